@@ -23,6 +23,12 @@ type Machine struct {
 	GPUShared *bool `json:"gpu_shared,omitempty"`
 }
 
+// HasGPU reports whether the machine has a GPU of any vendor, which takes one run at a time.
+func (m Machine) HasGPU() bool { return m.GPU != "" }
+
+// HasNVIDIA reports whether the machine's GPU is NVIDIA's. No other vendor's GPU is recorded.
+func (m Machine) HasNVIDIA() bool { return m.HasGPU() }
+
 // Configuration is equal for machines with the same GPU model, driver, toolkit, OpenCL platforms
 // and CPU architecture.
 func (m Machine) Configuration() string {

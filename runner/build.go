@@ -10,7 +10,7 @@ import (
 	"gpurepro/repro"
 	"gpurepro/repro/presets"
 	"gpurepro/runner/internal/cache"
-	"gpurepro/runner/internal/parcel"
+	"gpurepro/runner/internal/dirstream"
 )
 
 // A build is the folder that a case's attempts start from.
@@ -83,9 +83,9 @@ func (x *run) compile(ctx context.Context, begin repro.Begin, key string) (*buil
 // keep stores a parcel, under a key unless that is empty.
 func (r *Runner) keep(key string, folder *bufio.Reader) (*cache.Entry, error) {
 	entry, err := r.cache.Put(key, func(to io.Writer) error {
-		w := parcel.NewWriter(to)
+		w := dirstream.NewWriter(to)
 		var total repro.Size
-		err := parcel.Read(folder, func(entry parcel.Entry, content io.Reader) error {
+		err := dirstream.Read(folder, func(entry dirstream.Entry, content io.Reader) error {
 			if total += repro.Size(entry.Size); total > r.options.Scratch { // a sparse file takes no room until now
 				return fmt.Errorf("it is over the scratch space limit of %s", r.options.Scratch)
 			}
@@ -104,7 +104,7 @@ func (r *Runner) keep(key string, folder *bufio.Reader) (*cache.Entry, error) {
 
 func (x *run) filesOf(built *build) io.Reader {
 	if built.folder == nil {
-		return parcel.Of(x.Repro.Sources())
+		return dirstream.Of(x.Repro.Sources())
 	}
 	return built.folder.Reader()
 }

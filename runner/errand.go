@@ -12,7 +12,7 @@ import (
 
 	"gpurepro/repro"
 	"gpurepro/runner/internal/cache"
-	"gpurepro/runner/internal/parcel"
+	"gpurepro/runner/internal/dirstream"
 	"gpurepro/runner/internal/sandbox"
 	"gpurepro/runner/internal/supervisor"
 )
@@ -45,7 +45,7 @@ func (r *Runner) ask(ctx context.Context, e errand) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, errandTime)
 	defer cancel()
 	if e.files == nil {
-		e.files = parcel.Of(nil)
+		e.files = dirstream.Of(nil)
 	}
 	command := r.command(r.box.NewRoot(), e.script, e.env, e.files)
 	if e.collect != nil {
@@ -82,7 +82,7 @@ func (r *Runner) buildTool(ctx context.Context, files repro.Files, script string
 		return built, nil
 	}
 	var built *cache.Entry
-	_, err := r.ask(ctx, errand{script, env, parcel.Of(files), func(folder *bufio.Reader) (err error) {
+	_, err := r.ask(ctx, errand{script, env, dirstream.Of(files), func(folder *bufio.Reader) (err error) {
 		built, err = r.keep(key, folder)
 		return err
 	}})

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"gpurepro/repro"
-	"gpurepro/runner/internal/parcel"
+	"gpurepro/runner/internal/dirstream"
 )
 
 // packPrebuilt makes the folder that stands in for every build: the one given, and the sources that it lacks.
@@ -34,7 +34,7 @@ func (x *run) packPrebuilt() (err error) {
 		}
 	}
 	x.prebuilt, err = x.cache.Put("", func(to io.Writer) error {
-		w := parcel.NewWriter(to)
+		w := dirstream.NewWriter(to)
 		if err := w.AddTree(os.DirFS(x.Prebuilt)); err != nil {
 			return err
 		}
@@ -42,7 +42,7 @@ func (x *run) packPrebuilt() (err error) {
 			if _, err := os.Lstat(filepath.Join(x.Prebuilt, name)); err == nil {
 				continue
 			}
-			if err := w.Add(parcel.Entry{Name: name, Size: int64(len(content))}, bytes.NewReader(content)); err != nil {
+			if err := w.Add(dirstream.Entry{Name: name, Size: int64(len(content))}, bytes.NewReader(content)); err != nil {
 				return err
 			}
 		}

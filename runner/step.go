@@ -101,9 +101,9 @@ func (x *run) supervise(ctx context.Context, number int, s step, end *repro.End)
 	if matcher.NoSpace && x.box.Sandboxed() && end.Stopped == "" && !end.Succeeded() {
 		end.Stopped = fmt.Sprintf("it found no space within the scratch space limit of %s", x.options.Scratch)
 	}
-	for _, slip := range matcher.Slips() {
+	for _, typo := range matcher.Typos() {
 		x.note("The pattern /%s/ %s, and so misses a line that %s printed. If that line is meant, write '%s'.",
-			words.Clip(slip.Pattern, 300), slip.Flaw, s.Case, words.Clip(slip.Meant, 600))
+			words.Clip(typo.Pattern, 300), typo.Flaw, s.Case, words.Clip(typo.Meant, 600))
 	}
 	if report.Stragglers {
 		x.note("Some processes outlived the command of %s. We ended them a second later, so if they matter, have the command wait for them.", s.Case)

@@ -9,7 +9,7 @@ import (
 	"gpurepro/internal/suspects"
 	"gpurepro/repro"
 	"gpurepro/runner/internal/cache"
-	"gpurepro/runner/internal/parcel"
+	"gpurepro/runner/internal/dirstream"
 	"gpurepro/runner/internal/trace"
 )
 
@@ -114,7 +114,7 @@ func (x *run) sendSpans(number int, end *repro.End, records *bufio.Reader, spans
 		}
 		batch, batchBytes, bytes, count = append(batch, span), batchBytes+size, bytes+size, count+1
 	}
-	err := parcel.Read(records, func(_ parcel.Entry, file io.Reader) error {
+	err := dirstream.Read(records, func(_ dirstream.Entry, file io.Reader) error {
 		dropped, err := trace.Read(file, x.origin, take)
 		end.DroppedSpans += dropped
 		return err

@@ -24,7 +24,7 @@ type watched struct {
 	*regexp.Regexp
 	needle    []byte // output without it needs no closer look
 	wantsLast bool   // a figure comes from the last line; for any other pattern the first will do
-	slips     []*Slip
+	typos     []*PatternTypo
 }
 
 func compile(text string, wantsLast bool) *watched {
@@ -51,7 +51,7 @@ func Compile(r *repro.Repro) Patterns {
 	var patterns Patterns
 	for _, text := range slices.Sorted(maps.Keys(wantsLast)) {
 		p := compile(text, wantsLast[text])
-		p.slips = slipsOf(text)
+		p.typos = typosOf(text)
 		patterns = append(patterns, p)
 	}
 	return patterns
@@ -64,7 +64,7 @@ type Matcher struct {
 
 	patterns Patterns
 	matches  map[*watched]repro.Match
-	slips    map[*watched]*Slip // those that matched
+	typos    map[*watched]*PatternTypo // those that matched
 	lastLine *repro.Match
 }
 
@@ -73,7 +73,7 @@ func (p Patterns) For(step repro.Begin) *Matcher {
 	if step.Build || suspects.Named(step.Suspect).Tool != "" {
 		p = append(slices.Clip(p), complaint)
 	}
-	return &Matcher{Redact: func(text []byte) []byte { return text }, patterns: p, matches: map[*watched]repro.Match{}, slips: map[*watched]*Slip{}}
+	return &Matcher{Redact: func(text []byte) []byte { return text }, patterns: p, matches: map[*watched]repro.Match{}, typos: map[*watched]*PatternTypo{}}
 }
 
 // Scan takes whole, consecutive lines, the first of which has the given number. A line can come
@@ -88,8 +88,8 @@ func (m *Matcher) Scan(first int, lines []byte) {
 		}
 		if number, line := p.search(first, lines); number > 0 {
 			m.matches[p] = m.quote(number, line, p.FindSubmatchIndex(line))
-		} else if !found && m.slips[p] == nil {
-			m.lookForSlip(p, lines)
+		} else if !found && m.typos[p] == nil {
+			m.lookForTypo(p, lines)
 		}
 	}
 	if text := bytes.TrimRight(lines, " \t\r\n"); len(text) > 0 && (m.lastLine == nil || m.lastLine.Line <= first) {

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"gpurepro/runner/internal/parcel"
+	"gpurepro/runner/internal/dirstream"
 	"gpurepro/runner/internal/proctree"
 	"gpurepro/runner/internal/supervisor"
 )
@@ -62,7 +62,7 @@ func (b *Box) Start(ctx context.Context, c Command) (*Process, error) {
 		order.Folders, parcels = append(order.Folders, folder), append(parcels, content)
 	}
 	if b.Sandboxed() {
-		order.Folders, parcels = append(order.Folders, "/etc"), append(parcels, parcel.Of(etcFiles))
+		order.Folders, parcels = append(order.Folders, "/etc"), append(parcels, dirstream.Of(etcFiles))
 	}
 	// Whatever makes these fail also ends the supervisor, whose account of it is the better one.
 	if gob.NewEncoder(p.orders).Encode(order) != nil {

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"gpurepro/runner/internal/parcel"
+	"gpurepro/runner/internal/dirstream"
 	"gpurepro/runner/internal/proctree"
 )
 
@@ -63,7 +63,7 @@ func supervise(orders *bufio.Reader, reports *gob.Encoder) error {
 		return err
 	}
 	unlock(order.Collect)
-	return parcel.Pack(os.Stdout, os.DirFS(order.Collect))
+	return dirstream.Pack(os.Stdout, os.DirFS(order.Collect))
 }
 
 // protect keeps the command from reading, tracing or signalling its supervisor.
@@ -93,7 +93,7 @@ func (o Order) furnish(parcels *bufio.Reader) error {
 		}
 	}
 	for _, folder := range o.Folders {
-		if err := parcel.Unpack(parcels, folder); err != nil {
+		if err := dirstream.Unpack(parcels, folder); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,7 @@
-// Package parcel carries folders into and out of a sandbox as a stream.
+// Package dirstream carries folders into and out of a sandbox as a stream.
 //
 // It does what archive/tar would, but the supervisor cannot import that: see its package comment.
-package parcel
+package dirstream
 
 import (
 	"bufio"
