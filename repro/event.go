@@ -11,15 +11,15 @@ type Event struct {
 	Time time.Duration `json:"time"`           // since the run began, on the monotonic clock
 	Step int           `json:"step,omitempty"` // from 1, on the events of a step
 
-	Start     *Start     `json:"start,omitempty"`
-	Begin     *Begin     `json:"begin,omitempty"`
-	Output    *Output    `json:"output,omitempty"`
-	Snapshots []Snapshot `json:"snapshots,omitempty"`
-	Spans     []Span     `json:"spans,omitempty"`
-	End       *End       `json:"end,omitempty"`
-	Attempt   *Trial     `json:"attempt,omitempty"`
-	Note      string     `json:"note,omitempty"` // a sentence for the reader, such as why there is no timeline
-	Finish    *Finish    `json:"finish,omitempty"`
+	Start     *Start        `json:"start,omitempty"`
+	Begin     *Begin        `json:"begin,omitempty"`
+	Output    *Output       `json:"output,omitempty"`
+	Snapshots []Snapshot    `json:"snapshots,omitempty"`
+	Spans     []Span        `json:"spans,omitempty"`
+	End       *End          `json:"end,omitempty"`
+	Attempt   *AttemptSteps `json:"attempt,omitempty"`
+	Note      string        `json:"note,omitempty"` // a sentence for the reader, such as why there is no timeline
+	Finish    *Finish       `json:"finish,omitempty"`
 }
 
 // EventKind sorts events by what a reader may want to leave out.
@@ -118,8 +118,11 @@ func (e End) Exited() bool { return e.Signal == "" && !e.Hung && e.Stopped == ""
 // Succeeded reports whether the command exited with status 0.
 func (e End) Succeeded() bool { return e.Exited() && e.Exit == 0 }
 
-// A Trial says which steps made up one attempt. Its outcome is worked out, never reported.
-type Trial struct {
+// Trial is another name for AttemptSteps.
+type Trial = AttemptSteps
+
+// AttemptSteps says which steps made up one attempt. Its outcome is worked out, never reported.
+type AttemptSteps struct {
 	Purpose
 	Build int `json:"build,omitempty"` // a step, or 0 with no build
 	Run   int `json:"run,omitempty"`   // a step, or 0 with no run command or after a failed build

@@ -84,8 +84,8 @@ func (j judge) printedBy(name, pattern string) []string {
 	purpose := j.purpose
 	purpose.Case = name
 	var groups []string
-	for _, trial := range j.record.trials(purpose) {
-		if step := j.record.Step(trial.Run); step != nil && step.End.Succeeded() {
+	for _, steps := range j.record.attemptsFor(purpose) {
+		if step := j.record.Step(steps.Run); step != nil && step.End.Succeeded() {
 			if match, matched := step.End.Matches[pattern]; matched {
 				groups = append(groups, match.Group)
 			}

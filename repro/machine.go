@@ -31,9 +31,7 @@ func (m Machine) HasNVIDIA() bool { return m.HasGPU() }
 
 // Configuration is equal for machines with the same GPU model, driver, toolkit, OpenCL platforms
 // and CPU architecture.
-func (m Machine) Configuration() string {
-	return digest([]string{m.GPU, m.Driver, m.Toolkit, strings.Join(m.OpenCL, "\n"), m.Arch})[:12]
-}
+func (m Machine) Configuration() string { return hashConfiguration(m) }
 
 // String describes the configuration in one line.
 func (m Machine) String() string {
@@ -46,7 +44,7 @@ func (m Machine) String() string {
 	add("", m.GPU)
 	add("driver ", m.Driver)
 	add("CUDA ", m.Toolkit)
-	if m.GPU == "" {
+	if !m.HasNVIDIA() {
 		parts = append([]string{"No NVIDIA GPU"}, parts...)
 		add("", strings.Join(m.OpenCL, ", "))
 	}

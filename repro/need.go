@@ -1,12 +1,11 @@
 package repro
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"gpurepro/internal/needs"
 	"gpurepro/internal/words"
 )
 
@@ -18,11 +17,6 @@ type Need string
 const (
 	NeedCUDA   Need = "cuda"
 	NeedOpenCL Need = "opencl"
-)
-
-var (
-	validNeed = regexp.MustCompile(`^(cuda|opencl|(lib|cmd):\w[\w.+-]{0,63}|python:[A-Za-z_]\w*(\.[A-Za-z_]\w*)*|cuda>=\d{1,3}(\.\d{1,4}){0,2}|(sm|gpus)>=[1-9]\d{0,3}|vram>=[\d.]+[KMGT]i?B)$`)
-	needForms = []string{"cuda", "opencl", "lib:NAME", "cmd:NAME", "python:MODULE", "cuda>=12.4", "sm>=80", "vram>=16GiB", "gpus>=2"}
 )
 
 // Split gives the two sides of "lib:cublas" or "sm>=80". A need that stands alone has no value.
@@ -53,33 +47,14 @@ func (r *Repro) GPUs() int {
 
 // Describe says in words what the need asks for.
 func (n Need) Describe() string {
-	switch kind, value := n.Split(); kind {
-	case "cuda":
-		if value != "" {
-			return "an NVIDIA GPU with CUDA " + value + " or later"
-		}
-		return "CUDA (an NVIDIA GPU, its driver and nvcc)"
-	case "opencl":
-		return "an OpenCL platform"
-	case "lib":
-		return "the library " + value
-	case "cmd":
-		return "the command " + value
-	case "python":
-		return "the Python module " + value
-	case "sm":
-		return "a GPU of sm_" + value + " or later"
-	case "vram":
-		return "a GPU with " + value + " of memory"
-	default:
-		return value + " GPUs"
-	}
+	need, _ := needs.Parse(string(n))
+	return need.Describe()
 }
 
 // DescribeNeeds lists needs as part of a sentence.
-func DescribeNeeds(needs []Need) string {
+func DescribeNeeds(all []Need) string {
 	var phrases []string
-	for _, n := range needs {
+	for _, n := range all {
 		phrases = append(phrases, n.Describe())
 	}
 	return words.List(phrases)
@@ -87,53 +62,29 @@ func DescribeNeeds(needs []Need) string {
 
 // Lacks returns the needs that the machine's facts rule out. Libraries, commands and Python
 // modules are not among those: only a probe where the commands run can tell.
-func (m Machine) Lacks(needs []Need) []Need {
-	return slices.DeleteFunc(slices.Clone(needs), m.mayMeet)
-}
-
-func (m Machine) mayMeet(n Need) bool {
-	switch kind, value := n.Split(); kind {
-	case "cuda":
-		return m.GPU != "" && m.Toolkit != "" && atLeast(m.Toolkit, value)
-	case "opencl":
-		return len(m.OpenCL) > 0
-	case "sm":
-		return atLeast(strings.ReplaceAll(m.Capability, ".", ""), value)
-	case "vram":
-		wanted, _ := ParseSize(value)
-		return m.GPU != "" && m.GPUMemory >= wanted
-	case "gpus":
-		return atLeast(fmt.Sprint(m.GPUs), value)
-	default:
-		return true
+func (m Machine) Lacks(wanted []Need) []Need {
+	facts := needs.Facts{
+		NVIDIA: m.HasNVIDIA(), Toolkit: m.Toolkit, Capability: m.Capability,
+		GPUMemory: int64(m.GPUMemory), GPUs: m.GPUs, OpenCL: len(m.OpenCL) > 0,
 	}
-}
-
-// atLeast compares dotted numbers, so that 12.10 is later than 12.4.
-func atLeast(version, bound string) bool {
-	numbers := func(dotted string) []int {
-		parts := make([]int, 3)
-		for i, part := range strings.SplitN(dotted, ".", len(parts)) {
-			parts[i], _ = strconv.Atoi(part)
-		}
-		return parts
-	}
-	return slices.Compare(numbers(version), numbers(bound)) >= 0
+	return slices.DeleteFunc(slices.Clone(wanted), func(n Need) bool {
+		need, _ := needs.Parse(string(n))
+		return !need.RuledOutBy(facts)
+	})
 }
 
 func parseNeeds(top table) []Need {
-	var needs []Need
+	var wanted []Need
 	for _, text := range top.texts("needs") {
-		need := Need(strings.Join(strings.Fields(text), ""))
-		kind, value := need.Split()
-		if !validNeed.MatchString(string(need)) {
-			top.fail("needs", "unknown need %q; %s", words.Clip(text, 40), didYouMean(text, needForms))
-		} else if _, err := ParseSize(value); kind == "vram" && err != nil {
+		spelling := strings.Join(strings.Fields(text), "")
+		if need, known := needs.Parse(spelling); !known {
+			top.fail("needs", "unknown need %q; %s", words.Clip(text, 40), didYouMean(text, needs.Examples()))
+		} else if err := need.Check(); err != nil {
 			top.fail("needs", "%v", err)
 		}
-		if !slices.Contains(needs, need) {
-			needs = append(needs, need)
+		if !slices.Contains(wanted, Need(spelling)) {
+			wanted = append(wanted, Need(spelling))
 		}
 	}
-	return needs
+	return wanted
 }

@@ -21,16 +21,16 @@ func (r *Record) judge(p Purpose) Tally {
 	j := judge{r, p, map[Metric]float64{}}
 	c, _ := r.Repro.Case(p.Case)
 	attempts := []Attempt{}
-	for _, trial := range r.trials(p) {
-		attempts = append(attempts, j.attempt(c, trial))
+	for _, steps := range r.attemptsFor(p) {
+		attempts = append(attempts, j.attempt(c, steps))
 	}
 	return tally(attempts)
 }
 
-func (j judge) attempt(c Case, trial Trial) Attempt {
-	step := j.record.Step(trial.Run)
+func (j judge) attempt(c Case, steps AttemptSteps) Attempt {
+	step := j.record.Step(steps.Run)
 	if step == nil {
-		step = j.record.Step(trial.Build)
+		step = j.record.Step(steps.Build)
 	}
 	if step.End.Stopped != "" {
 		return Attempt{Failed, step.Number, []Clue{ending(step)}}

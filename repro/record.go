@@ -14,7 +14,7 @@ type Record struct {
 
 	Start  *Start
 	Steps  []*Step
-	Trials []Trial
+	Trials []AttemptSteps // the steps of each attempt
 	Notes  []string
 	Finish *Finish
 	Time   time.Duration // of the latest event
@@ -98,12 +98,12 @@ func (r *Record) Skim(e Event) error {
 	return nil
 }
 
-func (r *Record) trials(p Purpose) []Trial {
-	var trials []Trial
+func (r *Record) attemptsFor(p Purpose) []AttemptSteps {
+	var attempts []AttemptSteps
 	for _, t := range r.Trials {
 		if t.Purpose == p {
-			trials = append(trials, t)
+			attempts = append(attempts, t)
 		}
 	}
-	return trials
+	return attempts
 }

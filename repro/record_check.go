@@ -28,7 +28,7 @@ func (r *Record) check(e Event) error {
 	case e.Start != nil, e.Note != "":
 		return nil
 	case e.Attempt != nil:
-		return r.checkTrial(*e.Attempt)
+		return r.checkAttempt(*e.Attempt)
 	case e.Begin != nil:
 		if inStep || e.Step != len(r.Steps)+1 {
 			return fmt.Errorf("step %d begins out of turn", e.Step)
@@ -52,7 +52,7 @@ func (r *Record) checkPurpose(p Purpose) error {
 	return nil
 }
 
-func (r *Record) checkTrial(t Trial) error {
+func (r *Record) checkAttempt(t AttemptSteps) error {
 	if err := r.checkPurpose(t.Purpose); err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (r *Record) checkTrial(t Trial) error {
 	if build == nil && run == nil {
 		return errors.New("the attempt did nothing")
 	}
-	if run != nil && slices.ContainsFunc(r.Trials, func(other Trial) bool { return other.Run == t.Run }) {
+	if run != nil && slices.ContainsFunc(r.Trials, func(other AttemptSteps) bool { return other.Run == t.Run }) {
 		return errors.New("the step already belongs to an attempt")
 	}
 	return nil
@@ -83,10 +83,10 @@ func (r *Record) checkFinish(f Finish) error {
 		return nil
 	}
 	for _, c := range r.Repro.Cases {
-		trials := r.trials(Purpose{Case: c.Name})
-		unbuildable := len(trials) == 1 && trials[0].Run == 0 && !c.JudgesBuild()
-		if len(trials) != c.Repeat && !unbuildable {
-			return fmt.Errorf("case %q has %d of %d attempts", c.Name, len(trials), c.Repeat)
+		attempts := r.attemptsFor(Purpose{Case: c.Name})
+		unbuildable := len(attempts) == 1 && attempts[0].Run == 0 && !c.JudgesBuild()
+		if len(attempts) != c.Repeat && !unbuildable {
+			return fmt.Errorf("case %q has %d of %d attempts", c.Name, len(attempts), c.Repeat)
 		}
 	}
 	return nil

@@ -3,9 +3,6 @@
 package repro
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -62,6 +59,21 @@ func (c Case) JudgesBuild() bool {
 	return c.Run == "" || slices.ContainsFunc(c.Symptoms, func(s Symptom) bool { return s.BuildError != "" })
 }
 
+// References names the other cases that this one is compared with, which must run for it to be judged.
+func (c Case) References() []string {
+	var names []string
+	for _, s := range c.Symptoms {
+		for _, m := range s.Metrics {
+			names = append(names, m.RelativeTo)
+		}
+		if s.Differs != nil {
+			names = append(names, s.Differs.From)
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" || name == c.Name })
+}
+
 // Load is the one gate through which files become a repro. Its errors are of type *Problem.
 // It applies no size limits, so that stored repros always open: new ones go through Limits.Admit.
 func Load(files Files) (*Repro, error) {
@@ -78,7 +90,7 @@ func Load(files Files) (*Repro, error) {
 		return nil, err
 	}
 	r.Files = files
-	r.Hash = r.hash()
+	r.Hash = hashRepro(r)
 	return r, nil
 }
 
@@ -97,22 +109,4 @@ func (r *Repro) Sources() Files {
 	sources := maps.Clone(r.Files)
 	delete(sources, ManifestName)
 	return sources
-}
-
-// Approvals and preset-only agents depend on this value: a new field must leave it unchanged for
-// the manifests that do not use it.
-func (r *Repro) hash() string {
-	params := slices.Clone(r.Params)
-	for i := range params {
-		params[i].Help = ""
-	}
-	return digest([]any{r.Sources().Digest(), r.Needs, r.Timeout, r.Trace, params, r.Cases})
-}
-
-func digest(value any) string {
-	hash := sha256.New()
-	if err := json.NewEncoder(hash).Encode(value); err != nil {
-		panic(err) // only plain data with finite numbers is hashed
-	}
-	return hex.EncodeToString(hash.Sum(nil))
 }

@@ -3,9 +3,6 @@ package repro
 import (
 	"fmt"
 	"slices"
-	"strings"
-
-	"gpurepro/internal/words"
 )
 
 // Result judges the record as it stands. There is a verdict only once the run has finished.
@@ -26,7 +23,8 @@ func (r *Record) Result() Result {
 	case len(r.Finish.Lacks) > 0:
 		result.Verdict, result.Reason = Unsupported, "This machine lacks "+DescribeNeeds(r.Finish.Lacks)+"."
 	default:
-		result.Verdict, result.Reason = r.verdict(result.Cases)
+		verdict, reason := r.verdict(result.Cases)
+		result.Verdict, result.Reason = verdict, reason.String()
 		result.Conclusion = conclusion(result.Diagnosis, r.cutShort())
 	}
 	for i, c := range result.Cases {
@@ -44,79 +42,86 @@ func (r *Record) caseResult(c Case) CaseResult {
 	return result
 }
 
-// bugCases sorts the bug cases' names by what they showed.
-type bugCases struct{ always, sometimes, clean, failed, undeclared []string }
+// bugCases sorts the bug cases by what they showed.
+type bugCases struct{ always, sometimes, clean, failed, undeclared []sentence }
 
-func (r *Record) verdict(cases []CaseResult) (Verdict, string) {
+func (r *Record) verdict(cases []CaseResult) (Verdict, sentence) {
 	var bugs bugCases
-	var controls, badControls []string
-	for i, c := range cases {
+	var badControls []sentence
+	cleanControls := 0
+	for _, c := range cases {
+		declared, _ := r.Repro.Case(c.Name)
+		name := sentence{{Text: c.Name, IsCase: true}}
 		switch {
 		case c.Role == Workaround:
 		case c.Role == Control && c.Outcome == Clean:
-			controls = append(controls, c.Name)
+			cleanControls++
 		case c.Role == Control && c.Outcome == Symptomatic:
-			badControls = append(badControls, "the control "+c.Name+" shows the symptom too")
+			badControls = append(badControls, around("the control ", name, " shows the symptom too"))
 		case c.Role == Control:
-			badControls = append(badControls, "the control "+c.Name+" failed")
-		case len(r.Repro.Cases[i].Symptoms) == 0:
-			bugs.undeclared = append(bugs.undeclared, c.Name)
+			badControls = append(badControls, around("the control ", name, " failed"))
+		case len(declared.Symptoms) == 0:
+			bugs.undeclared = append(bugs.undeclared, name)
 		case c.Shown == len(c.Attempts):
-			bugs.always = append(bugs.always, c.Name)
+			bugs.always = append(bugs.always, name)
 		case c.Shown > 0:
-			bugs.sometimes = append(bugs.sometimes, fmt.Sprintf("%s (%d of %d attempts)", c.Name, c.Shown, len(c.Attempts)))
+			rate := fmt.Sprintf(" (%d of %d attempts)", c.Shown, len(c.Attempts))
+			bugs.sometimes = append(bugs.sometimes, around("", name, rate))
 		case c.Outcome == Clean:
-			bugs.clean = append(bugs.clean, c.Name)
+			bugs.clean = append(bugs.clean, name)
 		default:
-			bugs.failed = append(bugs.failed, c.Name)
+			bugs.failed = append(bugs.failed, name)
 		}
 	}
 	switch {
 	case len(bugs.always)+len(bugs.sometimes)+len(bugs.clean)+len(bugs.failed) == 0:
-		return Inconclusive, "No symptom is declared, so there is nothing to judge the run by."
+		return Inconclusive, plain("No symptom is declared, so there is nothing to judge the run by.")
 	case !slices.ContainsFunc(cases, r.built):
-		return Inconclusive, "Nothing can be concluded, because the build failed."
+		return Inconclusive, plain("Nothing can be concluded, because the build failed.")
 	case len(badControls) > 0:
-		return Inconclusive, "Nothing can be concluded, because " + words.List(badControls) + "."
+		return Inconclusive, around("Nothing can be concluded, because ", list(badControls), ".")
 	case len(bugs.always) > 0:
-		return Reproduced, bugs.sentence() + cleanControls(controls)
+		return Reproduced, around("", bugs.describe(), describeControls(cleanControls))
 	case len(bugs.sometimes) > 0:
-		return Intermittent, bugs.sentence() + cleanControls(controls)
+		return Intermittent, around("", bugs.describe(), describeControls(cleanControls))
 	case len(bugs.failed)+len(bugs.undeclared) == 0:
-		return NotReproduced, bugs.sentence()
+		return NotReproduced, bugs.describe()
 	default:
-		return Inconclusive, bugs.sentence()
+		return Inconclusive, bugs.describe()
 	}
 }
 
 // built is false for a case whose every attempt failed before it could run.
 func (r *Record) built(c CaseResult) bool {
-	return slices.ContainsFunc(c.Attempts, func(a Attempt) bool { return a.Outcome != Failed || !r.Step(a.Step).Build })
+	return slices.ContainsFunc(c.Attempts, func(a Attempt) bool {
+		step := r.Step(a.Step)
+		return a.Outcome != Failed || step == nil || !step.Build
+	})
 }
 
-func (b bugCases) sentence() string {
-	var clauses []string
+func (b bugCases) describe() sentence {
+	var said sentence
+	add := func(before string, names []sentence, after string) {
+		if len(names) > 0 {
+			said = append(said, around(before, list(names), after)...)
+		}
+	}
 	switch shown := slices.Concat(b.always, b.sometimes); {
-	case len(shown) > 0 && len(b.clean) > 0:
-		clauses = append(clauses, "The bug shows in "+words.List(shown)+", but not in "+words.List(b.clean))
 	case len(shown) > 0:
-		clauses = append(clauses, "The bug shows in "+words.List(shown))
+		add("The bug shows in ", shown, "")
+		add(", but not in ", b.clean, "")
 	case len(b.clean) > 0:
-		clauses = append(clauses, "The bug does not show in "+words.List(b.clean))
+		add("The bug does not show in ", b.clean, "")
 	default:
-		clauses = append(clauses, "The symptom did not show")
+		said = plain("The symptom did not show")
 	}
-	if len(b.failed) > 0 {
-		clauses = append(clauses, words.List(b.failed)+" failed in another way")
-	}
-	if len(b.undeclared) > 0 {
-		clauses = append(clauses, "no symptom is declared for "+words.List(b.undeclared))
-	}
-	return strings.Join(clauses, "; ") + "."
+	add("; ", b.failed, " failed in another way")
+	add("; no symptom is declared for ", b.undeclared, "")
+	return around("", said, ".")
 }
 
-func cleanControls(names []string) string {
-	switch len(names) {
+func describeControls(clean int) string {
+	switch clean {
 	case 0:
 		return ""
 	case 1:
