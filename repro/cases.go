@@ -3,6 +3,7 @@ package repro
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,7 +11,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-const maxCommandBytes = 32 << 10 // well inside what exec takes for one argument or variable
+// maxCommandBytes is well inside what exec takes for one argument or variable.
+const maxCommandBytes = 32 << 10
 
 var (
 	caseName     = regexp.MustCompile(`^[\pL\pN][\pL\pN ._+=-]{0,63}$`)
@@ -52,7 +54,7 @@ func parseCases(top table, params []Param) []Case {
 
 func appendNew(symptoms, more []Symptom) []Symptom {
 	for _, s := range more {
-		if !slices.ContainsFunc(symptoms, func(other Symptom) bool { return digest(other) == digest(s) }) {
+		if !slices.ContainsFunc(symptoms, func(other Symptom) bool { return reflect.DeepEqual(other, s) }) {
 			symptoms = append(symptoms, s)
 		}
 	}
@@ -114,8 +116,8 @@ func redirectsAsBash(command string) (found bool) {
 		return false // the shell will say what is wrong
 	}
 	syntax.Walk(script, func(node syntax.Node) bool {
-		if redirect, ok := node.(*syntax.Redirect); ok && (redirect.Op == syntax.RdrAll || redirect.Op == syntax.AppAll) {
-			found = true
+		if redirect, ok := node.(*syntax.Redirect); ok {
+			found = found || redirect.Op == syntax.RdrAll || redirect.Op == syntax.AppAll
 		}
 		return !found
 	})
@@ -148,7 +150,10 @@ func parseEnv(t table, inherited map[string]string) map[string]string {
 		}
 		if number, ok := t.values[name].(int64); ok {
 			env[name] = fmt.Sprint(number)
-		} else if env[name] = t.text(name, ""); len(env[name]) > maxCommandBytes {
+		} else {
+			env[name] = t.text(name, "")
+		}
+		if len(env[name]) > maxCommandBytes {
 			t.fail(name, "is longer than %s", Size(maxCommandBytes))
 		}
 	}

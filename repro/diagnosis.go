@@ -89,7 +89,7 @@ func (r *Record) gatherings() []Gathering {
 		if first := step.End.Complaint; first != nil {
 			summary += ", starting with “" + strings.TrimLeft(first.Text, "= ") + "”"
 		}
-		all = append(all, Gathering{step.Suspect, step.Number, summary})
+		all = append(all, Gathering{Suspect: step.Suspect, Step: step.Number, Summary: summary})
 	}
 	return all
 }
@@ -101,7 +101,8 @@ func conclusion(findings []Finding, cutShort bool) string {
 	}
 	baseline := findings[0]
 	if baseline.Shown == 0 {
-		return fmt.Sprintf("Run again unchanged, %s did not show the symptom, so nothing can be said of the suspects.", baseline.Case)
+		return "Run again unchanged, " + baseline.Case +
+			" did not show the symptom, so nothing can be said of the suspects."
 	}
 	var cures, breakers []string
 	for _, f := range findings[1:] {
@@ -111,22 +112,23 @@ func conclusion(findings []Finding, cutShort bool) string {
 			breakers = append(breakers, f.Suspect)
 		}
 	}
-	sentence := "No suspect made the symptom vanish."
+	text := "No suspect made the symptom vanish."
 	switch {
 	case len(cures) > 0:
-		sentence = "The symptom vanished with " + words.List(cures) + "."
+		text = "The symptom vanished with " + words.List(cures) + "."
 	case cutShort:
-		sentence = "The diagnosis was cut short before any suspect made the symptom vanish."
+		text = "The diagnosis was cut short before any suspect made the symptom vanish."
 	case len(findings) == 1:
-		sentence = "No suspect applies to this repro."
+		text = "No suspect applies to this repro."
 	}
-	sentence += fmt.Sprintf(" Unchanged, %s showed it in %d of %d.", baseline.Case, baseline.Shown, len(baseline.Attempts))
+	text += fmt.Sprintf(" Unchanged, %s showed it in %d of %d.",
+		baseline.Case, baseline.Shown, len(baseline.Attempts))
 	rate, tries := float64(baseline.Shown)/float64(len(baseline.Attempts)), float64(len(baseline.Attempts))
 	if len(cures) > 0 && math.Pow(1-rate, tries) > 0.05 {
-		sentence += " That is so seldom that it may have stayed away by chance."
+		text += " That is so seldom that it may have stayed away by chance."
 	}
 	if len(breakers) > 0 {
-		sentence += " With " + words.List(breakers) + ", the program broke in another way."
+		text += " With " + words.List(breakers) + ", the program broke in another way."
 	}
-	return sentence
+	return text
 }

@@ -22,24 +22,26 @@ func (s Symptom) fitsEnding(end End) bool {
 	}
 }
 
-// The last words of whatever could not start a program. A script's shell gives its name and line.
+// These begin the message of whatever could not start a program. A script's shell gives its name and line.
 const (
 	byScript   = `^[^:]+: (line )?\d+: `
 	byLauncher = `^(\S*/)?(sh|bash|env|nice|stdbuf|taskset|timeout): `
 )
 
 var (
-	cannotExecute = regexp.MustCompile(`(` + byScript + `|` + byLauncher + `).*(not found|No such file or directory|Permission denied|Is a directory|Exec format error)$` +
+	cannotExecute = regexp.MustCompile(`(` + byScript + `|` + byLauncher + `).*` +
+		`(not found|No such file or directory|Permission denied|Is a directory|Exec format error)$` +
 		`|^sh: |: error while loading shared libraries: `)
-	cannotInterpret = regexp.MustCompile(byScript + "(Syntax error: |syntax error: unexpected end|`.*'$|Bad substitution|set: Illegal option)" +
+	cannotInterpret = regexp.MustCompile(byScript +
+		"(Syntax error: |syntax error: unexpected end|`.*'$|Bad substitution|set: Illegal option)" +
 		`|^sh: |^\S*python[\d.]*: can't open file `)
-	// A capital begins an exception's name, and so the words of a program that did start.
+	// A line that starts with a capital is an exception's, and so comes from a program that did start.
 	libraryTooOld = regexp.MustCompile("^[^A-Z]\\S*: \\S+: version `.*' not found \\(required by ")
 )
 
 // neverStarted reports whether the status is the shell's or the loader's, after a mistyped command
 // or on a machine that lacks something, and so says nothing of the program. A program may exit with
-// any status itself, so it takes the words that go with that status too.
+// any status itself, so the last line must also be the message that goes with that status.
 func neverStarted(end End) bool {
 	if end.LastLine == nil {
 		return false
@@ -61,7 +63,8 @@ func statusHint(c Case, step *Step) []Clue {
 		switch {
 		case step.Build:
 		case s.Signal != "" && step.End.Exit > 128:
-			return []Clue{{Remark: "a shell turns a signal into such a status; to keep the signal, write exec before the command's last part"}}
+			return []Clue{{Remark: "a shell turns a signal into such a status; " +
+				"to keep the signal, write exec before the command's last part"}}
 		case s.Exit == "nonzero" && neverStarted(*step.End):
 			return []Clue{{Remark: "the program could not be started, so the status is not its own"}}
 		}

@@ -99,10 +99,11 @@ type End struct {
 	// Complaint is a compiler's first error, or the first message of a diagnosis's sanitizer.
 	Complaint *Match `json:"complaint,omitempty"`
 
-	Lines        int      `json:"lines"`                   // printed, whether stored or not
-	DroppedBytes Size     `json:"dropped_bytes,omitempty"` // of output, past the log limit
-	DroppedSpans int      `json:"dropped_spans,omitempty"`
-	Libraries    []string `json:"libraries,omitempty"` // file names of those seen loaded, such as libcublas.so.13.0.2.14
+	Lines        int  `json:"lines"`                   // printed, whether stored or not
+	DroppedBytes Size `json:"dropped_bytes,omitempty"` // of output, past the log limit
+	DroppedSpans int  `json:"dropped_spans,omitempty"`
+	// Libraries are the file names of those seen loaded, such as libcublas.so.13.0.2.14.
+	Libraries []string `json:"libraries,omitempty"`
 }
 
 // A Match is a line of a step's output.

@@ -75,14 +75,15 @@ func (f Files) checkNames() error {
 func (f Files) missingManifest() error {
 	for _, name := range f.Names() {
 		if name != ManifestName && strings.TrimSuffix(strings.ToLower(path.Base(name)), ".txt") == ManifestName {
-			return &Problem{Message: fmt.Sprintf("there is no %s at the top of the repro; rename %q to just that", ManifestName, words.Clip(name, 80))}
+			return problemf("there is no %s at the top of the repro; rename %q to just that",
+				ManifestName, words.Clip(name, 80))
 		}
 	}
 	return ErrNoManifest
 }
 
 func nameProblem(name, what string) error {
-	return &Problem{Message: fmt.Sprintf("the file name %q %s", words.Clip(name, 80), what)}
+	return problemf("the file name %q %s", words.Clip(name, 80), what)
 }
 
 func (f Files) withPlainText() Files {

@@ -3,7 +3,6 @@ package repro
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 
 	"gpurepro/internal/words"
 )
@@ -19,7 +18,7 @@ func (f Files) MarshalJSON() ([]byte, error) {
 		if IsText(content) {
 			encoded[name] = string(content)
 		} else {
-			encoded[name] = binaryFile{content}
+			encoded[name] = binaryFile{Base64: content}
 		}
 	}
 	return json.Marshal(encoded)
@@ -47,7 +46,7 @@ func (f *Files) UnmarshalJSON(data []byte) error {
 		}
 		content, ok := decodeContent(value)
 		if !ok {
-			return &Problem{Message: fmt.Sprintf(`the file %q must be a string or {"base64": "…"} with valid base64`, words.Clip(name, 80))}
+			return problemf(`the file %q must be a string or {"base64": "…"} with valid base64`, words.Clip(name, 80))
 		}
 		if err := f.Add(name, content); err != nil {
 			return err

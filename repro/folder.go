@@ -37,7 +37,8 @@ func (l Limits) ReadFolder(folder fs.FS) (Files, error) {
 		if err != nil {
 			return err
 		}
-		if total += Size(info.Size()); Size(info.Size()) > most {
+		total += Size(info.Size())
+		if Size(info.Size()) > most {
 			largest, most = name, Size(info.Size())
 		}
 		if err := l.checkSize(len(files)+1, total); err != nil && total > l.Bytes {

@@ -44,7 +44,8 @@ func (l Limits) Admit(files Files) (*Repro, error) {
 	}
 	lines := keyLines(r.Files[ManifestName])
 	refuse := func(key, format string, args ...any) (*Repro, error) {
-		return nil, &Problem{File: ManifestName, Line: lines[key], Key: displayKey(key), Message: fmt.Sprintf(format, args...)}
+		message := fmt.Sprintf(format, args...)
+		return nil, &Problem{File: ManifestName, Line: lines[key], Key: displayKey(key), Message: message}
 	}
 	if len(r.Cases) > l.Cases {
 		return refuse(fmt.Sprint("case.", l.Cases), "there are %d cases, and the limit is %d", len(r.Cases), l.Cases)
@@ -74,10 +75,11 @@ func (l Limits) Admit(files Files) (*Repro, error) {
 
 func (l Limits) checkSize(files int, total Size) error {
 	if files > l.Files {
-		return &Problem{Message: fmt.Sprintf("the repro has more than %d files, which is the limit; keep only what shows the bug", l.Files)}
+		return problemf("the repro has more than %d files, which is the limit; keep only what shows the bug", l.Files)
 	}
 	if total > l.Bytes {
-		return &Problem{Message: fmt.Sprintf("the repro is larger than %s, which is the limit; have the program generate large inputs", l.Bytes)}
+		return problemf("the repro is larger than %s, which is the limit; have the program generate large inputs",
+			l.Bytes)
 	}
 	return nil
 }

@@ -31,14 +31,19 @@ func (s *Step) Lines() iter.Seq[Line] {
 		for _, chunk := range s.output {
 			number := chunk.Line - 1
 			for text := range bytes.Lines(chunk.Text) {
-				if number++; number <= latest {
+				number++
+				if number <= latest {
 					continue
 				}
 				if text[len(text)-1] != '\n' {
 					text = append(text[:len(text):len(text)], rests[number]...)
 				}
-				line := Line{number, chunk.time, chunk.Stderr, bytes.TrimSuffix(text, []byte("\n")), number - latest - 1}
-				if latest = number; !yield(line) {
+				line := Line{
+					Number: number, Time: chunk.time, Stderr: chunk.Stderr,
+					Text: bytes.TrimSuffix(text, []byte("\n")), Skipped: number - latest - 1,
+				}
+				latest = number
+				if !yield(line) {
 					return
 				}
 			}

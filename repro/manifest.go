@@ -10,15 +10,16 @@ import (
 
 const (
 	defaultTimeout   = "30s"
-	maxManifestBytes = 256 << 10
-	maxTitleLength   = 200
+	maxManifestBytes = 256 << 10 // A manifest is parsed again each time that its report is loaded.
+	maxTitleLength   = 200       // A title must fit a list's row and a link's preview.
 )
 
 var topKeys = strings.Fields("title about source needs timeout repeat trace build run env params symptom case")
 
 func parseManifest(text []byte) (*Repro, error) {
 	if len(text) > maxManifestBytes {
-		return nil, &Problem{File: ManifestName, Message: fmt.Sprintf("is larger than %s; move scripts into files of their own", Size(maxManifestBytes))}
+		message := fmt.Sprintf("is larger than %s; move scripts into files of their own", Size(maxManifestBytes))
+		return nil, &Problem{File: ManifestName, Message: message}
 	}
 	top, err := parseTable(text)
 	if err != nil {
@@ -54,7 +55,9 @@ func parseTitle(top table) string {
 
 func parseSource(top table) string {
 	source := top.text("source", "")
-	if address, err := url.Parse(source); source != "" && (err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http") {
+	address, err := url.Parse(source)
+	onTheWeb := err == nil && address.Host != "" && (address.Scheme == "https" || address.Scheme == "http")
+	if source != "" && !onTheWeb {
 		top.fail("source", "must be an address that starts with https://")
 	}
 	return source

@@ -18,7 +18,7 @@ type reading struct {
 }
 
 func (r *Record) judge(p Purpose) Tally {
-	j := judge{r, p, map[Metric]float64{}}
+	j := judge{record: r, purpose: p, medians: map[Metric]float64{}}
 	c, _ := r.Repro.Case(p.Case)
 	attempts := []Attempt{}
 	for _, steps := range r.attemptsFor(p) {
@@ -33,29 +33,29 @@ func (j judge) attempt(c Case, steps AttemptSteps) Attempt {
 		step = j.record.Step(steps.Build)
 	}
 	if step.End.Stopped != "" {
-		return Attempt{Failed, step.Number, []Clue{ending(step)}}
+		return step.decides(Failed, []Clue{ending(step)})
 	}
 	var clues []Clue
 	unmeasured := false
 	for _, symptom := range c.Symptoms {
 		found := j.read(symptom, step)
 		if found.holds {
-			return Attempt{Symptomatic, step.Number, found.clues}
+			return step.decides(Symptomatic, found.clues)
 		}
 		unmeasured = unmeasured || found.unmeasured
 		clues = append(clues, found.clues...)
 	}
 	switch {
 	case !step.End.Succeeded() && step.End.Complaint != nil:
-		return Attempt{Failed, step.Number, []Clue{step.End.Complaint.clue(""), ending(step)}}
+		return step.decides(Failed, []Clue{step.End.Complaint.clue(""), ending(step)})
 	case !step.End.Succeeded():
-		return Attempt{Failed, step.Number, slices.Concat(lastLine(step), []Clue{ending(step)}, statusHint(c, step))}
+		return step.decides(Failed, slices.Concat(lastLine(step), []Clue{ending(step)}, statusHint(c, step)))
 	case unmeasured:
-		return Attempt{Failed, step.Number, clues}
+		return step.decides(Failed, clues)
 	case len(clues) == 0:
 		clues = append(lastLine(step), ending(step))
 	}
-	return Attempt{Clean, step.Number, clues}
+	return step.decides(Clean, clues)
 }
 
 func (j judge) read(s Symptom, step *Step) reading {
@@ -91,7 +91,11 @@ func (j judge) read(s Symptom, step *Step) reading {
 	return all
 }
 
-func (m Match) clue(remark string) Clue { return Clue{m.Line, m.Text, remark} }
+func (s *Step) decides(outcome Outcome, clues []Clue) Attempt {
+	return Attempt{Outcome: outcome, Step: s.Number, Clues: clues}
+}
+
+func (m Match) clue(remark string) Clue { return Clue{Line: m.Line, Text: m.Text, Remark: remark} }
 
 func lastLine(step *Step) []Clue {
 	if step.End.LastLine == nil {

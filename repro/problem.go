@@ -27,15 +27,18 @@ func (p *Problem) Error() string {
 	return strings.Join(parts, ": ")
 }
 
+func problemf(format string, args ...any) *Problem {
+	return &Problem{Message: fmt.Sprintf(format, args...)}
+}
+
 // didYouMean names the valid word that is nearest to a wrong one.
 func didYouMean(word string, valid []string) string {
 	if len(valid) == 0 {
 		return "there are none"
 	}
 	word = strings.ToLower(words.Clip(word, 64))
-	nearest := slices.MinFunc(valid, func(a, b string) int {
-		return levenshtein.ComputeDistance(word, strings.ToLower(a)) - levenshtein.ComputeDistance(word, strings.ToLower(b))
-	})
+	distance := func(other string) int { return levenshtein.ComputeDistance(word, strings.ToLower(other)) }
+	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(a) - distance(b) })
 	if len(valid) == 1 {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}

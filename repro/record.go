@@ -68,7 +68,7 @@ func (r *Record) Add(e Event) error {
 		step.Snapshots = append(step.Snapshots, e.Snapshots...)
 		step.Spans = append(step.Spans, e.Spans...)
 		if e.Output != nil {
-			step.output = append(step.output, timedOutput{*e.Output, e.Time})
+			step.output = append(step.output, timedOutput{Output: *e.Output, time: e.Time})
 		}
 	}
 	return nil

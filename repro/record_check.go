@@ -58,11 +58,12 @@ func (r *Record) checkAttempt(t AttemptSteps) error {
 	}
 	c, _ := r.Repro.Case(t.Case)
 	build, run := r.Step(t.Build), r.Step(t.Run)
-	if wanted := c.Build != "" && !r.Start.Prebuilt; wanted != (t.Build != 0) || wanted && (build == nil || !build.Build || build.End == nil) {
+	wantsBuild := c.Build != "" && !r.Start.Prebuilt
+	if wantsBuild != (t.Build != 0) || wantsBuild && (build == nil || !build.Build || build.End == nil) {
 		return errors.New("the attempt does not have the build that its case asks for")
 	}
-	wanted := c.Run != "" && (build == nil || build.End.Succeeded())
-	if wanted != (t.Run != 0) || wanted && (run == nil || run.Build || run.End == nil || run.Purpose != t.Purpose) {
+	wantsRun := c.Run != "" && (build == nil || build.End.Succeeded())
+	if wantsRun != (t.Run != 0) || wantsRun && (run == nil || run.Build || run.End == nil || run.Purpose != t.Purpose) {
 		return errors.New("the attempt does not have the run that its case asks for")
 	}
 	if build == nil && run == nil {

@@ -12,7 +12,7 @@ import (
 const ManifestName = "repro.toml"
 
 // ErrNoManifest is Load's answer to files that lack only a manifest.
-var ErrNoManifest error = &Problem{Message: "there is no " + ManifestName + ", which says how to build and run the code"}
+var ErrNoManifest error = problemf("there is no %s, which says how to build and run the code", ManifestName)
 
 // A Repro is a set of source files with its manifest read. Load makes one; treat it as read-only.
 type Repro struct {

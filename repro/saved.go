@@ -42,7 +42,7 @@ func (s Saved) Record() (*Record, error) {
 		return nil, &Problem{Message: "this is not a result from `gpurepro run --out`"}
 	}
 	if s.Format > savedFormat {
-		return nil, &Problem{Message: fmt.Sprintf("this result has format %d, from a newer release; upgrade gpurepro to read it", s.Format)}
+		return nil, problemf("this result has format %d, from a newer release; upgrade gpurepro to read it", s.Format)
 	}
 	r, err := Load(s.Files)
 	if err != nil {

@@ -35,7 +35,7 @@ func parseSymptom(t table, known scope) Symptom {
 	if t.has("differs") {
 		differs := t.table("differs")
 		differs.allow("pattern", "from")
-		s.Differs = &Differs{parsePattern(differs, "pattern", 1), known.parseCase(differs, "from")}
+		s.Differs = &Differs{Pattern: parsePattern(differs, "pattern", 1), From: known.parseCase(differs, "from")}
 		if s.Differs.Pattern == "" || s.Differs.From == "" {
 			differs.fail("", "needs a pattern, and from with the name of a case")
 		}
@@ -103,7 +103,8 @@ func (s scope) parseBound(t table, key string) string {
 		}
 	}
 	if !slices.Contains(numeric, reference) {
-		t.fail(key, `must be a number without quotes, or "$NAME" of a numeric parameter; %s`, didYouMean(reference, numeric))
+		t.fail(key, `must be a number without quotes, or "$NAME" of a numeric parameter; %s`,
+			didYouMean(reference, numeric))
 	}
 	return reference
 }

@@ -1,6 +1,7 @@
 package repro
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -50,21 +51,23 @@ func (t table) has(key string) bool { return t.values[key] != nil }
 // keys come in the order in which they were written.
 func (t table) keys() []string {
 	keys := slices.Sorted(maps.Keys(t.values))
-	slices.SortStableFunc(keys, func(a, b string) int { return t.doc.lines[join(t.path, a)] - t.doc.lines[join(t.path, b)] })
+	slices.SortStableFunc(keys, func(a, b string) int { return t.line(a) - t.line(b) })
 	return keys
 }
+
+func (t table) line(key string) int { return t.doc.lines[join(t.path, key)] }
 
 // fail records a problem with a key, or with the table itself when key is empty.
 func (t table) fail(key, format string, args ...any) {
 	if t.doc.problem != nil {
 		return
 	}
-	path := join(t.path, key)
-	line := t.doc.lines[path]
-	if line == 0 {
-		line = t.doc.lines[t.path]
+	t.doc.problem = &Problem{
+		File:    ManifestName,
+		Line:    cmp.Or(t.line(key), t.line("")),
+		Key:     words.Clip(displayKey(join(t.path, key)), 80),
+		Message: fmt.Sprintf(format, args...),
 	}
-	t.doc.problem = &Problem{File: ManifestName, Line: line, Key: words.Clip(displayKey(path), 80), Message: fmt.Sprintf(format, args...)}
 }
 
 func (t table) allow(valid ...string) {
@@ -125,7 +128,7 @@ func (t table) texts(key string) []string {
 }
 
 func (t table) table(key string) table {
-	return table{join(t.path, key), get[map[string]any](t, key, nil, "a table"), t.doc}
+	return table{path: join(t.path, key), values: get[map[string]any](t, key, nil, "a table"), doc: t.doc}
 }
 
 func (t table) tables(key, expected string) []table {
@@ -135,7 +138,7 @@ func (t table) tables(key, expected string) []table {
 		if !ok {
 			t.fail(key, "must be %s", expected)
 		}
-		tables = append(tables, table{join(t.path, key, strconv.Itoa(i)), values, t.doc})
+		tables = append(tables, table{path: join(t.path, key, strconv.Itoa(i)), values: values, doc: t.doc})
 	}
 	return tables
 }

@@ -37,7 +37,9 @@ func (r *Record) caseResult(c Case) CaseResult {
 	result := CaseResult{Name: c.Name, Role: c.Role, Tally: r.judge(Purpose{Case: c.Name})}
 	if traced, ok := r.judge(Purpose{Case: c.Name, Traced: true}).Deciding(); ok {
 		result.Traced = &traced
-		result.TracedDiffers = !slices.ContainsFunc(result.Attempts, func(a Attempt) bool { return a.Outcome == traced.Outcome })
+		result.TracedDiffers = !slices.ContainsFunc(result.Attempts, func(a Attempt) bool {
+			return a.Outcome == traced.Outcome
+		})
 	}
 	return result
 }

@@ -42,8 +42,9 @@ var table = []Form{
 	},
 	{
 		prefix: "python:", value: module, example: "MODULE", words: "the Python module VALUE",
-		Probe:    `python3 -c 'import importlib.util, os, sys; sys.exit(not importlib.util.find_spec(os.environ["NEED"]))'`,
-		Volatile: true,
+		Probe: `python3 -c 'import importlib.util, os, sys
+sys.exit(not importlib.util.find_spec(os.environ["NEED"]))'`,
+		Volatile: true, // pip changes none of those folders.
 	},
 	{
 		prefix: "cuda>=", value: version, example: "12.4", words: "an NVIDIA GPU with CUDA VALUE or later",

@@ -31,7 +31,7 @@ var loaded = sync.OnceValue(func() []Preset {
 	for _, manifest := range must(fs.Glob(folders, "*/"+repro.ManifestName)) {
 		name := path.Dir(manifest)
 		files := must(repro.DefaultLimits().ReadFolder(must(fs.Sub(folders, name))))
-		all = append(all, Preset{name, must(repro.DefaultLimits().Admit(files))})
+		all = append(all, Preset{Name: name, Repro: must(repro.DefaultLimits().Admit(files))})
 	}
 	return all
 })
@@ -53,7 +53,8 @@ func Named(name string) (Preset, error) {
 		}
 		names = append(names, p.Name)
 	}
-	return Preset{}, &repro.Problem{Message: fmt.Sprintf("there is no preset %.80q; choose from %s", name, strings.Join(names, ", "))}
+	message := fmt.Sprintf("there is no preset %.80q; choose from %s", name, strings.Join(names, ", "))
+	return Preset{}, &repro.Problem{Message: message}
 }
 
 // WithHash finds the preset that runs exactly as the repro with that hash does.
