@@ -5,19 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	needtable "gpurepro/internal/needs"
 	"gpurepro/repro"
 )
-
-// needProbes succeed when the need, whose value is in $NEED, is met.
-var needProbes = map[string]string{
-	"cmd":    `command -v "$NEED"`,
-	"lib":    `echo 'int main(void) { return 0; }' >probe.c && cc probe.c -Wl,--allow-shlib-undefined "-l$NEED"`,
-	"python": `python3 -c 'import importlib.util, os, sys; sys.exit(not importlib.util.find_spec(os.environ["NEED"]))'`,
-}
 
 // A metNeed is remembered until something is installed or removed. One that is not met is probed
 // again each time, so that its owner need not restart anything after seeing to it.
@@ -85,21 +78,20 @@ func (r *Runner) lacks(ctx context.Context, s seat, job Job) ([]repro.Need, erro
 }
 
 func (r *Runner) meets(ctx context.Context, s seat, need repro.Need, env variables) (bool, error) {
-	kind, value := need.Split()
-	script, probed := needProbes[kind]
-	if !probed {
+	parsed, _ := needtable.Parse(string(need))
+	if parsed.Probe == "" {
 		return len(s.Machine.Lacks([]repro.Need{need})) == 0, nil
 	}
 	key := metNeed{need, s.toolkit.Root, systemStamp(env)}
 	if _, met := r.metNeeds.Load(key); met {
 		return true, nil
 	}
-	if _, err := r.ask(ctx, errand{script: script, env: env.with(variables{"NEED": value})}); refused(err) {
+	if _, err := r.ask(ctx, errand{script: parsed.Probe, env: env.with(variables{"NEED": parsed.Value})}); refused(err) {
 		return false, nil
 	} else if err != nil {
 		return false, fmt.Errorf("looking for %s: %w", need.Describe(), err)
 	}
-	if kind != "python" { // pip changes nothing that the stamp covers
+	if !parsed.Volatile {
 		r.metNeeds.Store(key, true)
 	}
 	return true, nil
@@ -107,12 +99,10 @@ func (r *Runner) meets(ctx context.Context, s seat, need repro.Need, env variabl
 
 // onlyToBuild reports whether programs that were built elsewhere can do without a need.
 func onlyToBuild(need repro.Need, of *repro.Repro, m repro.Machine) bool {
-	switch kind, value := need.Split(); kind {
-	case "cuda":
-		return m.GPU != ""
-	case "cmd":
-		return !slices.ContainsFunc(of.Cases, func(c repro.Case) bool { return slices.Contains(strings.Fields(c.Run), value) })
-	default:
-		return kind == "lib"
+	run := needtable.PrebuiltRun{NVIDIA: m.HasNVIDIA()}
+	for _, c := range of.Cases {
+		run.Commands = append(run.Commands, c.Run)
 	}
+	parsed, _ := needtable.Parse(string(need))
+	return parsed.OnlyToBuild(run)
 }
