@@ -12,7 +12,8 @@ type Request struct {
 	Submitter     string // whose turn it uses
 	Agent         string // if set, only this agent may take it
 	Configuration string // if set, only this configuration may
-	Diagnose      bool
+	Kind          repro.RunKind
+	Diagnose      bool // asks for repro.DiagnosisRun, if Kind is not set
 	// MaxWaiting, if set, refuses the request when its submitter already has that many runs waiting.
 	MaxWaiting int
 
@@ -48,10 +49,10 @@ func (tx *change) enqueue(ctx context.Context, reportID string, requests []Reque
 		}
 		lane := fmt.Sprint([]any{request.Submitter, report.Needs, request.Agent, request.Configuration})
 		run, err := one(ctx, tx, runColumns, nil, `INSERT INTO runs
-			(id, report_id, state, result, diagnose, retry_of, want_agent, want_configuration, created, preset_hash, submitter, lane, turn)
+			(id, report_id, state, result, kind, retry_of, want_agent, want_configuration, created, preset_hash, submitter, lane, turn)
 			SELECT ?1, id, ?3, '{}', ?4, ?5, ?6, ?7, ?8, iif(standard, hash, ''), ?9, ?10, `+lastTurn+` FROM reports WHERE id = ?2
 			RETURNING `+runFields,
-			newID(), reportID, state, request.Diagnose, request.retryOf, request.Agent, request.Configuration, now(), request.Submitter, lane)
+			newID(), reportID, state, request.Kind.OrDiagnosis(request.Diagnose), request.retryOf, request.Agent, request.Configuration, now(), request.Submitter, lane)
 		if err != nil {
 			return nil, err
 		}
@@ -113,7 +114,7 @@ func (s *Store) EndRun(ctx context.Context, runID string, state repro.State, rea
 			return refuse(ErrConflict, "the run has already ended, as %s", run.State)
 		}
 		if state == repro.Lost && run.RetryOf == "" {
-			retry := Request{Submitter: run.submitter, Agent: run.WantAgent, Configuration: run.WantConfiguration, Diagnose: run.Diagnose, retryOf: run.ID}
+			retry := Request{Submitter: run.submitter, Agent: run.WantAgent, Configuration: run.WantConfiguration, Kind: run.Kind, retryOf: run.ID}
 			if _, err := tx.enqueue(ctx, run.ReportID, []Request{retry}); err != nil {
 				return err
 			}

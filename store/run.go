@@ -12,7 +12,8 @@ import (
 type Run struct {
 	repro.Result
 	ReportID string
-	Diagnose bool
+	Kind     repro.RunKind
+	Diagnose bool // whether Kind is repro.DiagnosisRun
 	Uploaded bool
 	RetryOf  string // the lost run that this one replaces
 
@@ -30,9 +31,10 @@ type Run struct {
 }
 
 const (
-	runFields = `runs.result, runs.id, runs.state, runs.report_id, runs.diagnose, runs.uploaded, runs.retry_of, runs.want_agent,
-		runs.want_configuration, runs.agent_id, runs.instance, runs.agent_name, runs.reporter, runs.created, runs.started, runs.ended,
-		runs.submitter, runs.lane`
+	runFields = `runs.result, runs.id, runs.state, runs.report_id, runs.kind, runs.kind = 'diagnosis',
+		runs.uploaded, runs.retry_of, runs.want_agent, runs.want_configuration,
+		runs.agent_id, runs.instance, runs.agent_name, runs.reporter,
+		runs.created, runs.started, runs.ended, runs.submitter, runs.lane`
 	selectRuns = `SELECT ` + runFields + ` FROM runs `
 
 	// counted are the runs that summaries rest on: those with a verdict from an agent.
@@ -43,8 +45,9 @@ const (
 
 // The result comes first, because the id and state in their own columns override it.
 func runColumns(r *Run) []any {
-	return []any{asJSON{&r.Result}, &r.ID, &r.State, &r.ReportID, &r.Diagnose, &r.Uploaded, &r.RetryOf, &r.WantAgent,
-		&r.WantConfiguration, &r.AgentID, &r.Instance, &r.Agent, &r.Reporter,
+	return []any{asJSON{&r.Result}, &r.ID, &r.State, &r.ReportID, &r.Kind, &r.Diagnose,
+		&r.Uploaded, &r.RetryOf, &r.WantAgent, &r.WantConfiguration,
+		&r.AgentID, &r.Instance, &r.Agent, &r.Reporter,
 		asTime{&r.Created}, asTime{&r.Started}, asTime{&r.Ended}, &r.submitter, &r.lane}
 }
 

@@ -100,10 +100,14 @@ type Welcome struct {
 
 // An Offer asks the agent to take a run.
 type Offer struct {
-	Run      string       `json:"run"`
-	Seat     string       `json:"seat"`
-	Files    repro.Files  `json:"files"`
-	Values   repro.Values `json:"params"`
+	Run    string       `json:"run"`
+	Seat   string       `json:"seat"`
+	Files  repro.Files  `json:"files"`
+	Values repro.Values `json:"params"`
+	// Kind says what the run does. An agent declines a kind that it does not know.
+	Kind repro.RunKind `json:"kind,omitempty"`
+	// Diagnose is how release 1 says repro.DiagnosisRun. A server sets both, and an agent reads
+	// Kind.OrDiagnosis(Diagnose).
 	Diagnose bool         `json:"diagnose,omitempty"`
 	Limits   repro.Limits `json:"limits"` // the server's; the agent keeps to the lower of these and its own
 	// Spared lists the GPUs that the owner has switched off, which a run on several must not take.

@@ -47,7 +47,7 @@ func (l *link) sendOffer(ctx context.Context, made *offer, spared []int) {
 	}
 	l.conn.Send(wire.FromServer{Offer: &wire.Offer{
 		Run: run.ID, Seat: made.place.seat.ID, Files: r.Files, Values: report.Values,
-		Diagnose: run.Diagnose, Limits: l.d.Limits, Spared: spared,
+		Kind: run.Kind, Diagnose: run.Diagnose, Limits: l.d.Limits, Spared: spared,
 	}})
 }
 

@@ -1,0 +1,51 @@
+-- +goose Up
+
+-- Release 1's trigger refuses every update of an ended run, and so would refuse the backfill below.
+DROP TRIGGER runs_frozen;
+
+-- A repro.RunKind.
+ALTER TABLE runs ADD COLUMN kind TEXT NOT NULL DEFAULT '';
+UPDATE runs SET kind = 'diagnosis' WHERE diagnose;
+ALTER TABLE runs DROP COLUMN diagnose;
+
+-- The features that the manifest uses, in JSON. No manifest of release 1 uses any.
+ALTER TABLE reports ADD COLUMN features TEXT NOT NULL DEFAULT '[]';
+
+-- The trigger names its columns, so that a later migration can backfill a new one. That migration
+-- then makes the trigger again, with the new column in the list.
+-- +goose StatementBegin
+CREATE TRIGGER runs_frozen BEFORE UPDATE OF
+  rowid, number, id, report_id, kind, state, result, verdict, uploaded, retry_of, preset_hash,
+  submitter, lane, turn, want_agent, want_configuration,
+  agent_id, instance, agent_name, reporter, configuration, created, started, ended
+ON runs WHEN old.ended IS NOT NULL
+BEGIN
+  SELECT RAISE(ABORT, 'an ended run never changes');
+END;
+-- +goose StatementEnd
+
+-- +goose StatementBegin
+CREATE TRIGGER events_frozen_on_update BEFORE UPDATE ON events
+WHEN EXISTS (SELECT 1 FROM runs WHERE number IN (old.run, new.run) AND ended IS NOT NULL)
+BEGIN
+  SELECT RAISE(ABORT, 'an ended run never changes');
+END;
+-- +goose StatementEnd
+
+-- Deleting a report passes the next two triggers, because a cascade removes each parent before its children.
+
+-- +goose StatementBegin
+CREATE TRIGGER runs_frozen_on_delete BEFORE DELETE ON runs
+WHEN old.ended IS NOT NULL AND EXISTS (SELECT 1 FROM reports WHERE id = old.report_id)
+BEGIN
+  SELECT RAISE(ABORT, 'an ended run never changes, and is deleted only with its report');
+END;
+-- +goose StatementEnd
+
+-- +goose StatementBegin
+CREATE TRIGGER events_frozen_on_delete BEFORE DELETE ON events
+WHEN EXISTS (SELECT 1 FROM runs WHERE number = old.run AND ended IS NOT NULL)
+BEGIN
+  SELECT RAISE(ABORT, 'an ended run never changes, and is deleted only with its report');
+END;
+-- +goose StatementEnd
