@@ -13,22 +13,26 @@ import (
 )
 
 var (
-	complaint = compile(`\b(error|fatal)( #?\w+)? *:|undefined reference|cannot find -l|^========= (Warning|Error|Invalid|Uninitialized|Program hit|Leaked)`, false)
-	noSpace   = []byte("No space left on device")
+	// toolError matches an error message of a compiler, a linker or compute-sanitizer.
+	toolError = compile(`\b(error|fatal)( #?\w+)? *:|undefined reference|cannot find -l|`+
+		`^========= (Warning|Error|Invalid|Uninitialized|Program hit|Leaked)`, false)
+	noSpace = []byte("No space left on device")
 )
 
 // Patterns are those of one repro, compiled.
-type Patterns []*watched
+type Patterns []*compiledPattern
 
-type watched struct {
+type compiledPattern struct {
 	*regexp.Regexp
-	needle    []byte // output without it needs no closer look
+	required  []byte // text that every match contains, so output without it is skipped
 	wantsLast bool   // a figure comes from the last line; for any other pattern the first will do
 	typos     []*PatternTypo
 }
 
-func compile(text string, wantsLast bool) *watched {
-	return &watched{Regexp: regexp.MustCompile(text), needle: pattern.Needle(text), wantsLast: wantsLast}
+func compile(text string, wantsLast bool) *compiledPattern {
+	return &compiledPattern{
+		Regexp: regexp.MustCompile(text), required: pattern.RequiredText(text), wantsLast: wantsLast,
+	}
 }
 
 // Compile collects the patterns of every case.
@@ -60,20 +64,25 @@ func Compile(r *repro.Repro) Patterns {
 // A Matcher watches all of one step's output.
 type Matcher struct {
 	Redact  func([]byte) []byte // applies to what is quoted, never to what is matched
-	NoSpace bool                // some line complained of a full file system
+	NoSpace bool                // some line said that a file system is full
 
 	patterns Patterns
-	matches  map[*watched]repro.Match
-	typos    map[*watched]*PatternTypo // those that matched
+	matches  map[*compiledPattern]repro.Match
+	typos    map[*compiledPattern]*PatternTypo // for each pattern, a correction that did match
 	lastLine *repro.Match
 }
 
-// For returns a step's Matcher. That of a build or a sanitizer also looks for the first complaint.
+// For returns a step's Matcher. For a build or a sanitizer, it also looks for the first error message.
 func (p Patterns) For(step repro.Begin) *Matcher {
 	if step.Build || suspects.Named(step.Suspect).Tool != "" {
-		p = append(slices.Clip(p), complaint)
+		p = append(slices.Clip(p), toolError)
 	}
-	return &Matcher{Redact: func(text []byte) []byte { return text }, patterns: p, matches: map[*watched]repro.Match{}, typos: map[*watched]*PatternTypo{}}
+	return &Matcher{
+		Redact:   func(text []byte) []byte { return text },
+		patterns: p,
+		matches:  map[*compiledPattern]repro.Match{},
+		typos:    map[*compiledPattern]*PatternTypo{},
+	}
 }
 
 // Scan takes whole, consecutive lines, the first of which has the given number. A line can come
@@ -98,15 +107,17 @@ func (m *Matcher) Scan(first int, lines []byte) {
 	}
 }
 
-// search returns the line that counts with its number, which is 0 when none matches.
-func (p *watched) search(first int, lines []byte) (at int, found []byte) {
-	if !bytes.Contains(lines, p.needle) {
+// search returns the first line that matches, or the last if the pattern wants that, and its number.
+// The number is 0 when no line matches.
+func (p *compiledPattern) search(first int, lines []byte) (at int, found []byte) {
+	if !bytes.Contains(lines, p.required) {
 		return 0, nil
 	}
 	number := first
 	for line := range bytes.Lines(lines) {
-		if part, matches := p.partOf(bytes.TrimRight(line, "\r\n")); matches {
-			if at, found = number, part; !p.wantsLast {
+		if part, matches := p.matchingPart(bytes.TrimRight(line, "\r\n")); matches {
+			at, found = number, part
+			if !p.wantsLast {
 				break
 			}
 		}
@@ -115,10 +126,10 @@ func (p *watched) search(first int, lines []byte) (at int, found []byte) {
 	return at, found
 }
 
-// partOf finds what matches in a line. Of one that was redrawn after carriage returns, as a
-// progress bar is, that is the latest drawing that does.
-func (p *watched) partOf(line []byte) (part []byte, matches bool) {
-	if !bytes.Contains(line, p.needle) {
+// matchingPart returns the line if it matches. When carriage returns redraw a line, as in a progress bar,
+// it returns the latest version that matches.
+func (p *compiledPattern) matchingPart(line []byte) (part []byte, matches bool) {
+	if !bytes.Contains(line, p.required) {
 		return nil, false
 	}
 	for rest, more := line, bytes.IndexByte(line, '\r') >= 0; more; {
@@ -135,7 +146,7 @@ func (p *watched) partOf(line []byte) (part []byte, matches bool) {
 func (m *Matcher) Record(end *repro.End) {
 	end.Matches, end.LastLine = map[string]repro.Match{}, m.lastLine
 	for p, match := range m.matches {
-		if p == complaint {
+		if p == toolError {
 			end.Complaint = &match
 		} else {
 			end.Matches[p.String()] = match

@@ -13,18 +13,19 @@ type PatternTypo struct {
 	Flaw    string // as in "has curly quotes"
 	Meant   string
 
-	meant *watched
+	compiled *compiledPattern // of Meant
 }
 
 func typosOf(text string) (typos []*PatternTypo) {
 	add := func(flaw, meant string) {
 		if _, err := regexp.Compile(meant); err == nil && meant != text && meant != "" {
-			typos = append(typos, &PatternTypo{text, flaw, meant, compile(meant, false)})
+			typo := &PatternTypo{Pattern: text, Flaw: flaw, Meant: meant, compiled: compile(meant, false)}
+			typos = append(typos, typo)
 		}
 	}
 	add("has characters with a special meaning", regexp.QuoteMeta(text))
-	if plain, blemishes := tidy.Repair([]byte(text)); len(blemishes) > 0 {
-		add("has "+blemishes[0].What, string(plain))
+	if plain, flaws := tidy.Repair([]byte(text)); len(flaws) > 0 {
+		add("has "+flaws[0].What, string(plain))
 	}
 	if strings.HasSuffix(text, " ") {
 		add("ends in a space", strings.TrimRight(text, " ")+"$")
@@ -32,15 +33,15 @@ func typosOf(text string) (typos []*PatternTypo) {
 	return typos
 }
 
-func (m *Matcher) lookForTypo(p *watched, lines []byte) {
+func (m *Matcher) lookForTypo(p *compiledPattern, lines []byte) {
 	for _, typo := range p.typos {
-		if number, _ := typo.meant.search(1, lines); number > 0 {
+		if number, _ := typo.compiled.search(1, lines); number > 0 {
 			m.typos[p] = typo
 		}
 	}
 }
 
-// Typos lists the patterns that matched nothing, but would have as they were probably meant.
+// Typos lists the patterns that matched nothing, but would have matched with their typo corrected.
 func (m *Matcher) Typos() (typos []*PatternTypo) {
 	for _, p := range m.patterns {
 		if _, found := m.matches[p]; m.typos[p] != nil && !found {

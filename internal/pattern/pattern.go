@@ -1,4 +1,4 @@
-// Package pattern holds what the makers, checkers and users of a symptom's patterns must agree on.
+// Package pattern holds the rules for a symptom's patterns, for the code that proposes, checks and matches them.
 package pattern
 
 import (
@@ -12,13 +12,14 @@ import (
 	"unicode/utf8"
 )
 
-// MaxBytes bounds a pattern's length.
+// MaxBytes bounds a pattern's length, since every line of output is searched with it.
 const MaxBytes = 1000
 
-// Colours, links and character sets would split the words that a reader sees.
+// escapeCode matches the terminal codes for colours, links and character sets. They would split words that a
+// reader sees as whole.
 var escapeCode = regexp.MustCompile(`\x1b(\[[0-9;:?]*[A-Za-z]|\][^\a\x1b\n]*(\a|\x1b\\)|\([0-9A-Z])`)
 
-// Visible returns output as patterns see it.
+// Visible returns output without its escape codes, which is how patterns see it.
 func Visible(output []byte) []byte {
 	if bytes.IndexByte(output, '\x1b') < 0 {
 		return output
@@ -39,25 +40,28 @@ func Check(text string, groups int) error {
 		return errors.New(`the pattern needs a group around the value, such as 'ms=(\S+)'`)
 	case strings.Contains(text, "\b"):
 		return errors.New(`in double quotes \b is a backspace; put the pattern in 'single quotes'`)
-	case slices.ContainsFunc(required(parsed), func(literal *syntax.Regexp) bool { return slices.Contains(literal.Rune, '\n') }):
+	case slices.ContainsFunc(required(parsed), hasNewline):
 		return errors.New("can never match: a pattern sees one line at a time, without its newline")
 	}
 	return nil
 }
 
-// Needle is the longest text that every match of a checked pattern holds. It may be empty.
-func Needle(text string) (needle []byte) {
+func hasNewline(literal *syntax.Regexp) bool { return slices.Contains(literal.Rune, '\n') }
+
+// RequiredText returns the longest text that every match of a checked pattern contains. It may be empty.
+func RequiredText(text string) (longest []byte) {
 	parsed, _ := syntax.Parse(text, syntax.Perl)
 	for _, literal := range required(parsed) {
-		exact := literal.Flags&syntax.FoldCase == 0 && !slices.Contains(literal.Rune, utf8.RuneError) // which any invalid byte matches
-		if found := []byte(string(literal.Rune)); exact && len(found) > len(needle) {
-			needle = found
+		// utf8.RuneError in a pattern also matches any invalid byte.
+		exact := literal.Flags&syntax.FoldCase == 0 && !slices.Contains(literal.Rune, utf8.RuneError)
+		if found := []byte(string(literal.Rune)); exact && len(found) > len(longest) {
+			longest = found
 		}
 	}
-	return needle
+	return longest
 }
 
-// required lists the literals that a match cannot do without.
+// required lists the literals that every match must contain.
 func required(part *syntax.Regexp) (literals []*syntax.Regexp) {
 	switch part.Op {
 	case syntax.OpLiteral:

@@ -22,8 +22,10 @@ type proposal struct {
 	Run   string       `toml:"run"`
 }
 
+// maxTitleBytes keeps a title made from a long file name within the limit on titles.
 const maxTitleBytes = 100
 
+// symptomHint ends a proposed manifest, until WithSymptom replaces it.
 const symptomHint = `
 # Say what the bug looks like, or run once and pick it from the log.
 # [symptom]
@@ -46,10 +48,12 @@ func Manifest(given repro.Files) ([]byte, error) {
 	} else if scripts := withExtension(files, ".py"); len(scripts) > 0 {
 		p = forPython(files, scripts)
 	} else {
-		return nil, &repro.Problem{Message: "there is no .cu, .c, .cpp or .py file to build and run; add one, or a " + repro.ManifestName}
+		return nil, &repro.Problem{
+			Message: "there is no .cu, .c, .cpp or .py file to build and run; add one, or a " + repro.ManifestName,
+		}
 	}
 	commands, err := toml.Marshal(p)
-	// The title is there to be replaced, and in double quotes it can take an apostrophe.
+	// The author will replace the title. It is in double quotes, so that theirs may have an apostrophe.
 	return fmt.Appendf(nil, "title = %q\n%s%s", words.Clip(p.Title, maxTitleBytes), commands, symptomHint), err
 }
 
@@ -65,7 +69,7 @@ func concatenate(f repro.Files, names []string) []byte {
 	return all
 }
 
-// shellPath makes a checked file name one word that no command takes for an option.
+// shellPath quotes a checked file name as one shell word, which no command takes for an option.
 func shellPath(name string) string {
 	if strings.ContainsAny(name[:1], "-@") {
 		name = "./" + name

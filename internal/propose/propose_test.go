@@ -14,46 +14,81 @@ import (
 func TestAProposalBuildsAndRunsBareCode(t *testing.T) {
 	const nvcc = "[cuda] nvcc -arch=native "
 	for want, files := range map[string][]string{
-		nvcc + "a.cu -o main; ./main":                       {"a.cu", "__global__ void k() {}\nint main() { k<<<1,1>>>(); }\n// #include <cudnn.h>"},
-		nvcc + "-rdc=true b.cu -o main -lcudadevrt; ./main": {"b.cu", "__global__ void k(int *p) {\n if (p) { } cudaMemsetAsync(p, 0, 4); }"},
-		nvcc + "-rdc=true c.cu -o main -lcudadevrt; ./main": {"c.cu", "__global__ void parent() { child<<<1,1>>>(); }"},
-		nvcc + "d.cu -o main -Xcompiler -fopenmp; ./main":   {"d.cu", "#include <omp.h>"},
-		nvcc + "e.c -o main -lcuda; ./main":                 {"e.c", "\ufeff#include <cuda.h>\r\n"},
-		nvcc + "f.cu -o main; ./main":                       {"f.cu", `#include "kernel.cu"`, "kernel.cu", ""},
+		nvcc + "a.cu -o main; ./main": {
+			"a.cu", "__global__ void k() {}\nint main() { k<<<1,1>>>(); }\n// #include <cudnn.h>",
+		},
+		nvcc + "-rdc=true b.cu -o main -lcudadevrt; ./main": {
+			"b.cu", "__global__ void k(int *p) {\n if (p) { } cudaMemsetAsync(p, 0, 4); }",
+		},
+		nvcc + "-rdc=true c.cu -o main -lcudadevrt; ./main": {
+			"c.cu", "__global__ void parent() { child<<<1,1>>>(); }",
+		},
+		nvcc + "d.cu -o main -Xcompiler -fopenmp; ./main": {
+			"d.cu", "#include <omp.h>",
+		},
+		nvcc + "e.c -o main -lcuda; ./main": {
+			"e.c", "\ufeff#include <cuda.h>\r\n",
+		},
+		nvcc + "f.cu -o main; ./main": {
+			"f.cu", `#include "kernel.cu"`, "kernel.cu", "",
+		},
 
-		"[cuda lib:cublas lib:cusparse] nvcc -arch=native a.cu -o main -lcublas -lcusparse; ./main": {"a.cu", `#include "a.h"`, "a.h", "#include <cusparse.h>\n# include \"cublas_v2.h\""},
+		"[cuda lib:cublas lib:cusparse] nvcc -arch=native a.cu -o main -lcublas -lcusparse; ./main": {
+			"a.cu", `#include "a.h"`, "a.h", "#include <cusparse.h>\n# include \"cublas_v2.h\"",
+		},
 
-		"[cmd:cc opencl] cc a.c -o main -lOpenCL -lm; ./main":      {"a.c", "#include <math.h>\n#include <CL/cl.h>"},
-		"[cmd:cc lib:openblas] cc a.c -o main -lopenblas; ./main":  {"a.c", "void dgemm_(char *);"},
-		"[cmd:c++] c++ a.cpp -o main -lpthread; ./main":            {"a.cpp", "#include <thread>"},
-		"[cmd:cc] cc ./-x.c 'my $bug.c' -o main; ./main":           {"my $bug.c", "", "-x.c", ""},
-		"[cmd:python3 cuda python:torch] ; python3 a.py":           {"a.py", "import os, torch.nn\ntorch.ones(1).cuda()"},
-		"[cmd:python3 python:numpy] ; python3 b.py":                {"a.py", "from numpy import ones", "b.py", "if __name__ == '__main__': pass"},
-		"[cmd:python3 python:pyopencl opencl] ; python3 opencl.py": {"opencl.py", "import pyopencl as cl"},
+		"[cmd:cc opencl] cc a.c -o main -lOpenCL -lm; ./main": {
+			"a.c", "#include <math.h>\n#include <CL/cl.h>",
+		},
+		"[cmd:cc lib:openblas] cc a.c -o main -lopenblas; ./main": {
+			"a.c", "void dgemm_(char *);",
+		},
+		"[cmd:c++] c++ a.cpp -o main -lpthread; ./main": {
+			"a.cpp", "#include <thread>",
+		},
+		"[cmd:cc] cc ./-x.c 'my $bug.c' -o main; ./main": {
+			"my $bug.c", "", "-x.c", "",
+		},
+		"[cmd:python3 cuda python:torch] ; python3 a.py": {
+			"a.py", "import os, torch.nn\ntorch.ones(1).cuda()",
+		},
+		"[cmd:python3 python:numpy] ; python3 b.py": {
+			"a.py", "from numpy import ones", "b.py", "if __name__ == '__main__': pass",
+		},
+		"[cmd:python3 python:pyopencl opencl] ; python3 opencl.py": {
+			"opencl.py", "import pyopencl as cl",
+		},
 	} {
 		manifest, err := propose.Manifest(reprotest.Files(files...))
 		if err != nil {
 			t.Fatal(err)
 		}
 		r := reprotest.Load(t, string(manifest), files...)
-		if got := fmt.Sprintf("%v %s; %s", r.Needs, r.Cases[0].Build, r.Cases[0].Run); got != want || r.Cases[0].Symptoms != nil {
+		got := fmt.Sprintf("%v %s; %s", r.Needs, r.Cases[0].Build, r.Cases[0].Run)
+		if got != want || r.Cases[0].Symptoms != nil {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
-	if _, err := propose.Manifest(reprotest.Files("notes.txt", "")); !strings.Contains(fmt.Sprint(err), "no .cu, .c, .cpp or .py file") {
+	_, err := propose.Manifest(reprotest.Files("notes.txt", ""))
+	if !strings.Contains(fmt.Sprint(err), "no .cu, .c, .cpp or .py file") {
 		t.Errorf("with no code: %v", err)
 	}
 }
 
 func TestAPickedSymptomIsAddedToAnyManifest(t *testing.T) {
 	proposed, _ := propose.Manifest(reprotest.Files("a.c", ""))
-	for _, manifest := range []string{string(proposed), "build = 'cc'\nrun = 'x'\n[[case]]\nname = 'a' # no final newline"} {
-		for _, s := range []repro.Symptom{{Output: `it's "\d"`, Exit: "3"}, {Exit: "nonzero"}, {Signal: "SIGSEGV"}, {Hang: true}, {BuildError: "error"}} {
+	const written = "build = 'cc'\nrun = 'x'\n[[case]]\nname = 'a' # no final newline"
+	symptoms := []repro.Symptom{
+		{Output: `it's "\d"`, Exit: "3"}, {Exit: "nonzero"}, {Signal: "SIGSEGV"}, {Hang: true}, {BuildError: "error"},
+	}
+	for _, manifest := range []string{string(proposed), written} {
+		for _, s := range symptoms {
 			picked, err := propose.WithSymptom([]byte(manifest), s)
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := reprotest.Load(t, string(picked)).Cases[0].Symptoms; len(got) != 1 || !slices.Equal(got[0].Describe(), s.Describe()) {
+			got := reprotest.Load(t, string(picked)).Cases[0].Symptoms
+			if len(got) != 1 || !slices.Equal(got[0].Describe(), s.Describe()) {
 				t.Errorf("%+v became %+v", s, got)
 			}
 		}
@@ -65,33 +100,61 @@ func shows(t *testing.T, pattern, line string) bool {
 	if err != nil {
 		t.Fatal(err)
 	}
-	script := reprotest.Script{Repro: reprotest.Load(t, string(manifest)), Attempts: map[string][]reprotest.Attempt{"default": reprotest.Prints(line)}}
+	script := reprotest.Script{
+		Repro:    reprotest.Load(t, string(manifest)),
+		Attempts: map[string][]reprotest.Attempt{"default": reprotest.Prints(line)},
+	}
 	return script.Record(t).Result().Verdict == repro.Reproduced
 }
 
 func TestAPickedLineMatchesInTheNextRunAndNothingElse(t *testing.T) {
 	for _, c := range []struct{ picked, again, other string }{
-		{"==123== bad write at 0x7ffd3a2b1c40", "==9== bad write at 0x7f0000000001", "==9== bad read at 0x7f0000000001"},
-		{"\x1b[31mv[0] = 0x00000000 (a+b)\x1b[0m\r", "v[0] = 0x00000000 (a+b)", "v[0] = 0x7fffffff (a+b)"},
-		{"~/venv/a.py failed for [user] on [host]", "/home/ann/venv/a.py failed for ann on gpu7", "/home/ann/venv/b.py failed for ann on gpu7"},
-		{"lost GPU-xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx", "lost GPU-0123abcd-0123-4567-89ab-0123456789ab", "lost nothing"},
-		{"errors: 1", "errors: 1", "errors: 10"},
-		{"0 tests passed", "  0 tests passed", "10 tests passed"},
-		{"error = 0", "error = 0", "error = 0.5"},
-		{"2026-01-02 03:04:05.6 pid=7 lost the device", "2027-11-12 13:14:15.16 pid=88 lost the device", "2027-11-12 13:14:15.16 pid=88 found the device"},
+		{
+			picked: "==123== bad write at 0x7ffd3a2b1c40",
+			again:  "==9== bad write at 0x7f0000000001",
+			other:  "==9== bad read at 0x7f0000000001",
+		},
+		{
+			picked: "\x1b[31mv[0] = 0x00000000 (a+b)\x1b[0m\r",
+			again:  "v[0] = 0x00000000 (a+b)",
+			other:  "v[0] = 0x7fffffff (a+b)",
+		},
+		{
+			picked: "~/venv/a.py failed for [user] on [host]",
+			again:  "/home/ann/venv/a.py failed for ann on gpu7",
+			other:  "/home/ann/venv/b.py failed for ann on gpu7",
+		},
+		{
+			picked: "lost GPU-xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx",
+			again:  "lost GPU-0123abcd-0123-4567-89ab-0123456789ab",
+			other:  "lost nothing",
+		},
+		{picked: "errors: 1", again: "errors: 1", other: "errors: 10"},
+		{picked: "0 tests passed", again: "  0 tests passed", other: "10 tests passed"},
+		{picked: "error = 0", again: "error = 0", other: "error = 0.5"},
+		{
+			picked: "2026-01-02 03:04:05.6 pid=7 lost the device",
+			again:  "2027-11-12 13:14:15.16 pid=88 lost the device",
+			other:  "2027-11-12 13:14:15.16 pid=88 found the device",
+		},
 	} {
-		if pattern := propose.PatternFor(c.picked); !shows(t, pattern, c.picked) || !shows(t, pattern, c.again) || shows(t, pattern, c.other) {
+		pattern := propose.PatternFor(c.picked)
+		if !shows(t, pattern, c.picked) || !shows(t, pattern, c.again) || shows(t, pattern, c.other) {
 			t.Errorf("%q gave /%s/", c.picked, pattern)
 		}
 	}
 }
 
 func FuzzPatternFor(f *testing.F) {
-	for _, line := range []string{"at 0x7ffd3a2b1c40: 1", "50%\r\x1b[1m100%", "a\x00\xff\xfeb", strings.Repeat("é.", 400), "…it's…", strings.Repeat("\x01a", 300)} {
+	for _, line := range []string{
+		"at 0x7ffd3a2b1c40: 1", "50%\r\x1b[1m100%", "a\x00\xff\xfeb",
+		strings.Repeat("é.", 400), "…it's…", strings.Repeat("\x01a", 300),
+	} {
 		f.Add(line)
 	}
 	f.Fuzz(func(t *testing.T, line string) {
-		if pattern := propose.PatternFor(line); pattern != "" && !strings.Contains(line, "\n") && !shows(t, pattern, line) {
+		pattern := propose.PatternFor(line)
+		if pattern != "" && !strings.Contains(line, "\n") && !shows(t, pattern, line) {
 			t.Fatalf("/%s/ does not match its own line", pattern)
 		}
 	})

@@ -9,7 +9,8 @@ import (
 	"gpurepro/repro"
 )
 
-var pythonPackages = strings.Fields("torch torchvision triton cupy jax numba tensorflow pycuda pyopencl numpy scipy pandas transformers onnxruntime")
+var pythonPackages = strings.Fields(`torch torchvision triton cupy jax numba tensorflow pycuda pyopencl
+	numpy scipy pandas transformers onnxruntime`)
 
 func forPython(files repro.Files, scripts []string) proposal {
 	code := concatenate(files, scripts)

@@ -43,7 +43,7 @@ type Attempt struct {
 	BuildFails bool // Output is then the build's
 }
 
-// Prints is one attempt for each output, which all exit 0.
+// Prints returns one attempt for each output. Each exits with 0.
 func Prints(outputs ...string) []Attempt {
 	var attempts []Attempt
 	for _, output := range outputs {
@@ -52,7 +52,8 @@ func Prints(outputs ...string) []Attempt {
 	return attempts
 }
 
-// A Script is a finished run. A case that it leaves out prints nothing, and a short list repeats.
+// A Script describes a finished run. A case that it leaves out prints nothing. A list of attempts
+// that is shorter than the case's repeat starts over.
 type Script struct {
 	Repro    *repro.Repro
 	Values   repro.Values
@@ -60,7 +61,7 @@ type Script struct {
 	Attempts map[string][]Attempt
 }
 
-// Record plays the script.
+// Record returns the record that the script's events make.
 func (s Script) Record(t T) *repro.Record {
 	t.Helper()
 	values, err := s.Repro.Resolve(s.Values)
@@ -70,62 +71,64 @@ func (s Script) Record(t T) *repro.Record {
 	record := &repro.Record{Repro: s.Repro, Values: values}
 	for _, e := range s.Events() {
 		if err := record.Add(e); err != nil {
-			t.Fatalf("playing the script: %v", err)
+			t.Fatalf("adding the script's events: %v", err)
 		}
 	}
 	return record
 }
 
-// Events are those that a runner would send.
+// Events returns the events that a runner would send for the script.
 func (s Script) Events() []repro.Event {
-	p := player{patterns: match.Compile(s.Repro)}
-	p.add(repro.Event{Start: &repro.Start{Machine: s.Machine}})
+	b := eventBuilder{patterns: match.Compile(s.Repro)}
+	b.add(repro.Event{Start: &repro.Start{Machine: s.Machine}})
 	for _, c := range s.Repro.Cases {
 		for i := range c.Repeat {
 			var attempt Attempt
 			if given := s.Attempts[c.Name]; len(given) > 0 {
 				attempt = given[i%len(given)]
 			}
-			trial := repro.Trial{Purpose: repro.Purpose{Case: c.Name}}
-			build := repro.Begin{Purpose: trial.Purpose, Build: true, Command: c.Build}
+			steps := repro.Trial{Purpose: repro.Purpose{Case: c.Name}}
+			build := repro.Begin{Purpose: steps.Purpose, Build: true, Command: c.Build}
 			if attempt.BuildFails {
-				trial.Build = p.step(build, attempt.Output, repro.End{Exit: 1})
+				steps.Build = b.step(build, attempt.Output, repro.End{Exit: 1})
 			} else if c.Build != "" {
-				trial.Build = p.step(build, "", repro.End{})
+				steps.Build = b.step(build, "", repro.End{})
 			}
 			if c.Run != "" && !attempt.BuildFails {
-				trial.Run = p.step(repro.Begin{Purpose: trial.Purpose, Attempt: i + 1, Command: c.Run}, attempt.Output, attempt.End)
+				run := repro.Begin{Purpose: steps.Purpose, Attempt: i + 1, Command: c.Run}
+				steps.Run = b.step(run, attempt.Output, attempt.End)
 			}
-			p.add(repro.Event{Attempt: &trial})
+			b.add(repro.Event{Attempt: &steps})
 		}
 	}
-	p.add(repro.Event{Finish: &repro.Finish{State: repro.Finished}})
-	return p.events
+	b.add(repro.Event{Finish: &repro.Finish{State: repro.Finished}})
+	return b.events
 }
 
-type player struct {
+// An eventBuilder numbers events and steps as a runner does.
+type eventBuilder struct {
 	patterns match.Patterns
 	events   []repro.Event
 	steps    int
 }
 
-func (p *player) add(e repro.Event) {
-	e.Seq = int64(len(p.events) + 1)
+func (b *eventBuilder) add(e repro.Event) {
+	e.Seq = int64(len(b.events) + 1)
 	e.Time = time.Duration(e.Seq) * time.Millisecond
-	p.events = append(p.events, e)
+	b.events = append(b.events, e)
 }
 
-func (p *player) step(begin repro.Begin, output string, end repro.End) int {
-	p.steps++
-	p.add(repro.Event{Step: p.steps, Begin: &begin})
+func (b *eventBuilder) step(begin repro.Begin, output string, end repro.End) int {
+	b.steps++
+	b.add(repro.Event{Step: b.steps, Begin: &begin})
 	if output != "" {
 		text := []byte(strings.TrimSuffix(output, "\n") + "\n")
-		p.add(repro.Event{Step: p.steps, Output: &repro.Output{Line: 1, Text: text}})
-		matcher := p.patterns.For(begin)
+		b.add(repro.Event{Step: b.steps, Output: &repro.Output{Line: 1, Text: text}})
+		matcher := b.patterns.For(begin)
 		matcher.Scan(1, text)
 		matcher.Record(&end)
 		end.Lines = strings.Count(string(text), "\n")
 	}
-	p.add(repro.Event{Step: p.steps, End: &end})
-	return p.steps
+	b.add(repro.Event{Step: b.steps, End: &end})
+	return b.steps
 }

@@ -10,9 +10,9 @@ import (
 type Subject struct {
 	Build, Run string
 	Env        map[string]string
-	CUDA       bool     // the repro needs it
+	CUDA       bool     // the repro needs CUDA
 	NVCC       bool     // the case compiles device code
-	Libraries  []string // file names of those that it needs or was seen to load
+	Libraries  []string // the file names of the libraries that the case needs or was seen to load
 }
 
 // For lists the suspects that could change the case, starting with the baseline.
@@ -35,11 +35,18 @@ func For(c Subject) []Suspect {
 
 func (c Subject) usesAny(libraries []string) bool {
 	return slices.ContainsFunc(c.Libraries, func(file string) bool {
-		return slices.ContainsFunc(libraries, func(library string) bool { return strings.HasPrefix(file, "lib"+library) })
+		return slices.ContainsFunc(libraries, func(library string) bool {
+			return strings.HasPrefix(file, "lib"+library)
+		})
 	})
 }
 
 // overriddenBy reports whether a command sets one of the suspect's variables itself, as in A=1 ./main.
 func (s Suspect) overriddenBy(command string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(s.env)), func(name string) bool { return strings.Contains(command, name+"=") })
+	for name := range s.env {
+		if strings.Contains(command, name+"=") {
+			return true
+		}
+	}
+	return false
 }

@@ -1,4 +1,4 @@
-// Package tidy deals with what editors and forums do to code.
+// Package tidy undoes the changes that editors and forums make to code.
 package tidy
 
 import (
@@ -11,13 +11,15 @@ import (
 	"golang.org/x/text/transform"
 )
 
-var codeExtensions = strings.Fields(`.c .cc .cpp .cxx .cu .cuh .cl .h .hh .hpp .hip .ptx .f90 .py .jl .sh .mk .cmake .toml .conf`)
+var codeExtensions = strings.Fields(`.c .cc .cpp .cxx .cu .cuh .cl .h .hh .hpp .hip .ptx .f90
+	.py .jl .sh .mk .cmake .toml .conf`)
 
-// Code takes out of code what editors add unseen, so that it changes no result: a byte-order
-// mark, CRLF line ends, a missing final newline. Data keeps its bytes, which may be the bug.
+// Code removes a byte-order mark, turns CRLF into LF and adds a missing final newline, so that the choice of
+// editor changes no result. A file that is not code keeps its bytes, since they may be what causes the bug.
 func Code(name string, content []byte) (plain []byte, code bool) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	if text = bytes.TrimLeft(text, "\ufeff"); err != nil || len(text) == 0 || !isCode(name, text) {
+	text = bytes.TrimLeft(text, "\ufeff")
+	if err != nil || len(text) == 0 || !isCode(name, text) {
 		return content, false
 	}
 	return plainLines(text), true

@@ -6,47 +6,49 @@ import (
 	"unicode"
 )
 
-// A Blemish is something that a forum or a word processor put into pasted code.
-type Blemish struct {
+// A PasteFlaw is something that a forum or a word processor put into pasted code.
+type PasteFlaw struct {
 	Line int
-	What string
+	What string // as in "curly quotes"
 }
 
 var (
 	codeFence = regexp.MustCompile("^(```+ ?[\\w+-]*|\\[/?code\\])$")
 
-	pasted = []struct {
+	replacements = []struct {
 		what  string
 		plain *strings.Replacer
 	}{
-		{"curly quotes", strings.NewReplacer("“", `"`, "”", `"`, "„", `"`)},
-		{"curly apostrophes", strings.NewReplacer("‘", "'", "’", "'")},
-		{"non-breaking spaces", strings.NewReplacer("\u00a0", " ", "\u202f", " ")},
-		{"invisible characters", strings.NewReplacer("\u200b", "", "\u2060", "", "\u00ad", "")},
-		{"typographic dashes", strings.NewReplacer("–", "-", "−", "-")},
+		{what: "curly quotes", plain: strings.NewReplacer("“", `"`, "”", `"`, "„", `"`)},
+		{what: "curly apostrophes", plain: strings.NewReplacer("‘", "'", "’", "'")},
+		{what: "non-breaking spaces", plain: strings.NewReplacer("\u00a0", " ", "\u202f", " ")},
+		{what: "invisible characters", plain: strings.NewReplacer("\u200b", "", "\u2060", "", "\u00ad", "")},
+		{what: "typographic dashes", plain: strings.NewReplacer("–", "-", "−", "-")},
 		// Not "&amp;", which is also C for the address of amp.
-		{"HTML entities", strings.NewReplacer("&lt;", "<", "&gt;", ">", "&quot;", `"`, "&amp;&amp;", "&&")},
+		{what: "HTML entities", plain: strings.NewReplacer(
+			"&lt;", "<", "&gt;", ">", "&quot;", `"`, "&amp;&amp;", "&&")},
 	}
 )
 
-// Repair returns text without its blemishes, and where they were. The author decides whether to
+// Repair returns text without its paste flaws, and lists them. The author decides whether to
 // take the repair, because a curly quote inside a string may be meant.
-func Repair(text []byte) ([]byte, []Blemish) {
+func Repair(text []byte) ([]byte, []PasteFlaw) {
 	var repaired []byte
-	var found []Blemish
+	var found []PasteFlaw
 	number := 0
 	for line := range strings.Lines(string(text)) {
 		number++
 		if codeFence.MatchString(strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))) {
-			found = append(found, Blemish{number, "a code fence"})
+			found = append(found, PasteFlaw{Line: number, What: "a code fence"})
 			continue
 		}
-		for _, kind := range pasted {
+		for _, kind := range replacements {
 			if !strings.ContainsFunc(line, func(r rune) bool { return r == '&' || r > unicode.MaxASCII }) {
 				break
 			}
 			if plain := kind.plain.Replace(line); plain != line {
-				line, found = plain, append(found, Blemish{number, kind.what})
+				line = plain
+				found = append(found, PasteFlaw{Line: number, What: kind.what})
 			}
 		}
 		repaired = append(repaired, line...)

@@ -7,29 +7,32 @@ import (
 )
 
 func TestRepairPointsAtWhatAForumAdded(t *testing.T) {
-	repaired, blemishes := Repair([]byte("```cpp\u00a0\nputs(“é”);\r\nint\u00a0c = ‘a’ − 1;\u200b\n#include &lt;stdio.h&gt;\nint y;\n[/code]"))
+	const pasted = "```cpp\u00a0\nputs(“é”);\r\nint\u00a0c = ‘a’ − 1;\u200b\n#include &lt;stdio.h&gt;\nint y;\n[/code]"
+	repaired, flaws := Repair([]byte(pasted))
 	if want := "puts(\"é\");\r\nint c = 'a' - 1;\n#include <stdio.h>\nint y;\n"; string(repaired) != want {
 		t.Errorf("got %q", repaired)
 	}
-	want := []Blemish{
-		{Line: 1, What: "a code fence"}, {Line: 2, What: "curly quotes"}, {Line: 3, What: "curly apostrophes"}, {Line: 3, What: "non-breaking spaces"},
-		{Line: 3, What: "invisible characters"}, {Line: 3, What: "typographic dashes"}, {Line: 4, What: "HTML entities"}, {Line: 6, What: "a code fence"},
+	want := []PasteFlaw{
+		{Line: 1, What: "a code fence"}, {Line: 2, What: "curly quotes"}, {Line: 3, What: "curly apostrophes"},
+		{Line: 3, What: "non-breaking spaces"}, {Line: 3, What: "invisible characters"},
+		{Line: 3, What: "typographic dashes"}, {Line: 4, What: "HTML entities"},
+		{Line: 6, What: "a code fence"},
 	}
-	if !slices.Equal(blemishes, want) {
-		t.Errorf("got %v", blemishes)
+	if !slices.Equal(flaws, want) {
+		t.Errorf("got %v", flaws)
 	}
 }
 
 func FuzzRepair(f *testing.F) {
 	f.Add("```c\nputs(“a”);\u00a0\n``\u200b`\n&amp;lt; &l\u200bt;\n\xe2\x80")
 	f.Fuzz(func(t *testing.T, text string) {
-		repaired, blemishes := Repair([]byte(text))
-		if changed := string(repaired) != text; changed != (len(blemishes) > 0) {
-			t.Fatalf("changed is %t, with the blemishes %v", changed, blemishes)
+		repaired, flaws := Repair([]byte(text))
+		if changed := string(repaired) != text; changed != (len(flaws) > 0) {
+			t.Fatalf("changed is %t, with the flaws %v", changed, flaws)
 		}
-		for _, b := range blemishes {
-			if b.Line < 1 || b.Line > strings.Count(text, "\n")+1 {
-				t.Fatalf("there is no line %d", b.Line)
+		for _, flaw := range flaws {
+			if flaw.Line < 1 || flaw.Line > strings.Count(text, "\n")+1 {
+				t.Fatalf("there is no line %d", flaw.Line)
 			}
 		}
 	})

@@ -1,4 +1,4 @@
-// Package cache keeps built folders, as parcels in files that no command can reach.
+// Package cache keeps built folders, as dirstreams in files that no command can reach.
 package cache
 
 import (
@@ -13,10 +13,13 @@ import (
 )
 
 const (
-	// seal ends every whole entry. Entries are not synced, and one that a power cut damaged lacks it.
-	// Raise its number when the same key could give another folder.
-	seal          = "\ngpurepro build 2\n"
+	// trailer ends every complete entry. Entries are not synced, so a power cut can leave one without it.
+	// Raise its number after a change that makes the same key stand for a different folder.
+	trailer = "\ngpurepro build 2\n"
+	// partialPrefix starts the name of an entry that is still being written.
 	partialPrefix = "partial-"
+	// maxEntries keeps eviction quick, since it looks at every entry.
+	maxEntries = 500
 )
 
 // A Cache is a folder of entries, which several processes may share. With no Folder it keeps nothing.
@@ -34,7 +37,7 @@ type Entry struct {
 // Reader reads the entry from its start.
 func (e *Entry) Reader() io.Reader { return io.NewSectionReader(e.file, 0, e.size) }
 
-// Close lets go of the entry, if there is one.
+// Close releases the entry. It does nothing on a nil entry.
 func (e *Entry) Close() {
 	if e != nil {
 		e.file.Close()
@@ -50,17 +53,18 @@ func (c Cache) Get(key string) *Entry {
 	if err != nil {
 		return nil
 	}
-	ending := make([]byte, len(seal))
-	size, _ := file.Seek(-int64(len(seal)), io.SeekEnd)
-	if io.ReadFull(file, ending); string(ending) != seal {
+	ending := make([]byte, len(trailer))
+	size, _ := file.Seek(-int64(len(trailer)), io.SeekEnd)
+	io.ReadFull(file, ending)
+	if string(ending) != trailer {
 		file.Close()
 		return nil
 	}
 	os.Chtimes(file.Name(), time.Time{}, time.Now())
-	return &Entry{file, size}
+	return &Entry{file: file, size: size}
 }
 
-// Put makes an entry of what write writes. Get will find it, unless the key is empty.
+// Put stores the output of write as an entry. With an empty key, only the caller can read it.
 func (c Cache) Put(key string, write func(io.Writer) error) (*Entry, error) {
 	if c.Folder != "" {
 		if err := os.MkdirAll(c.Folder, 0o700); err != nil {
@@ -74,19 +78,16 @@ func (c Cache) Put(key string, write func(io.Writer) error) (*Entry, error) {
 	defer os.Remove(file.Name())
 	err = write(file)
 	size, _ := file.Seek(0, io.SeekCurrent)
-	_, sealErr := file.WriteString(seal)
-	if err := errors.Join(err, sealErr); err != nil {
+	_, trailerErr := file.WriteString(trailer)
+	if err := errors.Join(err, trailerErr); err != nil {
 		file.Close()
 		return nil, err
 	}
 	if key != "" && c.Folder != "" && os.Rename(file.Name(), filepath.Join(c.Folder, key)) == nil {
 		c.evict()
 	}
-	return &Entry{file, size}, nil
+	return &Entry{file: file, size: size}, nil
 }
-
-// maxEntries keeps eviction, which looks at them all, quick.
-const maxEntries = 500
 
 // evict removes the entries that were used longest ago, and what a killed process left half written.
 func (c Cache) evict() {

@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	// delay is how long output may wait to be sent with more, and an unfinished line for its end.
-	delay      = 10 * time.Millisecond
+	// delay is how long output is held so that more can go in the same event. An unfinished line
+	// waits as long again for its end.
+	delay = 10 * time.Millisecond
+	// chunkBytes is the size at which output is sent without waiting, which keeps events small.
 	chunkBytes = 128 << 10
 	// maxLineBytes bounds what is held for matching. A longer line is matched in pieces.
 	maxLineBytes = 32 << 20
@@ -31,23 +33,27 @@ type Log struct {
 	lines   int
 	pending *chunk // grows until the timer fires
 	timer   *time.Timer
-	keeper  keeper
+	buffer  headTailBuffer
 }
 
+// A stream is stdout or stderr.
 type stream struct {
 	log     *Log
 	stderr  bool
-	writing stopwatch
-	raw     []byte // an unfinished line, or its end, not yet redacted
-	fresh   bool   // raw began since the timer last fired
-	line    int    // the number of the unfinished line, once some of it has been passed on
-	begun   []byte // what has been passed on of that line
+	writing stopwatch // the time spent in Write
+	raw     []byte    // an unfinished line, or its end, not yet redacted
+	fresh   bool      // raw began since the timer last fired
+	line    int       // the number of the unfinished line, once some of it has been passed on
+	begun   []byte    // what has been passed on of that line
 }
 
 // New returns a Log that calls send, serially, with at most budget bytes.
-func New(budget repro.Size, redactor Redactor, matcher *match.Matcher, now func() time.Duration, send func(time.Duration, repro.Output)) *Log {
+func New(
+	budget repro.Size, redactor Redactor, matcher *match.Matcher,
+	now func() time.Duration, send func(time.Duration, repro.Output),
+) *Log {
 	matcher.Redact = redactor.clean
-	l := &Log{redactor: redactor, matcher: matcher, now: now, keeper: keeper{budget: int(budget), send: send}}
+	l := &Log{redactor: redactor, matcher: matcher, now: now, buffer: headTailBuffer{budget: int(budget), send: send}}
 	l.streams = [2]stream{{log: l}, {log: l, stderr: true}}
 	return l
 }
@@ -75,18 +81,19 @@ func (s *stream) Write(data []byte) (int, error) {
 	if lastNewline >= 0 {
 		s.release(len(s.raw) - len(data) + lastNewline + 1)
 	} else if len(s.raw) >= chunkBytes/2 {
-		s.release(l.redactor.settled(s.raw))
+		s.release(l.redactor.safeLength(s.raw))
 	}
-	l.wake()
+	l.startTimer()
 	return len(data), nil
 }
 
-func (l *Log) wake() {
+func (l *Log) startTimer() {
 	if l.timer == nil {
 		l.timer = time.AfterFunc(delay, l.tick)
 	}
 }
 
+// tick sends the pending output, with each unfinished line that has waited for a whole delay.
 func (l *Log) tick() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -94,9 +101,9 @@ func (l *Log) tick() {
 	for i := range l.streams {
 		if s := &l.streams[i]; s.fresh && len(s.raw) > 0 {
 			s.fresh = false
-			l.wake()
+			l.startTimer()
 		} else {
-			s.release(l.redactor.settled(s.raw))
+			s.release(l.redactor.safeLength(s.raw))
 		}
 	}
 	l.flush()
@@ -123,6 +130,7 @@ func (s *stream) release(n int) {
 
 var newline = []byte("\n")
 
+// continueLine passes on a part of a line. The matcher sees the line only once it is whole.
 func (s *stream) continueLine(part []byte) {
 	l := s.log
 	if s.line == 0 {
@@ -158,12 +166,13 @@ func (l *Log) add(stderr bool, line int, text []byte) {
 
 func (l *Log) flush() {
 	if l.pending != nil {
-		l.keeper.add(*l.pending)
+		l.buffer.add(*l.pending)
 		l.pending = nil
 	}
 }
 
-// Close sends what is left, fills in what end says of output, and returns how much of the budget was used.
+// Close sends what is left, and records the matches and the counts of lines and dropped bytes in end.
+// It returns how much of the budget was used.
 func (l *Log) Close(end *repro.End) repro.Size {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -173,8 +182,8 @@ func (l *Log) Close(end *repro.End) repro.Size {
 		l.matcher.Scan(s.line, s.begun)
 	}
 	l.flush()
-	l.keeper.close()
+	l.buffer.close()
 	l.matcher.Record(end)
-	end.Lines, end.DroppedBytes = l.lines, repro.Size(l.keeper.dropped)
-	return repro.Size(l.keeper.spent)
+	end.Lines, end.DroppedBytes = l.lines, repro.Size(l.buffer.dropped)
+	return repro.Size(l.buffer.spent)
 }

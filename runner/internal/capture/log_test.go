@@ -14,10 +14,16 @@ import (
 
 var secrets = Redactor{{Text: "/home/ann", Replacement: "~"}, {Text: "ann", Replacement: "[user]"}}
 
+func matcherFor(symptom repro.Symptom) *match.Matcher {
+	return match.Compile(&repro.Repro{Cases: []repro.Case{{Symptoms: []repro.Symptom{symptom}}}}).For(repro.Begin{})
+}
+
+func stoppedClock() time.Duration { return 0 }
+
 // capture writes text in random pieces, at times letting the timer fire between them.
 func capture(random *rand.Rand, budget repro.Size, pattern, text string) (stored string, end repro.End) {
-	matcher := match.Compile(&repro.Repro{Cases: []repro.Case{{Symptoms: []repro.Symptom{{Output: pattern}}}}}).For(repro.Begin{})
-	log := New(budget, secrets, matcher, func() time.Duration { return 0 }, func(_ time.Duration, o repro.Output) { stored += string(o.Text) })
+	store := func(_ time.Duration, o repro.Output) { stored += string(o.Text) }
+	log := New(budget, secrets, matcherFor(repro.Symptom{Output: pattern}), stoppedClock, store)
 	for len(text) > 0 {
 		n := 1 + random.IntN(min(len(text), 12))
 		io.WriteString(log.Stdout(), text[:n])
@@ -35,7 +41,8 @@ func TestSecretsAreRemovedHoweverOutputIsCut(t *testing.T) {
 	const want = "-I~/x [user]\nGPU-" + blankUUID + "\nin ~"
 	for seed := range uint64(300) {
 		stored, end := capture(rand.New(rand.NewPCG(seed, 0)), 1<<20, "^-I/home/ann/x", text)
-		if stored != want || end.Lines != 3 || end.Matches["^-I/home/ann/x"].Text != "-I~/x [user]" || end.LastLine.Text != "in ~" {
+		quoted := end.Matches["^-I/home/ann/x"].Text
+		if stored != want || end.Lines != 3 || quoted != "-I~/x [user]" || end.LastLine.Text != "in ~" {
 			t.Fatalf("seed %d: stored %q, and ended with %+v", seed, stored, end)
 		}
 	}
@@ -44,13 +51,14 @@ func TestSecretsAreRemovedHoweverOutputIsCut(t *testing.T) {
 func TestAQuoteHoldsNoPartOfASecret(t *testing.T) {
 	const uuid = "GPU-0123abcd-0123-4567-89ab-0123456789ab"
 	for _, c := range []struct{ pattern, text string }{
-		{"^-", strings.Repeat("-", 480) + uuid},
-		{"found", strings.Repeat("-", 600) + uuid + strings.Repeat("-", 20) + "found"},
-		{"GPU-(.*)", uuid},
-		{`/home/(\w+)`, "/home/ann"},
+		{pattern: "^-", text: strings.Repeat("-", 480) + uuid},
+		{pattern: "found", text: strings.Repeat("-", 600) + uuid + strings.Repeat("-", 20) + "found"},
+		{pattern: "GPU-(.*)", text: uuid},
+		{pattern: `/home/(\w+)`, text: "/home/ann"},
 	} {
 		_, end := capture(rand.New(rand.NewPCG(0, 0)), 1<<20, c.pattern, c.text)
-		if quoted := fmt.Sprint(end.Matches[c.pattern], end.LastLine); len(end.Matches) != 1 || strings.Contains(quoted, "-0123") || strings.Contains(quoted, "ann") {
+		quoted := fmt.Sprint(end.Matches[c.pattern], end.LastLine)
+		if len(end.Matches) != 1 || strings.Contains(quoted, "-0123") || strings.Contains(quoted, "ann") {
 			t.Errorf("/%s/ quotes %s", c.pattern, quoted)
 		}
 	}
@@ -73,7 +81,8 @@ func TestEveryByteIsStoredOrCounted(t *testing.T) {
 		stored, end := capture(random, repro.Size(budget), "x", text)
 		kept := len(strings.Replace(stored, gapMark, "", 1))
 		if len(stored) > budget || kept+int(end.DroppedBytes) != len(text) || end.Lines != strings.Count(text, "\n") {
-			t.Fatalf("seed %d: of %d bytes, %d were stored in a budget of %d, with %+v", seed, len(text), len(stored), budget, end)
+			t.Fatalf("seed %d: of %d bytes, %d were stored in a budget of %d, with %+v",
+				seed, len(text), len(stored), budget, end)
 		}
 	}
 }
@@ -86,14 +95,15 @@ func TestAColouredSecretIsRemoved(t *testing.T) {
 
 func TestALineLeftUnfinishedIsNotTheLast(t *testing.T) {
 	const figure = `ms=(\d+)`
-	patterns := match.Compile(&repro.Repro{Cases: []repro.Case{{Symptoms: []repro.Symptom{{Metrics: []repro.Metric{{Pattern: figure}}}}}}})
-	log := New(1<<20, nil, patterns.For(repro.Begin{}), func() time.Duration { return 0 }, func(time.Duration, repro.Output) {})
+	matcher := matcherFor(repro.Symptom{Metrics: []repro.Metric{{Pattern: figure}}})
+	log := New(1<<20, nil, matcher, stoppedClock, func(time.Duration, repro.Output) {})
 	io.WriteString(log.Stdout(), "ms=1, so far")
 	log.tick()
 	log.tick()
 	io.WriteString(log.Stderr(), "ms=2\n")
 	var end repro.End
-	if log.Close(&end); end.Matches[figure].Group != "2" || end.LastLine.Line != 2 {
+	log.Close(&end)
+	if end.Matches[figure].Group != "2" || end.LastLine.Line != 2 {
 		t.Errorf("got %+v and %+v", end.Matches, end.LastLine)
 	}
 }

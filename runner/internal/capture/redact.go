@@ -13,6 +13,7 @@ type Secret struct{ Text, Replacement string }
 // A Redactor replaces its secrets, in order, where they stand as whole names. It also blanks GPU UUIDs.
 type Redactor []Secret
 
+// blankUUID replaces a UUID. It has the same length, so that tables in the output stay aligned.
 const blankUUID = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
 
 var (
@@ -25,7 +26,9 @@ var (
 func (r Redactor) String(text string) string { return string(r.clean([]byte(text))) }
 
 // UUIDSecret covers a GPU's UUID where it lacks its prefix, as PyTorch and clinfo print it.
-func UUIDSecret(uuid string) Secret { return Secret{strings.TrimPrefix(uuid, "GPU-"), blankUUID} }
+func UUIDSecret(uuid string) Secret {
+	return Secret{Text: strings.TrimPrefix(uuid, "GPU-"), Replacement: blankUUID}
+}
 
 func (r Redactor) clean(text []byte) []byte {
 	if bytes.Contains(text, []byte("GPU-")) || bytes.Contains(text, []byte("MIG-")) {
@@ -51,7 +54,9 @@ func (s Secret) replace(text []byte) []byte {
 		if s.Text[0] != '/' && endsInName(text[:start]) || end < len(text) && inName(text[end]) {
 			continue
 		}
-		clean, copied = append(append(clean, text[copied:start]...), s.Replacement...), end
+		clean = append(clean, text[copied:start]...)
+		clean = append(clean, s.Replacement...)
+		copied = end
 	}
 	if copied == 0 {
 		return text
@@ -59,7 +64,7 @@ func (s Secret) replace(text []byte) []byte {
 	return append(clean, text[copied:]...)
 }
 
-// A colour code ends in a letter, which is no part of the name that it colours.
+// endsInName reports whether text ends in a character of a name. The last letter of a colour code is not one.
 func endsInName(text []byte) bool {
 	return len(text) > 0 && inName(text[len(text)-1]) && !colourAtEnd.Match(text[max(0, len(text)-32):])
 }
@@ -68,20 +73,20 @@ func inName(b byte) bool {
 	return b == '_' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
 }
 
-// settled returns how much of an unfinished line can be cleaned now: the rest may be the start of a secret.
-func (r Redactor) settled(text []byte) int {
+// safeLength returns how much of an unfinished line can be cleaned now: the rest may be the start of a secret.
+func (r Redactor) safeLength(text []byte) int {
 	tail := max(0, len(text)-len("GPU-"+blankUUID))
 	if at := gpuUUIDStart.FindIndex(text[tail:]); at != nil {
 		return tail + at[0]
 	}
-	settled := len(text)
+	safe := len(text)
 	for _, secret := range slices.Concat(r, Redactor{{Text: "GPU"}, {Text: "MIG"}}) {
 		for length := min(len(secret.Text), len(text)); length > 0; length-- {
 			if start := len(text) - length; string(text[start:]) == secret.Text[:length] {
-				settled = min(settled, start)
+				safe = min(safe, start)
 				break
 			}
 		}
 	}
-	return settled
+	return safe
 }

@@ -5,11 +5,11 @@ import (
 	"time"
 )
 
-// A stopwatch adds up spells of time, and can be read during one.
+// A stopwatch adds up the time between each start and stop. It can be read while it runs.
 type stopwatch struct {
 	mu    sync.Mutex // guards the rest
 	total time.Duration
-	since time.Time // zero between spells
+	since time.Time // zero while it is stopped
 }
 
 func (w *stopwatch) start() {
@@ -21,7 +21,8 @@ func (w *stopwatch) start() {
 func (w *stopwatch) stop() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.total, w.since = w.total+time.Since(w.since), time.Time{}
+	w.total += time.Since(w.since)
+	w.since = time.Time{}
 }
 
 func (w *stopwatch) read() time.Duration {

@@ -15,7 +15,7 @@ import (
 	"time"
 )
 
-// An Entry is a folder, a link, or a file whose Size bytes follow it. One with no name ends the parcel.
+// An Entry is a folder, a link, or a file whose Size bytes follow it. One with no name ends the stream.
 type Entry struct {
 	Name     string
 	Mode     fs.FileMode
@@ -24,7 +24,7 @@ type Entry struct {
 	Modified int64 // in Unix nanoseconds, since make compares them
 }
 
-// Pack makes a parcel of a tree.
+// Pack writes a tree as one stream.
 func Pack(to io.Writer, tree fs.FS) error {
 	w := NewWriter(to)
 	if err := w.AddTree(tree); err != nil {
@@ -48,11 +48,12 @@ func (w Writer) AddTree(tree fs.FS) error {
 		case fs.ModeDir:
 			return w.Add(entry, nil)
 		case fs.ModeSymlink:
-			if entry.Link, err = fs.ReadLink(tree, name); err != nil {
+			entry.Link, err = fs.ReadLink(tree, name)
+			if err != nil {
 				return err
 			}
 			return w.Add(entry, nil)
-		case 0:
+		case 0: // a regular file
 			file, err := tree.Open(name)
 			if err != nil {
 				return err
@@ -65,16 +66,16 @@ func (w Writer) AddTree(tree fs.FS) error {
 	})
 }
 
-// A Writer makes a parcel entry by entry.
+// A Writer writes a stream entry by entry.
 type Writer struct {
 	to      *bufio.Writer
 	entries *gob.Encoder
 }
 
-// NewWriter begins a parcel, which Close ends.
+// NewWriter begins a stream, which Close ends.
 func NewWriter(to io.Writer) Writer {
 	buffered := bufio.NewWriterSize(to, 64<<10)
-	return Writer{buffered, gob.NewEncoder(buffered)}
+	return Writer{to: buffered, entries: gob.NewEncoder(buffered)}
 }
 
 // Add writes an entry and its Size bytes of content.
@@ -86,17 +87,18 @@ func (w Writer) Add(entry Entry, content io.Reader) error {
 	return err
 }
 
-// Close ends the parcel.
+// Close ends the stream.
 func (w Writer) Close() error { return errors.Join(w.entries.Encode(Entry{}), w.to.Flush()) }
 
-// Read passes each entry of one parcel to visit, and reads nothing past the parcel's end.
+// Read passes each entry of one stream to visit. It reads nothing past the stream's end, so another may follow.
 func Read(from *bufio.Reader, visit func(Entry, io.Reader) error) error {
 	entries := gob.NewDecoder(from)
 	for {
 		var entry Entry
 		if err := entries.Decode(&entry); err != nil {
 			return fmt.Errorf("the folder did not arrive whole: %w", err)
-		} else if entry.Name == "" {
+		}
+		if entry.Name == "" {
 			return nil
 		}
 		content := io.LimitReader(from, entry.Size)
@@ -109,7 +111,7 @@ func Read(from *bufio.Reader, visit func(Entry, io.Reader) error) error {
 	}
 }
 
-// Unpack recreates one parcel in a folder, and writes nothing outside it. Every file is made
+// Unpack recreates one stream in a folder, and writes nothing outside it. Every file is made
 // executable, since a repro's files carry no modes.
 func Unpack(from *bufio.Reader, folder string) error {
 	if err := os.MkdirAll(folder, 0o755); err != nil {

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Of packs files that are in memory. They have no times, so binary ones are made old: otherwise make
-// would take a program that its author left among the sources to be up to date.
+// Of packs files that are in memory. They have no times, so binary files are dated an hour back.
+// Otherwise make would not rebuild a program that its author left among the sources.
 func Of(files map[string][]byte) *bytes.Reader {
 	var packed bytes.Buffer
 	w := NewWriter(&packed)
@@ -17,7 +17,7 @@ func Of(files map[string][]byte) *bytes.Reader {
 		if bytes.IndexByte(files[name], 0) >= 0 {
 			entry.Modified = time.Now().Add(-time.Hour).UnixNano()
 		}
-		w.Add(entry, bytes.NewReader(files[name])) // memory cannot fail
+		w.Add(entry, bytes.NewReader(files[name])) // writing to memory cannot fail
 	}
 	w.Close()
 	return bytes.NewReader(packed.Bytes())

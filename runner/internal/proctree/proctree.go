@@ -24,7 +24,8 @@ func Descendants(root int) iter.Seq[int] {
 				if seen[child] {
 					continue
 				}
-				seen[child], queue = true, append(queue, child)
+				seen[child] = true
+				queue = append(queue, child)
 				if !yield(child) {
 					return
 				}
@@ -33,7 +34,7 @@ func Descendants(root int) iter.Seq[int] {
 	}
 }
 
-// The kernels of small boards are often built without CONFIG_PROC_CHILDREN.
+// kernelListsChildren is false without CONFIG_PROC_CHILDREN, which the kernels of small boards often lack.
 var kernelListsChildren = sync.OnceValue(func() bool {
 	_, err := os.Stat("/proc/thread-self/children")
 	return err == nil

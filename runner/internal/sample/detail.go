@@ -13,15 +13,16 @@ import (
 	"gpurepro/runner/internal/proctree"
 )
 
+// These bounds keep a detailed snapshot small enough for one event.
 const (
-	maxMappings  = 100
-	maxThreads   = 256
-	maxLibraries = 256
-	maxNameBytes = 120
+	maxMappings  = 100 // of one process; the smaller ones are summed into one row
+	maxThreads   = 256 // of one process; the rest are left out
+	maxLibraries = 256 // of one step; the rest are left out
+	maxNameBytes = 120 // of a mapping's name, whose end is kept because it has the file's name
 )
 
 var (
-	// shownStatus leaves out whatever names a user, a host's process or its CPUs.
+	// shownStatus lists the fields that evidence may hold. None names a user, or a process or CPU of the host.
 	shownStatus = strings.Fields(`State VmPeak VmSize VmLck VmPin VmHWM VmRSS RssAnon RssFile RssShmem VmData VmStk
 		VmExe VmLib VmPTE VmSwap HugetlbPages Threads voluntary_ctxt_switches nonvoluntary_ctxt_switches`)
 	libraryName = regexp.MustCompile(`^lib.*\.so(\.[\d.]+)?$`)
@@ -46,8 +47,10 @@ func readDetail(of status, redact func(string) string) (detail *repro.ProcessDet
 	if len(mappings) > maxMappings {
 		rest := repro.Mapping{Name: "[all the rest]"}
 		for _, m := range mappings[maxMappings:] {
-			rest.Count, rest.Size = rest.Count+m.Count, rest.Size+m.Size
-			rest.Reserved, rest.Resident = rest.Reserved+m.Reserved, rest.Resident+m.Resident
+			rest.Count += m.Count
+			rest.Size += m.Size
+			rest.Reserved += m.Reserved
+			rest.Resident += m.Resident
 		}
 		mappings = append(mappings[:maxMappings:maxMappings], rest)
 	}
@@ -62,7 +65,8 @@ func groupMappings(smaps string) []repro.Mapping {
 	for line := range strings.Lines(smaps) {
 		switch first, rest, _ := strings.Cut(line, " "); {
 		case first == "Size:":
-			if current.Size += kilobytes(rest); reserved {
+			current.Size += kilobytes(rest)
+			if reserved {
 				current.Reserved += kilobytes(rest)
 			}
 		case first == "Rss:":
@@ -98,16 +102,19 @@ func anonymousKind(rights string) string {
 	}
 }
 
-// readLimits gives the soft limits, which are those that bind.
+// readLimits gives the soft limits, which are the ones that the kernel enforces.
 func readLimits(id int) []repro.Field {
 	var limits []repro.Field
 	for line := range strings.Lines(read(id, "limits")) {
-		if columns := append(columnGap.Split(strings.TrimSpace(line), -1), "", "", ""); strings.HasPrefix(line, "Max") {
-			if columns[1] != "unlimited" {
-				columns[1] = strings.TrimSpace(columns[1] + " " + columns[3])
-			}
-			limits = append(limits, repro.Field{Name: columns[0], Value: columns[1]})
+		if !strings.HasPrefix(line, "Max") {
+			continue
 		}
+		columns := append(columnGap.Split(strings.TrimSpace(line), -1), "", "", "")
+		name, soft, unit := columns[0], columns[1], columns[3]
+		if soft != "unlimited" {
+			soft = strings.TrimSpace(soft + " " + unit)
+		}
+		limits = append(limits, repro.Field{Name: name, Value: soft})
 	}
 	return limits
 }

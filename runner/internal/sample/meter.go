@@ -8,7 +8,7 @@ import (
 )
 
 // startMeter measures the processor time that this goroutine uses until the returned function is
-// called. Time spent waiting for a busy machine costs the program nothing, and must cost no evidence.
+// called. Wall time would count waiting on a busy machine, and so slow the sampling for no reason.
 func startMeter() (stop func() time.Duration) {
 	runtime.LockOSThread()
 	began := threadTime()

@@ -11,19 +11,25 @@ import (
 )
 
 const (
-	firstInterval = 4 * time.Millisecond // then doubling, so that short programs are seen too
+	// The wait between samples starts at firstInterval, so that short programs are seen too, and doubles
+	// up to interval. Where sampling is costly it grows to maxInterval, which bounds how late a limit is noticed.
+	firstInterval = 4 * time.Millisecond
 	interval      = 50 * time.Millisecond
 	maxInterval   = 250 * time.Millisecond
-	// Sampling, and taking details, may each use this part of the time.
-	timeShare       = 100
+	// Sampling, and taking details, may each use 1/timeShare of the step's time.
+	timeShare = 100
+	// detailAllowance is the time that details may take on top of that, so that a short program gets some.
 	detailAllowance = 20 * time.Millisecond
-	detailCost      = 5 // in snapshots
+	// detailCost is how many snapshots of the budget a detailed one counts as.
+	detailCost = 5
+	// maxBatch is the most snapshots in one event, which keeps it well within an event's size limit.
+	maxBatch = 500
 )
 
 // A Sampler takes the snapshots of one step. Its methods are for one goroutine.
 type Sampler struct {
-	Root      func() int // the ancestor of the processes, itself left out
-	Sandboxed bool       // processes know themselves by other ids
+	Root      func() int // returns the id of the processes' ancestor, which is not sampled
+	Sandboxed bool       // the processes have other ids in their own namespace
 	Budget    int        // how many snapshots may still be sent
 	Now       func() time.Duration
 	Redact    func(string) string
@@ -37,7 +43,7 @@ type Sampler struct {
 	began      time.Duration
 	wait       time.Duration
 	detailTime time.Duration
-	pacer      pacer
+	throttle   throttle
 	processes  map[int]*process
 	libraries  map[string]bool
 }
@@ -47,7 +53,7 @@ type process struct {
 	detailed     status // when its detail was last taken
 }
 
-// Excess is the limit that a tree has passed.
+// Excess says which limit a tree of processes has passed, if any.
 type Excess int
 
 // The limits.
@@ -63,19 +69,20 @@ func (s *Sampler) Wait() time.Duration { return max(s.wait, firstInterval) }
 // Sample sends a snapshot of each process that changed.
 func (s *Sampler) Sample() Excess { return s.sample(false) }
 
-// SampleHang sends a full snapshot of each process, with where its threads stand.
+// SampleHang sends a full snapshot of each process, with the state of its threads.
 func (s *Sampler) SampleHang() Excess { return s.sample(true) }
 
 func (s *Sampler) sample(hung bool) Excess {
 	started := s.Now()
 	if s.processes == nil {
-		s.root, s.began, s.pacer = s.Root(), started, pacer{half: s.Budget / 2}
+		s.root, s.began = s.Root(), started
+		s.throttle = throttle{slowBelow: s.Budget / 2}
 		s.processes, s.libraries = map[int]*process{}, map[string]bool{}
 	}
 	spent := startMeter()
 	tree, excess := s.readTree()
 	s.wait = max(min(2*s.Wait(), interval), min(spent()*timeShare, maxInterval))
-	if !hung && excess == WithinLimits && !s.pacer.due(s.Budget) {
+	if !hung && excess == WithinLimits && !s.throttle.due(s.Budget) {
 		return excess
 	}
 
@@ -84,21 +91,24 @@ func (s *Sampler) sample(hung bool) Excess {
 	s.processes = make(map[int]*process, len(tree))
 	for _, found := range tree {
 		p := known[found.id]
-		if delete(known, found.id); p == nil {
+		delete(known, found.id)
+		if p == nil {
 			p = &process{}
 		}
 		s.processes[found.id] = p
 		p.latest = found.snapshot(started)
 		p.latest.Name, p.latest.GPUMemory = s.Redact(p.latest.Name), s.GPUMemory[found.id]
 		snapshot := p.latest
-		if s.Budget >= detailCost && (hung || found.differsMuch(p.detailed) && s.detailTime < detailAllowance+(started-s.began)/timeShare) {
+		hasTime := s.detailTime < detailAllowance+(started-s.began)/timeShare
+		if s.Budget >= detailCost && (hung || hasTime && found.differsMuch(p.detailed)) {
 			snapshot.Detail, p.detailed = s.detail(found, hung), found
 		}
 		if snapshot.Detail != nil || changed(p.sent, p.latest) {
-			batch, p.sent = s.spend(batch, snapshot), p.latest
+			batch = s.appendWithinBudget(batch, snapshot)
+			p.sent = p.latest
 		}
 	}
-	s.send(s.lastSights(batch, known))
+	s.send(s.appendFinal(batch, known))
 	return excess
 }
 
@@ -117,12 +127,15 @@ func (s *Sampler) readTree() ([]status, Excess) {
 	ownIDs := map[int]int{s.root: 1}
 	for id := range proctree.Descendants(s.root) {
 		found := readStatus(id, s.Sandboxed)
-		if tasks += found.threads; tasks > s.MaxTasks {
+		tasks += found.threads
+		if tasks > s.MaxTasks {
 			return tree, TooManyTasks
 		}
-		if ownIDs[id] = found.ownID; found.size > 0 { // the dying have no memory
+		ownIDs[id] = found.ownID
+		if found.size > 0 { // a process that is exiting has no memory
 			found.parent = ownIDs[found.parent]
-			tree, resident = append(tree, found), resident+found.resident
+			tree = append(tree, found)
+			resident += found.resident
 		}
 	}
 	if resident > s.MaxMemory && proportionalMemory(tree) > s.MaxMemory {
@@ -149,21 +162,24 @@ func (s *Sampler) detail(of status, hung bool) *repro.ProcessDetail {
 	return detail
 }
 
-// lastSights repeats the figures of processes that went unchanged, to show how long they held.
-func (s *Sampler) lastSights(batch []repro.Snapshot, gone map[int]*process) []repro.Snapshot {
+// appendFinal adds the last sample of each process that has gone, if it was left unsent for being unchanged.
+// It shows how long the figures lasted.
+func (s *Sampler) appendFinal(batch []repro.Snapshot, gone map[int]*process) []repro.Snapshot {
 	for _, id := range slices.Sorted(maps.Keys(gone)) {
 		if p := gone[id]; p.sent.Time != p.latest.Time {
-			batch = s.spend(batch, p.latest)
+			batch = s.appendWithinBudget(batch, p.latest)
 		}
 	}
 	return batch
 }
 
-func (s *Sampler) spend(batch []repro.Snapshot, snapshot repro.Snapshot) []repro.Snapshot {
+// appendWithinBudget adds a snapshot to the batch and charges for it, unless the budget is spent.
+func (s *Sampler) appendWithinBudget(batch []repro.Snapshot, snapshot repro.Snapshot) []repro.Snapshot {
 	if s.Budget <= 0 {
 		return batch
 	}
-	if s.Budget--; snapshot.Detail != nil {
+	s.Budget--
+	if snapshot.Detail != nil {
 		s.Budget -= detailCost - 1
 	}
 	return append(batch, snapshot)
@@ -171,10 +187,10 @@ func (s *Sampler) spend(batch []repro.Snapshot, snapshot repro.Snapshot) []repro
 
 // send keeps events small: each has at most one detail.
 func (s *Sampler) send(batch []repro.Snapshot) {
-	const maxBatch = 500
 	for len(batch) > 0 {
 		n := min(len(batch), maxBatch)
-		if detailed := slices.IndexFunc(batch[:n], func(s repro.Snapshot) bool { return s.Detail != nil }); detailed >= 0 {
+		detailed := slices.IndexFunc(batch[:n], func(s repro.Snapshot) bool { return s.Detail != nil })
+		if detailed >= 0 {
 			n = detailed + 1
 		}
 		s.Send(batch[:n:n])
@@ -184,20 +200,6 @@ func (s *Sampler) send(batch []repro.Snapshot) {
 
 // Close ends the sampling, and returns the libraries that were seen loaded.
 func (s *Sampler) Close() []string {
-	s.send(s.lastSights(nil, s.processes))
+	s.send(s.appendFinal(nil, s.processes))
 	return slices.Sorted(maps.Keys(s.libraries))
-}
-
-// A pacer slows the rate of snapshots each time half of their budget is gone, so that it lasts.
-type pacer struct{ half, skip, skipped int }
-
-func (p *pacer) due(budget int) bool {
-	if budget < p.half {
-		p.half, p.skip = p.half/2, 2*p.skip+3
-	}
-	if p.skipped++; p.skipped <= p.skip || budget <= 0 {
-		return false
-	}
-	p.skipped = 0
-	return true
 }

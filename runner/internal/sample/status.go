@@ -12,7 +12,7 @@ import (
 
 // A status is /proc/PID/status at one moment.
 type status struct {
-	id, ownID, parent int
+	id, ownID, parent int // ownID is the id inside the sandbox
 	name              string
 	threads           int
 
@@ -61,7 +61,8 @@ func (s status) snapshot(at time.Duration) repro.Snapshot {
 // shrunk by a fifth.
 func (s status) differsMuch(before status) bool {
 	much := func(a, b repro.Size) bool { return max(a-b, b-a) > max(b/5, 4<<20) }
-	return s.name != before.name || s.code != before.code || much(s.size, before.size) || much(s.resident, before.resident)
+	return s.name != before.name || s.code != before.code ||
+		much(s.size, before.size) || much(s.resident, before.resident)
 }
 
 // proportionalMemory counts a shared page once, where adding up VmRSS counts it for every process.
@@ -78,7 +79,7 @@ func proportionalMemory(tree []status) (total repro.Size) {
 	return total
 }
 
-// read returns nothing of a process that has gone.
+// read returns a file of /proc/PID, which is empty if the process has gone.
 func read(id int, file string) string {
 	content, _ := os.ReadFile(fmt.Sprint("/proc/", id, "/", file))
 	return string(content)

@@ -15,13 +15,13 @@ import (
 	"gpurepro/runner/internal/supervisor"
 )
 
-// The descriptors of a new supervisor, after the two terminals.
+// The descriptors that a new supervisor inherits, after the terminals for stdout and stderr.
 const (
-	binaryFD = 5
-	filterFD = 6
+	binaryFD = 5 // this program
+	filterFD = 6 // the seccomp filter, for bubblewrap
 )
 
-// launch starts a supervisor, which then waits for its order.
+// launch starts a supervisor, which then waits for its request.
 func (b *Box) launch() (*Process, error) {
 	p := &Process{box: b, gone: make(chan struct{})}
 	credential := b.credential()
@@ -32,6 +32,7 @@ func (b *Box) launch() (*Process, error) {
 		}
 	}()
 	var failure error
+	// pair takes the result of opening both ends of something, and notes the child's end and the error.
 	pair := func(ours, their *os.File, err error) (*os.File, *os.File) {
 		theirs, failure = append(theirs, their), errors.Join(failure, err)
 		return ours, their
@@ -42,31 +43,33 @@ func (b *Box) launch() (*Process, error) {
 	p.stderr, inherited[1] = pair(openTerminal(credential))
 	_, inherited[2] = pair(openSelf())
 	filter, inherited[3] = pair(pipeToChild())
-	p.orders, stdin = pair(pipeToChild())
+	p.requests, stdin = pair(pipeToChild())
 	p.results, stdout = pair(os.Pipe())
-	filter.Write(b.filter) // far less than a pipe holds
+	filter.Write(b.filter) // this cannot block, since a pipe holds far more
 	filter.Close()
 
-	// Started through a descriptor, the binary need not be in the sandbox, and its path does not show.
+	// The binary is started through a descriptor, so it need not be in the sandbox, and its path does not show.
 	args := []string{fmt.Sprint("/proc/self/fd/", binaryFD), supervisor.Argument}
 	if b.Sandboxed() {
 		args = append(append([]string{b.bwrap}, b.arguments(filterFD)...), args...)
 	}
 	cmd := &exec.Cmd{
 		Path: args[0], Args: args, Dir: "/", Env: []string{"GOMAXPROCS=4"},
-		Stdin: stdin, Stdout: stdout, Stderr: &p.complaints, ExtraFiles: inherited,
+		Stdin: stdin, Stdout: stdout, Stderr: &p.ownErrors, ExtraFiles: inherited,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Credential: credential},
 	}
-	passage, err := b.throughUsher(cmd)
-	if pair(nil, passage, err); failure == nil {
+	planPipe, err := b.useMountHelper(cmd)
+	pair(nil, planPipe, err)
+	if failure == nil {
 		failure = cmd.Start()
 	}
 	if failure != nil {
 		p.close()
 		return nil, failure
 	}
-	p.id, p.parcels = cmd.Process.Pid, bufio.NewReader(p.results)
-	p.reports = gob.NewDecoder(p.parcels)
+	p.id = cmd.Process.Pid
+	p.resultReader = bufio.NewReader(p.results)
+	p.reports = gob.NewDecoder(p.resultReader)
 	go func() {
 		cmd.Wait()
 		close(p.gone)
@@ -84,8 +87,8 @@ func pipeToChild() (ours, theirs *os.File, err error) {
 	return ours, theirs, err
 }
 
-// openTerminal returns a terminal that passes bytes unchanged. On a pipe, C's streams would keep
-// their lines back, to be lost in a crash and repeated by a fork.
+// openTerminal returns a terminal that passes bytes unchanged. On a pipe, C's streams would buffer
+// their lines, which a crash would then lose and a fork would print twice.
 func openTerminal(owner *syscall.Credential) (ours, theirs *os.File, err error) {
 	master, theirs, err := pty.Open()
 	if err != nil {
@@ -96,7 +99,8 @@ func openTerminal(owner *syscall.Credential) (ours, theirs *os.File, err error) 
 		theirs.Chown(int(owner.Uid), int(owner.Gid)) // so that /dev/stderr can be opened
 	}
 	pty.Setsize(theirs, &pty.Winsize{Rows: 50, Cols: 160})
-	if err := unix.IoctlSetTermios(int(theirs.Fd()), unix.TCSETS, &unix.Termios{Cflag: unix.CS8 | unix.CREAD | unix.B38400}); err != nil {
+	raw := &unix.Termios{Cflag: unix.CS8 | unix.CREAD | unix.B38400}
+	if err := unix.IoctlSetTermios(int(theirs.Fd()), unix.TCSETS, raw); err != nil {
 		return nil, theirs, err
 	}
 	// Only a descriptor that does not block can have a deadline.

@@ -18,8 +18,8 @@ import (
 	"gpurepro/runner/internal/supervisor"
 )
 
-// patience bounds the wait for processes that have been killed. One stuck in a driver never ends.
-const patience = 30 * time.Second
+// killWait bounds the wait for processes that have been killed. One stuck in a driver never ends.
+const killWait = 30 * time.Second
 
 // A Command is a shell command with all that it needs. Paths are as the command sees them.
 type Command struct {
@@ -28,7 +28,7 @@ type Command struct {
 	Env     []string
 	Dir     string
 	Empty   []string             // folders to make
-	Folders map[string]io.Reader // folders to fill, each from a parcel
+	Folders map[string]io.Reader // folders to fill, each from a dirstream
 	Collect string               // a folder to bring back
 }
 
@@ -37,37 +37,39 @@ type Process struct {
 	box *Box
 	id  int
 
-	stdout, stderr  *os.File
-	orders, results *os.File
-	parcels         *bufio.Reader // of results
-	reports         *gob.Decoder  // of parcels
+	stdout, stderr    *os.File
+	requests, results *os.File      // the supervisor's stdin and stdout
+	resultReader      *bufio.Reader // reads results
+	reports           *gob.Decoder  // reads resultReader
 
-	gone       chan struct{} // closed once the process has been reaped
-	complaints bytes.Buffer  // bubblewrap's and the supervisor's; read it only once gone
+	gone      chan struct{} // closed once the process has been reaped
+	ownErrors bytes.Buffer  // the stderr of bubblewrap and the supervisor; read it only after gone is closed
 }
 
 // Start returns once the command is running.
 func (b *Box) Start(ctx context.Context, c Command) (*Process, error) {
-	p, err := b.take()
+	p, err := b.takeSupervisor()
 	if err != nil {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, p.Stop)()
-	order := supervisor.Order{
-		Root: c.Root, Empty: c.Empty, Dir: c.Dir, Script: inShellsPlace(c.Script), Env: c.Env, Collect: c.Collect,
+	request := supervisor.Request{
+		Root: c.Root, Empty: c.Empty, Dir: c.Dir, Script: withExec(c.Script), Env: c.Env, Collect: c.Collect,
 		Tasks: uint64(b.config.Processes + taskSlack), Scratch: int64(b.config.Scratch),
 	}
-	var parcels []io.Reader
+	var streams []io.Reader
 	for folder, content := range c.Folders {
-		order.Folders, parcels = append(order.Folders, folder), append(parcels, content)
+		request.Folders = append(request.Folders, folder)
+		streams = append(streams, content)
 	}
 	if b.Sandboxed() {
-		order.Folders, parcels = append(order.Folders, "/etc"), append(parcels, dirstream.Of(etcFiles))
+		request.Folders = append(request.Folders, "/etc")
+		streams = append(streams, dirstream.Of(etcFiles))
 	}
-	// Whatever makes these fail also ends the supervisor, whose account of it is the better one.
-	if gob.NewEncoder(p.orders).Encode(order) != nil {
+	// If sending fails, the supervisor ends too, and its own report explains the failure better.
+	if gob.NewEncoder(p.requests).Encode(request) != nil {
 		p.Stop()
-	} else if _, err := io.Copy(p.orders, io.MultiReader(parcels...)); err != nil {
+	} else if _, err := io.Copy(p.requests, io.MultiReader(streams...)); err != nil {
 		p.Stop()
 	}
 	if _, err := p.report(); err != nil {
@@ -90,23 +92,26 @@ func (p *Process) Supervisor() int {
 	return 0
 }
 
-// Stop has every process ended. Wait still reports on them.
+// Stop asks the supervisor to end every process. Wait still reports on them.
 func (p *Process) Stop() {
-	p.orders.Close()
-	p.results.SetReadDeadline(time.Now().Add(patience))
+	p.requests.Close()
+	p.results.SetReadDeadline(time.Now().Add(killWait))
 }
 
-// Wait copies the command's output until every process has ended. It then passes collect the
-// parcel that the command asked for, unless collect is nil.
-func (p *Process) Wait(stdout, stderr io.Writer, collect func(supervisor.Report, *bufio.Reader)) (supervisor.Report, error) {
+// Wait copies the command's output until every process has ended. Then, unless collect is nil,
+// it calls collect with a dirstream of the folder that Command.Collect named.
+func (p *Process) Wait(
+	stdout, stderr io.Writer, collect func(supervisor.Report, *bufio.Reader),
+) (supervisor.Report, error) {
 	defer p.close()
 	var copying sync.WaitGroup
 	copying.Go(func() { copyOutput(stdout, p.stdout) })
 	copying.Go(func() { copyOutput(stderr, p.stderr) })
 	report, err := p.report()
 
-	// With every writer gone, little is left to read. But a program could have given its terminal away.
-	deadline := time.Now().Add(patience)
+	// Every process has ended, so little is left to read. A deadline is still needed, because a program
+	// could have passed its terminal to a process outside.
+	deadline := time.Now().Add(killWait)
 	if err != nil {
 		deadline = time.Now()
 	}
@@ -115,16 +120,16 @@ func (p *Process) Wait(stdout, stderr io.Writer, collect func(supervisor.Report,
 	copying.Wait()
 	if err == nil && collect != nil {
 		p.results.SetReadDeadline(time.Time{})
-		collect(report, p.parcels)
+		collect(report, p.resultReader)
 	}
 	if err == nil && !p.box.Sandboxed() {
-		io.Copy(io.Discard, p.parcels) // which ends once the temporary folder is gone
+		io.Copy(io.Discard, p.resultReader) // this ends once the supervisor has removed its temporary folder
 	}
 	return report, err
 }
 
-// copyOutput ends at the terminal's end of file, which is an error, or at its deadline. That may
-// have passed while the writer was blocked, so what the terminal still holds is taken in one go.
+// copyOutput copies until the terminal closes, which it reports as an error, or until its deadline. The deadline
+// may have passed while the writer was blocked, so what the terminal still holds is then read once more.
 func copyOutput(to io.Writer, terminal *os.File) {
 	if _, err := io.Copy(to, terminal); errors.Is(err, os.ErrDeadlineExceeded) {
 		terminal.SetReadDeadline(time.Now().Add(time.Second))
@@ -139,9 +144,9 @@ func (p *Process) report() (supervisor.Report, error) {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return report, errors.New("a process did not end when it was killed, so it may be stuck in a driver")
 	case err != nil:
-		p.orders.Close()
+		p.requests.Close()
 		<-p.gone
-		return report, errors.New(cmp.Or(strings.TrimSpace(p.complaints.String()), "the supervisor was killed"))
+		return report, errors.New(cmp.Or(strings.TrimSpace(p.ownErrors.String()), "the supervisor was killed"))
 	case report.Failure != "":
 		return report, errors.New(report.Failure)
 	}
@@ -158,7 +163,7 @@ func (p *Process) alive() bool {
 }
 
 func (p *Process) close() {
-	for _, file := range []*os.File{p.orders, p.results, p.stdout, p.stderr} {
+	for _, file := range []*os.File{p.requests, p.results, p.stdout, p.stderr} {
 		file.Close()
 	}
 }

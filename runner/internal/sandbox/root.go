@@ -12,10 +12,11 @@ import (
 	"gpurepro/runner/internal/supervisor"
 )
 
+// nobody is the id of the user and the group that own no files.
 const nobody = 65534
 
-// credential has root give up its user before bubblewrap starts, which otherwise keeps root's
-// capabilities and ignores the process limit. The groups of the GPU nodes are kept, except root's own.
+// credential returns the user that bubblewrap starts as, or nil for our own. Root must become nobody, or bubblewrap
+// would keep root's capabilities and ignore the process limit. It gets the groups of the GPU nodes, except root's.
 func (b *Box) credential() *syscall.Credential {
 	if !b.Sandboxed() || os.Geteuid() != 0 {
 		return nil
@@ -23,12 +24,15 @@ func (b *Box) credential() *syscall.Credential {
 	credential := &syscall.Credential{Uid: nobody, Gid: nobody}
 	for _, node := range devices() {
 		var status syscall.Stat_t
-		if syscall.Stat(node, &status) == nil && status.Gid != 0 && status.Mode&0o006 != 0o006 && status.Mode&0o060 == 0o060 {
+		if syscall.Stat(node, &status) == nil && status.Gid != 0 && needsGroup(status.Mode) {
 			credential.Groups = append(credential.Groups, status.Gid)
 		}
 	}
 	return credential
 }
+
+// needsGroup reports whether a file's group may read and write it while others may not.
+func needsGroup(mode uint32) bool { return mode&0o060 == 0o060 && mode&0o006 != 0o006 }
 
 // CanRead reports whether commands may look into a folder that the sandbox shows.
 func (b *Box) CanRead(folder string) bool { return b.credential() == nil || !closedToOthers(folder) }
@@ -38,8 +42,8 @@ func closedToOthers(folder string) bool {
 	return err == nil && info.Mode()&0o001 == 0
 }
 
-// passage finds the folders to show that lie under one which nobody cannot enter.
-func (b *Box) passage() (p supervisor.Passage) {
+// mountPlan finds the folders to show that lie under a folder which the user nobody cannot enter.
+func (b *Box) mountPlan() (p supervisor.MountPlan) {
 	for _, folder := range b.readable()[len(systemFolders):] {
 		outermost := ""
 		for above := filepath.Dir(folder); above != "/"; above = filepath.Dir(above) {
@@ -50,35 +54,38 @@ func (b *Box) passage() (p supervisor.Passage) {
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() || outermost == "" {
 			continue
 		}
-		if p.Shown = append(p.Shown, folder); !slices.Contains(p.Closed, outermost) {
+		p.Shown = append(p.Shown, folder)
+		if !slices.Contains(p.Closed, outermost) {
 			p.Closed = append(p.Closed, outermost)
 		}
 	}
 	return p
 }
 
-// throughUsher has an usher start a command of root's, if it needs one. It returns a file to close afterwards.
-func (b *Box) throughUsher(cmd *exec.Cmd) (*os.File, error) {
+// useMountHelper changes cmd to start through the mount helper, if root is starting it and a folder needs that.
+// It returns the helper's end of a pipe, which the caller closes after the start.
+func (b *Box) useMountHelper(cmd *exec.Cmd) (*os.File, error) {
 	attributes := cmd.SysProcAttr
 	if attributes.Credential == nil {
 		return nil, nil
 	}
-	passage := b.passage()
-	if len(passage.Shown) == 0 {
+	plan := b.mountPlan()
+	if len(plan.Shown) == 0 {
 		return nil, nil
 	}
-	passage.Credential, passage.Command = *attributes.Credential, cmd.Args
+	plan.Credential, plan.Command = *attributes.Credential, cmd.Args
 	ours, theirs, err := pipeToChild()
 	if err != nil {
 		return nil, err
 	}
 	go func() {
-		gob.NewEncoder(ours).Encode(passage) // an usher that gets too little says so
+		gob.NewEncoder(ours).Encode(plan) // if this fails, the helper reports the incomplete plan
 		ours.Close()
 	}()
 	cmd.Path = fmt.Sprint("/proc/self/fd/", binaryFD)
-	cmd.Args, cmd.ExtraFiles = []string{cmd.Path, supervisor.UsherArgument}, append(cmd.ExtraFiles, theirs)
-	// A user namespace allows the mounts also in a container, where root may not make them.
+	cmd.Args = []string{cmd.Path, supervisor.MountHelperArgument}
+	cmd.ExtraFiles = append(cmd.ExtraFiles, theirs)
+	// In a container, root may be allowed to mount only inside a new user namespace.
 	same := []syscall.SysProcIDMap{{Size: nobody + 1}}
 	attributes.Credential, attributes.Cloneflags = nil, syscall.CLONE_NEWUSER|syscall.CLONE_NEWNS
 	attributes.UidMappings, attributes.GidMappings, attributes.GidMappingsEnableSetgroups = same, same, true

@@ -20,7 +20,7 @@ var denied = strings.Fields(`
 	init_module finit_module delete_module kexec_load kexec_file_load reboot swapon swapoff
 	settimeofday clock_settime iopl ioperm modify_ldt uselib vhangup`)
 
-// Offsets in struct seccomp_data. Those of arguments are of the low half on little-endian machines.
+// Offsets in struct seccomp_data. An argument's offset is that of its low 32 bits on a little-endian machine.
 const (
 	callOffset           = 0
 	archOffset           = 4
@@ -61,11 +61,15 @@ func specialRules(native uint32) []bpf.Instruction {
 		return bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(errno)}
 	}
 	on := func(call uint32, rule ...bpf.Instruction) []bpf.Instruction {
-		return append([]bpf.Instruction{load(callOffset), bpf.JumpIf{Val: call, SkipFalse: uint8(len(rule))}}, rule...)
+		skipOtherCalls := bpf.JumpIf{Val: call, SkipFalse: uint8(len(rule))}
+		return append([]bpf.Instruction{load(callOffset), skipOtherCalls}, rule...)
 	}
 	return slices.Concat(
 		// Another architecture's calls have other numbers, and would pass every rule.
-		[]bpf.Instruction{load(archOffset), bpf.JumpIf{Val: native, SkipTrue: 1}, bpf.RetConstant{Val: unix.SECCOMP_RET_KILL_PROCESS}},
+		[]bpf.Instruction{
+			load(archOffset), bpf.JumpIf{Val: native, SkipTrue: 1},
+			bpf.RetConstant{Val: unix.SECCOMP_RET_KILL_PROCESS},
+		},
 		// A filter cannot read clone3's flags. The C library falls back on clone.
 		on(unix.SYS_CLONE3, fail(unix.ENOSYS)),
 		on(unix.SYS_CLONE, load(firstArgumentOffset),
@@ -73,7 +77,8 @@ func specialRules(native uint32) []bpf.Instruction {
 		// Some families, such as vsock, are not confined by a network namespace.
 		on(unix.SYS_SOCKET, load(firstArgumentOffset),
 			bpf.JumpIf{Val: unix.AF_UNIX, SkipTrue: 4}, bpf.JumpIf{Val: unix.AF_INET, SkipTrue: 3},
-			bpf.JumpIf{Val: unix.AF_INET6, SkipTrue: 2}, bpf.JumpIf{Val: unix.AF_NETLINK, SkipTrue: 1}, fail(unix.EAFNOSUPPORT)),
+			bpf.JumpIf{Val: unix.AF_INET6, SkipTrue: 2}, bpf.JumpIf{Val: unix.AF_NETLINK, SkipTrue: 1},
+			fail(unix.EAFNOSUPPORT)),
 		on(unix.SYS_IOCTL, load(secondArgumentOffset),
 			bpf.JumpIf{Val: unix.TIOCSTI, SkipTrue: 2}, bpf.JumpIf{Val: unix.TIOCSETD, SkipTrue: 1},
 			bpf.JumpIf{Val: unix.TIOCLINUX, SkipFalse: 1}, fail(unix.EPERM)),

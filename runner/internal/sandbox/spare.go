@@ -5,8 +5,8 @@ import (
 	"os"
 )
 
-// take returns a supervisor that has had no command yet.
-func (b *Box) take() (*Process, error) {
+// takeSupervisor returns a supervisor that has had no command yet: the spare one if it is still good, or a new one.
+func (b *Box) takeSupervisor() (*Process, error) {
 	b.mu.Lock()
 	spare, fresh := b.spare, b.spareStamp == b.stamp()
 	b.spare = nil
@@ -38,7 +38,7 @@ func (b *Box) dropSpare() {
 	b.keepsSpare, b.spare = false, nil
 }
 
-// stamp changes when a mount made earlier might show an old file: when libraries are installed,
+// stamp changes when the mounts of the spare sandbox may be out of date: when libraries are installed,
 // devices appear, or an exposed folder is replaced.
 func (b *Box) stamp() string {
 	var stamp []byte

@@ -5,9 +5,9 @@
 // happens in init, ahead of slow initialisers such as the syntax highlighter's. Go initialises
 // ready packages in order of name, so this holds only while nothing here imports path/filepath.
 //
-// On stdin it reads an Order and then a parcel for each of its Folders. When stdin closes, whether
-// the runner asks for that or dies, it ends every process. On stdout it writes a Report as the command
-// starts, another when all has ended, and then the parcel that it was to Collect.
+// On stdin the supervisor reads a Request, and then a dirstream for each of its Folders. When stdin closes,
+// because the runner closed it or died, the supervisor ends every process. On stdout it writes one Report as
+// the command starts, another when every process has ended, and then a dirstream of the folder to Collect.
 package supervisor
 
 import "syscall"
@@ -21,12 +21,12 @@ const (
 	stderrFD = 4
 )
 
-// An Order is one command to supervise.
-type Order struct {
-	// Root is a temporary folder to make and remove. It is empty in a sandbox, where all is temporary.
+// A Request is one command to supervise.
+type Request struct {
+	// Root is a temporary folder to make and remove. It is empty in a sandbox, where every folder is temporary.
 	Root    string
 	Empty   []string // folders to make
-	Folders []string // folders to fill from the parcels that follow
+	Folders []string // folders to fill from the dirstreams that follow
 	Dir     string
 	Script  string
 	Env     []string
@@ -34,15 +34,15 @@ type Order struct {
 
 	// These apply in a sandbox only.
 	Tasks   uint64 // the kernel's limit on processes and threads
-	Scratch int64
+	Scratch int64  // the bytes that files may take
 }
 
 // A Report says how the command ended. The first, as it starts, is empty unless that failed.
 type Report struct {
-	Failure string // ours, not the command's
+	Failure string // the supervisor's own error, never the command's
 
 	Status      syscall.WaitStatus
-	Killed      bool // by us
+	Killed      bool // the supervisor ended the command
 	Stragglers  bool // some processes outlived the command, and had to be ended
 	ScratchFull bool
 }

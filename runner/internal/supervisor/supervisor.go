@@ -16,8 +16,8 @@ import (
 )
 
 func init() {
-	if len(os.Args) == 2 && os.Args[1] == UsherArgument {
-		os.Stderr.WriteString(usher().Error() + "\n")
+	if len(os.Args) == 2 && os.Args[1] == MountHelperArgument {
+		os.Stderr.WriteString(mountHelper().Error() + "\n")
 		syscall.Exit(1)
 	}
 	if len(os.Args) != 2 || os.Args[1] != Argument {
@@ -31,39 +31,39 @@ func init() {
 	syscall.Exit(0)
 }
 
-func supervise(orders *bufio.Reader, reports *gob.Encoder) error {
+func supervise(stdin *bufio.Reader, reports *gob.Encoder) error {
 	if err := protect(); err != nil {
 		return err
 	}
-	var order Order
-	if err := gob.NewDecoder(orders).Decode(&order); err != nil {
+	var request Request
+	if err := gob.NewDecoder(stdin).Decode(&request); err != nil {
 		return err
 	}
-	if order.Root != "" {
-		if err := os.Mkdir(order.Root, 0o700); err != nil {
+	if request.Root != "" {
+		if err := os.Mkdir(request.Root, 0o700); err != nil {
 			return err
 		}
-		defer remove(order.Root)
+		defer remove(request.Root)
 	}
-	if err := order.furnish(orders); err != nil {
+	if err := request.makeFolders(stdin); err != nil {
 		return err
 	}
-	command, err := order.start()
+	command, err := request.start()
 	if err != nil {
 		return err
 	}
-	reports.Encode(Report{}) // if the runner has gone, stdin says so too
+	reports.Encode(Report{}) // this fails only if the runner has gone, which also closes stdin
 
 	stop := make(chan struct{})
 	go func() {
-		io.Copy(io.Discard, orders)
+		io.Copy(io.Discard, stdin)
 		close(stop)
 	}()
-	if err := reports.Encode(order.wait(command, stop)); err != nil || order.Collect == "" {
+	if err := reports.Encode(request.wait(command, stop)); err != nil || request.Collect == "" {
 		return err
 	}
-	unlock(order.Collect)
-	return dirstream.Pack(os.Stdout, os.DirFS(order.Collect))
+	restoreAccess(request.Collect)
+	return dirstream.Pack(os.Stdout, os.DirFS(request.Collect))
 }
 
 // protect keeps the command from reading, tracing or signalling its supervisor.
@@ -76,7 +76,8 @@ func protect() error {
 			syscall.CloseOnExec(fd)
 		}
 	}
-	os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0) // the kernel should pick a repro before the owner's work
+	// When memory runs out, the kernel should kill a repro before the owner's own work.
+	os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 	unix.Umask(0o022)
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return os.NewSyscallError("prctl", err)
@@ -84,43 +85,44 @@ func protect() error {
 	return os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
 }
 
-func (o Order) sandboxed() bool { return o.Root == "" }
+func (r Request) sandboxed() bool { return r.Root == "" }
 
-func (o Order) furnish(parcels *bufio.Reader) error {
-	for _, folder := range o.Empty {
+func (r Request) makeFolders(streams *bufio.Reader) error {
+	for _, folder := range r.Empty {
 		if err := os.MkdirAll(folder, 0o755); err != nil {
 			return err
 		}
 	}
-	for _, folder := range o.Folders {
-		if err := dirstream.Unpack(parcels, folder); err != nil {
+	for _, folder := range r.Folders {
+		if err := dirstream.Unpack(streams, folder); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (o Order) start() (int, error) {
-	lower(unix.RLIMIT_CORE, 1) // unlike 0, this also keeps a core from being piped to the host's crash handler
-	if o.sandboxed() {
-		lower(unix.RLIMIT_NPROC, o.Tasks)
+// start returns the process id of the command.
+func (r Request) start() (int, error) {
+	lowerLimit(unix.RLIMIT_CORE, 1) // unlike 0, this also keeps a core from being piped to the host's crash handler
+	if r.sandboxed() {
+		lowerLimit(unix.RLIMIT_NPROC, r.Tasks)
 	}
-	nothing, err := os.Open(os.DevNull)
+	devNull, err := os.Open(os.DevNull)
 	if err != nil {
 		return 0, err
 	}
-	defer nothing.Close()
+	defer devNull.Close()
 	defer syscall.Close(stdoutFD)
 	defer syscall.Close(stderrFD)
-	command, err := syscall.ForkExec("/bin/sh", []string{"sh", "-c", o.Script}, &syscall.ProcAttr{
-		Dir: o.Dir, Env: o.Env,
-		Files: []uintptr{nothing.Fd(), stdoutFD, stderrFD},
+	command, err := syscall.ForkExec("/bin/sh", []string{"sh", "-c", r.Script}, &syscall.ProcAttr{
+		Dir: r.Dir, Env: r.Env,
+		Files: []uintptr{devNull.Fd(), stdoutFD, stderrFD},
 		Sys:   &syscall.SysProcAttr{Setpgid: true},
 	})
 	return command, os.NewSyscallError("starting sh", err)
 }
 
-func lower(resource int, to uint64) {
+func lowerLimit(resource int, to uint64) {
 	var limit unix.Rlimit
 	if unix.Getrlimit(resource, &limit) == nil {
 		to = min(to, limit.Max)
@@ -130,13 +132,13 @@ func lower(resource int, to uint64) {
 
 func remove(root string) {
 	if os.RemoveAll(root) != nil {
-		unlock(root)
+		restoreAccess(root)
 		os.RemoveAll(root)
 	}
 }
 
-// unlock gives us back the files and folders that the command closed to their owner.
-func unlock(folder string) {
+// restoreAccess gives back the owner's permissions on files and folders from which the command removed them.
+func restoreAccess(folder string) {
 	fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return nil
@@ -145,7 +147,7 @@ func unlock(folder string) {
 		if entry.IsDir() {
 			wanted = 0o700
 		}
-		if info, err := entry.Info(); err == nil && info.Mode()&wanted != wanted { // never so for a link
+		if info, err := entry.Info(); err == nil && info.Mode()&wanted != wanted { // a link has every permission
 			os.Chmod(folder+"/"+name, info.Mode()|wanted)
 		}
 		return nil

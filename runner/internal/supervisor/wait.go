@@ -9,17 +9,19 @@ import (
 )
 
 const (
-	// grace is how long processes may outlive the command, say to finish printing.
-	grace         = time.Second
+	// grace is how long processes may outlive the command, for example to finish printing.
+	grace = time.Second
+	// checkInterval is how often the scratch space is measured, and a kill repeated for new processes.
 	checkInterval = 50 * time.Millisecond
-	inodeBytes    = 1024 // about what the kernel spends on an empty file
+	// inodeBytes is about what the kernel spends on an empty file. It counts as scratch space.
+	inodeBytes = 1024
 )
 
 // wait returns once no descendant is left.
-func (o Order) wait(command int, stop <-chan struct{}) Report {
+func (r Request) wait(command int, stop <-chan struct{}) Report {
 	var report Report
-	exited, empty := make(chan syscall.WaitStatus), make(chan struct{})
-	go reap(command, exited, empty)
+	exited, allGone := make(chan syscall.WaitStatus), make(chan struct{})
+	go reap(command, exited, allGone)
 	checks := time.NewTicker(checkInterval)
 	defer checks.Stop()
 
@@ -30,33 +32,34 @@ func (o Order) wait(command int, stop <-chan struct{}) Report {
 		case report.Status = <-exited:
 			report.Killed = killing && report.Status.Signal() == syscall.SIGKILL
 			graceOver = time.After(grace)
-		case <-empty:
-			report.ScratchFull = report.ScratchFull || o.scratchFull()
+		case <-allGone:
+			report.ScratchFull = report.ScratchFull || r.scratchFull()
 			return report
 		case <-graceOver:
 			report.Stragglers, killing = !killing, true
 		case <-stop:
 			stop, killing = nil, true
 		case <-checks.C:
-			if o.scratchFull() {
+			if r.scratchFull() {
 				report.ScratchFull, killing = true, true
 			}
 		}
 		if killing {
-			o.killAll()
+			r.killAll()
 		}
 	}
 }
 
-func reap(command int, exited chan<- syscall.WaitStatus, empty chan<- struct{}) {
-	defer close(empty)
+// reap waits for every child. It sends the status of the command, and closes allGone when no child is left.
+func reap(command int, exited chan<- syscall.WaitStatus, allGone chan<- struct{}) {
+	defer close(allGone)
 	for {
 		var status syscall.WaitStatus
 		id, err := syscall.Wait4(-1, &status, syscall.WALL, nil)
 		if err == syscall.ECHILD {
 			return
 		}
-		// A child that asks to be traced also reports its stops, which end nothing.
+		// A child that asks to be traced also reports each time that it stops. A stop is not an exit.
 		if id == command && !status.Stopped() {
 			exited <- status
 			command = 0
@@ -64,9 +67,9 @@ func reap(command int, exited chan<- syscall.WaitStatus, empty chan<- struct{}) 
 	}
 }
 
-func (o Order) killAll() {
-	if o.sandboxed() && os.Getpid() == 1 {
-		syscall.Kill(-1, syscall.SIGKILL) // all others in the sandbox, at one stroke
+func (r Request) killAll() {
+	if r.sandboxed() && os.Getpid() == 1 {
+		syscall.Kill(-1, syscall.SIGKILL) // every other process in the sandbox, in one call
 		return
 	}
 	for id := range proctree.Descendants(os.Getpid()) {
@@ -74,8 +77,8 @@ func (o Order) killAll() {
 	}
 }
 
-func (o Order) scratchFull() bool {
-	if !o.sandboxed() {
+func (r Request) scratchFull() bool {
+	if !r.sandboxed() {
 		return false
 	}
 	var used int64
@@ -85,5 +88,5 @@ func (o Order) scratchFull() bool {
 			used += int64(space.Blocks-space.Bfree)*int64(space.Bsize) + int64(space.Files-space.Ffree)*inodeBytes
 		}
 	}
-	return used > o.Scratch
+	return used > r.Scratch
 }

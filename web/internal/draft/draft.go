@@ -72,7 +72,7 @@ func (d Draft) Index(name string) int {
 func (f File) Blank() bool { return f.Name == "" && len(bytes.TrimSpace(f.Content)) == 0 }
 
 // Repaired is the file without what a forum added to it. Data is left alone.
-func (f File) Repaired() ([]byte, []tidy.Blemish) {
+func (f File) Repaired() ([]byte, []tidy.PasteFlaw) {
 	if _, code := tidy.Code(f.Name, f.Content); !code || f.Opaque {
 		return f.Content, nil
 	}

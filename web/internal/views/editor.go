@@ -27,12 +27,12 @@ type EditorPage struct {
 	Proposed  bool // the manifest is ours
 	Checked   *repro.Repro
 	Problem   *repro.Problem
-	Blemishes map[int][]tidy.Blemish // by file
+	Blemishes map[int][]tidy.PasteFlaw // by file
 }
 
 // Inspect looks for what a forum added. A manifest that loads has curly quotes only in its prose.
 func (p *EditorPage) Inspect(limits repro.Limits, manifestToo bool) {
-	p.Blemishes = map[int][]tidy.Blemish{}
+	p.Blemishes = map[int][]tidy.PasteFlaw{}
 	if !p.Fits(limits) {
 		return
 	}
@@ -97,7 +97,7 @@ func (p EditorPage) marked(file int) string {
 }
 
 // blemishPhrases gives each kind once, as in "curly quotes on lines 3, 9".
-func blemishPhrases(blemishes []tidy.Blemish) []string {
+func blemishPhrases(blemishes []tidy.PasteFlaw) []string {
 	var kinds []string
 	lines := map[string][]string{}
 	for _, b := range blemishes {

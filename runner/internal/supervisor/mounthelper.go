@@ -9,30 +9,32 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// UsherArgument makes a binary an usher, which reads a Passage from PassageFD and carries it out.
 const (
-	UsherArgument = "gpurepro-usher"
-	PassageFD     = 7
+	// MountHelperArgument makes a binary the mount helper, which carries out a MountPlan.
+	MountHelperArgument = "gpurepro-mount-helper"
+	// mountPlanFD is the descriptor from which the mount helper reads its plan.
+	mountPlanFD = 7
 )
 
-// A Passage lets bubblewrap, which root starts as nobody, reach folders such as /root/venv. In a mount
-// namespace of its own, the usher covers each closed folder with one that holds only what is to be shown.
-type Passage struct {
-	Closed     []string
-	Shown      []string
+// A MountPlan lets bubblewrap reach a folder such as /root/venv when root starts it as the user nobody, who cannot
+// enter /root. In a mount namespace of its own, the mount helper covers each closed folder with an empty one,
+// mounts the folders to show in it, changes user and executes bubblewrap.
+type MountPlan struct {
+	Closed     []string // folders that the user cannot enter
+	Shown      []string // folders inside those, which the sandbox must show
 	Credential syscall.Credential
 	Command    []string
 }
 
-// usher returns only when it fails.
-func usher() error {
-	var p Passage
-	file := os.NewFile(PassageFD, "passage")
+// mountHelper ends by executing the command, so it returns only when it fails.
+func mountHelper() error {
+	var p MountPlan
+	file := os.NewFile(mountPlanFD, "mount plan")
 	if err := gob.NewDecoder(file).Decode(&p); err != nil {
 		return err
 	}
 	file.Close()
-	if err := p.open(); err != nil {
+	if err := p.mount(); err != nil {
 		return err
 	}
 	var groups []int
@@ -51,8 +53,8 @@ func usher() error {
 	return syscall.Exec(p.Command[0], p.Command, os.Environ())
 }
 
-// open changes nothing on the host: a namespace that another user namespace owns passes no mount back.
-func (p Passage) open() error {
+// mount changes nothing on the host: mounts do not propagate out of a new user namespace.
+func (p MountPlan) mount() error {
 	unix.Umask(0o022)
 	var sources []string
 	for _, folder := range p.Shown {
