@@ -18,15 +18,15 @@ test:
 
 test-gpu:
 	@scripts/setup.sh gpu
-	GPUREPRO_TEST_GPU=1 go test -count=1 -p 1 -timeout 30m -v -run OnAGPU . ./runner/internal/trace
+	GPUREPRO_TEST_GPU=1 go test -count=1 -p 1 -timeout 30m -v -run OnAGPU ./...
 
 soak:
 	@scripts/setup.sh run
-	go test -count=1 -timeout 2h -v -run Soak . -soak.runs=200
+	go test -count=1 -timeout 2h -v -run Soak ./e2e -soak.runs=200
 
 bench:
 	@scripts/setup.sh run
-	go test -p 1 -timeout 1h -run '^$$' -bench . -benchtime 1x . ./web ./runner
+	go test -p 1 -timeout 1h -run '^$$' -bench . -benchtime 1x ./e2e ./web ./runner
 
 lint:
 	@scripts/setup.sh lint

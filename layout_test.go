@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -14,16 +15,20 @@ func TestImportsPointOneWay(t *testing.T) {
 		"web":    {"repro", "store", "static", "migrations", "internal"},
 	}
 	part := func(path string) string { return strings.Split(path+"/", "/")[1] }
-	listing := invoke(t, command(t, "go", "list", "-tags", "cuda", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./..."))
-	if listing.status != 0 {
-		t.Fatal(listing)
+	list := exec.Command("go", "list", "-tags", "cuda", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...")
+	list.Stderr = t.Output()
+	listing, err := list.Output()
+	if err != nil {
+		t.Fatal(err)
 	}
-	for line := range strings.Lines(listing.stdout) {
+	for line := range strings.Lines(string(listing)) {
 		paths := strings.Fields(line)
 		allowed, ruled := mayImport[part(paths[0])]
 		for _, imported := range paths[1:] {
 			ours := strings.HasPrefix(imported, "gpurepro/") && part(imported) != part(paths[0])
-			if ours && ruled && !slices.Contains(allowed, part(imported)) || imported == "gorgonia.org/cu" && paths[0] != "gpurepro/runner/cuprobe" {
+			wrongWay := ours && ruled && !slices.Contains(allowed, part(imported))
+			linksDriver := imported == "gorgonia.org/cu" && paths[0] != "gpurepro/runner/cuprobe"
+			if wrongWay || linksDriver {
 				t.Errorf("%s depends on %s", paths[0], imported)
 			}
 		}

@@ -3,56 +3,14 @@
 package testbed
 
 import (
-	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"testing"
 	"time"
 )
 
 // Patience is long, since it only passes in full when a test is failing.
 const Patience = 3 * time.Minute
-
-var folder string
-
-// Main is for the TestMain of a package that uses Binary.
-func Main(m *testing.M) {
-	var err error
-	if folder, err = os.MkdirTemp("", "gpurepro-testbed-"); err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(folder)
-	m.Run()
-}
-
-// Binary is the path of the gpurepro under test. It is built once, unless GPUREPRO_TEST_BINARY
-// names one, for a machine that has a GPU but no Go.
-func Binary(t testing.TB) string {
-	t.Helper()
-	path, err := build()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
-var build = sync.OnceValues(func() (string, error) {
-	if given := os.Getenv("GPUREPRO_TEST_BINARY"); given != "" {
-		return filepath.Abs(given)
-	}
-	if folder == "" {
-		panic("call testbed.Main from TestMain")
-	}
-	path := filepath.Join(folder, "gpurepro")
-	compiler := exec.Command("go", "build", "-buildvcs=false", "-o", path, "gpurepro")
-	compiler.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := compiler.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building gpurepro: %w\n%s", err, output)
-	}
-	return path, nil
-})
 
 // Eventually waits until the condition holds.
 func Eventually(t testing.TB, what string, holds func() bool) {

@@ -1,4 +1,5 @@
-package main
+// Package e2e tests the whole program as its users run it: real servers, agents and command lines.
+package e2e
 
 import (
 	"bytes"
@@ -13,6 +14,13 @@ import (
 )
 
 func TestMain(m *testing.M) { testbed.Main(m) }
+
+// The exit statuses that the manual promises.
+const (
+	exitFailure        = 1
+	exitBadInput       = 2
+	exitNothingLearned = 125
+)
 
 // An invocation is what one command line did.
 type invocation struct {
@@ -47,4 +55,34 @@ func invoke(t testing.TB, cmd *exec.Cmd) invocation {
 func gpurepro(t testing.TB, args ...string) invocation {
 	t.Helper()
 	return invoke(t, command(t, testbed.Binary(t), args...))
+}
+
+func check[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func orFail(t *testing.T, err error) {
+	if t.Helper(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// folderOf takes the name and content of each file.
+func folderOf(t testing.TB, namesAndContents ...string) string {
+	dir := t.TempDir()
+	for i := 0; i < len(namesAndContents); i += 2 {
+		if err := os.WriteFile(filepath.Join(dir, namesAndContents[i]), []byte(namesAndContents[i+1]), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+// withoutBubblewrap leaves only a folder of its own on the command's PATH.
+func withoutBubblewrap(t *testing.T, cmd *exec.Cmd) *exec.Cmd {
+	cmd.Env = append(cmd.Env, "PATH="+t.TempDir())
+	return cmd
 }

@@ -1,46 +1,19 @@
-package main
+package e2e
 
 import (
-	"bufio"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
-
-	"github.com/alecthomas/kong"
 
 	"gpurepro/internal/testbed"
 	"gpurepro/repro"
 	"gpurepro/runner/client"
 )
-
-// folderOf takes the name and content of each file.
-func folderOf(t testing.TB, namesAndContents ...string) string {
-	dir := t.TempDir()
-	for i := 0; i < len(namesAndContents); i += 2 {
-		if err := os.WriteFile(filepath.Join(dir, namesAndContents[i]), []byte(namesAndContents[i+1]), 0o755); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
-}
-
-// withoutBubblewrap leaves only a folder of its own on the command's PATH.
-func withoutBubblewrap(t *testing.T, cmd *exec.Cmd) *exec.Cmd {
-	cmd.Env = append(cmd.Env, "PATH="+t.TempDir())
-	return cmd
-}
-
-const statusManifest = `run = 'exit $status'
-symptom = { exit = 1 }
-params.status = { default = 1, min = 0, max = 2 }`
 
 func TestRunExitsAsTheContractSays(t *testing.T) {
 	dir := folderOf(t, "repro.toml", statusManifest)
@@ -87,7 +60,7 @@ func TestRunExitsAsTheContractSays(t *testing.T) {
 
 func TestRunPrintsAndSavesTheSameResult(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "result.json")
-	got := gpurepro(t, "run", "runner/testdata/worker-aborts", "--json", "--out", out)
+	got := gpurepro(t, "run", testbed.Path(t, "runner/testdata/worker-aborts"), "--json", "--out", out)
 	var printed repro.Result
 	if err := json.Unmarshal([]byte(got.stdout), &printed); err != nil || printed.Verdict != repro.Reproduced {
 		t.Fatal(err, got)
@@ -148,74 +121,5 @@ func TestGitBisectFindsTheCommitThatBroughtTheBug(t *testing.T) {
 	cmd.Dir, cmd.Env = dir, append(cmd.Env, "GIT_CONFIG_GLOBAL=/dev/null")
 	if got := invoke(t, cmd); !strings.HasSuffix(got.stdout, "] change 6\n") || !strings.Contains(got.stdout, "git bisect skip") {
 		t.Error(got)
-	}
-}
-
-func TestNoProcessOutlivesARunnerThatIsSignalled(t *testing.T) {
-	for i, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL, syscall.SIGINT, syscall.SIGKILL} {
-		seconds := fmt.Sprintf("60.%d%d", os.Getpid(), i)
-		running := func() bool {
-			names, _ := filepath.Glob("/proc/[0-9]*/cmdline")
-			for _, name := range names {
-				if arguments, _ := os.ReadFile(name); string(arguments) == "sleep\x00"+seconds+"\x00" {
-					return true
-				}
-			}
-			return false
-		}
-		await := func(want bool) {
-			for deadline := time.Now().Add(20 * time.Second); running() != want; time.Sleep(5 * time.Millisecond) {
-				if time.Now().After(deadline) {
-					t.Fatalf("round %d, %s: the process is running: %v", i, signal, !want)
-				}
-			}
-		}
-		cmd := command(t, testbed.Binary(t), "run", folderOf(t, "repro.toml", "run = 'setsid sleep "+seconds+" & wait'"))
-		if i >= 2 {
-			withoutBubblewrap(t, cmd)
-		}
-		stdout, _ := cmd.StdoutPipe()
-		if err := cmd.Start(); err != nil {
-			t.Fatal(err)
-		}
-		await(true)
-		cmd.Process.Signal(signal)
-		await(false)
-		said, _ := bufio.NewReader(stdout).ReadString(0)
-		if cmd.Wait(); signal == syscall.SIGINT && (cmd.ProcessState.ExitCode() != 125 || !strings.Contains(said, "cancelled")) {
-			t.Errorf("an interrupted run %s, saying %q", cmd.ProcessState, said)
-		}
-	}
-}
-
-func TestSuspendingARunMakesNoHang(t *testing.T) {
-	cmd := command(t, testbed.Binary(t), "run", "-v", folderOf(t, "repro.toml", "run = 'sleep 0.2; echo began; sleep 60'\ntimeout = '3s'\nsymptom = { hang = true }"))
-	var stdout strings.Builder
-	cmd.Stdout = &stdout
-	stderr, _ := cmd.StderrPipe()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	for lines := bufio.NewScanner(stderr); lines.Scan() && lines.Text() != "began"; {
-	}
-	cmd.Process.Signal(syscall.SIGSTOP)
-	time.Sleep(3 * time.Second)
-	cmd.Process.Signal(syscall.SIGCONT)
-	if cmd.Wait(); cmd.ProcessState.ExitCode() != 125 || !strings.Contains(stdout.String(), "suspended") {
-		t.Errorf("it %s, saying %s", cmd.ProcessState, &stdout)
-	}
-}
-
-func TestDoctorSaysWhatIsMissingAndHowToInstallIt(t *testing.T) {
-	got := invoke(t, withoutBubblewrap(t, command(t, testbed.Binary(t), "doctor")))
-	if got.status != 0 || !strings.Contains(got.stdout, "apt-get install bubblewrap") || !strings.Contains(got.stdout, "opencl-init") {
-		t.Error(got)
-	}
-}
-
-func TestTheFlagsDefaultToTheDefaultLimits(t *testing.T) {
-	var flags struct{ limitFlags }
-	if _, err := kong.Must(&flags).Parse(nil); err != nil || flags.limits() != repro.DefaultLimits() {
-		t.Errorf("got %+v, %v", flags.limits(), err)
 	}
 }

@@ -1,4 +1,4 @@
-package main
+package e2e
 
 import (
 	"bytes"
@@ -19,7 +19,7 @@ import (
 	"gpurepro/store"
 )
 
-var recordInto = flag.String("release.record", "", "a new folder for this release's fixtures")
+var recordInto = flag.String("release.record", "", "a new folder for this release's fixtures, from the repository's root")
 
 // everyKey uses the whole manifest, so that its hash pins how each key is read.
 const everyKey = `title = "Every key"
@@ -48,13 +48,14 @@ func TestRecordRelease(t *testing.T) {
 	if *recordInto == "" {
 		t.Skip("this records fixtures, and only with -release.record")
 	}
-	check(0, os.Mkdir(*recordInto, 0o755))
+	folder := testbed.Path(t, *recordInto)
+	check(0, os.Mkdir(folder, 0o755))
 	keep := func(name string, content []byte) {
 		var packed bytes.Buffer
 		packer := gzip.NewWriter(&packed)
 		check(packer.Write(content))
 		check(0, packer.Close())
-		check(0, os.WriteFile(filepath.Join(*recordInto, name+".gz"), packed.Bytes(), 0o644))
+		check(0, os.WriteFile(filepath.Join(folder, name+".gz"), packed.Bytes(), 0o644))
 	}
 	server := testbed.StartServer(t, "--local-agent=false", "--base-url", releasedURL)
 	r := released{Files: repro.Files{repro.ManifestName: []byte(everyKey), "main.sh": []byte("echo sum=$SUM; echo done >&2\n"), "data.bin": {0, 255}}}
@@ -62,7 +63,7 @@ func TestRecordRelease(t *testing.T) {
 	r.Run = own.Runs[0].ID
 	r.AgentToken, r.Conversation = overhearOneRun(t, server)
 
-	saved := check(io.ReadAll(check(gzip.NewReader(check(os.Open("web/testdata/recordings/stream-overlap.json.gz"))))))
+	saved := check(io.ReadAll(check(gzip.NewReader(check(os.Open(testbed.Path(t, "web/testdata/recordings/stream-overlap.json.gz")))))))
 	keep("result.json", saved)
 	uploaded := testbed.Decode[testbed.Report](server.Post("/api/v1/uploads", string(saved)).Want(http.StatusCreated))
 	result := uploaded.Runs[0].Result
@@ -94,7 +95,7 @@ func TestRecordRelease(t *testing.T) {
 	}
 	server.Stop()
 	keep(store.FileName, check(os.ReadFile(filepath.Join(server.Data, store.FileName))))
-	check(0, os.WriteFile(filepath.Join(*recordInto, "said.json"), check(json.Marshal(r)), 0o644))
+	check(0, os.WriteFile(filepath.Join(folder, "said.json"), check(json.Marshal(r)), 0o644))
 }
 
 // overhearOneRun stands between the server and an agent that takes one run.

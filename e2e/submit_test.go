@@ -1,4 +1,4 @@
-package main
+package e2e
 
 import (
 	"encoding/json"
@@ -100,10 +100,6 @@ func TestAnInterruptedWaitSaysSoInOneLine(t *testing.T) {
 	if status := submit.Stop(); status != exitNothingLearned || !strings.HasSuffix(submit.Output(), ": terminated signal received\n") {
 		t.Errorf("status %d: %s", status, submit.Output())
 	}
-}
-
-func TestAShortAdminTokenIsWarnedOf(t *testing.T) {
-	testbed.StartServer(t, "--local-agent=false", "--admin-token", "secret").WaitOutput("short enough to be guessed")
 }
 
 func TestAReportDeletedDuringTheWaitIsNothingLearned(t *testing.T) {

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/alecthomas/kong"
+
+	"gpurepro/repro"
+)
+
+func TestTheFlagsDefaultToTheDefaultLimits(t *testing.T) {
+	var flags struct{ limitFlags }
+	if _, err := kong.Must(&flags).Parse(nil); err != nil || flags.limits() != repro.DefaultLimits() {
+		t.Errorf("got %+v, %v", flags.limits(), err)
+	}
+}
+
+func TestTheManualGivesEveryLimitsFlagAndDefault(t *testing.T) {
+	manual, err := os.ReadFile("docs/limits.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, subcommand := range kong.Must(&commands{}).Model.Children {
+		for _, flag := range subcommand.Flags {
+			isLimit := flag.Group != nil && (flag.Group.Key == "Limits" || strings.HasPrefix(flag.Name, "max-"))
+			if row := "| `--" + flag.Name + "` | " + flag.Default; isLimit && !strings.Contains(string(manual), row) {
+				t.Errorf("docs/limits.md has no row with %s", row)
+			}
+		}
+	}
+}
