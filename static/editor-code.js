@@ -5,7 +5,7 @@ import * as cm from "./vendor/codemirror.js";
 const languages = [[/\.py$/, cm.python], [/\.toml$/, cm.toml], [/\.sh$/, cm.shell], [/^$|\.(c|cc|cl|cpp|cu|cuh|cxx|h|hh|hip|hpp)$/, cm.cpp]];
 
 /** @param {string} colour */
-const ink = (colour) => ({ color: `var(--${colour})` });
+const textColour = (colour) => ({ color: `var(--${colour})` });
 
 const theme = cm.EditorView.theme({
   "&": { maxHeight: "70vh" },
@@ -13,15 +13,15 @@ const theme = cm.EditorView.theme({
   ".cm-scroller": { font: "0.8125rem/1.55 var(--mono)", fontVariantLigatures: "none", overflow: "auto" },
   ".cm-content, .cm-gutter": { minHeight: "var(--least-height)" },
   ".cm-content": { caretColor: "var(--text)" },
-  ".cm-gutters": { ...ink("muted"), border: "0", background: "var(--page)" },
+  ".cm-gutters": { ...textColour("muted"), border: "0", background: "var(--page)" },
   ".cm-lineNumbers .cm-gutterElement": { minWidth: "2.75rem", paddingRight: "0.6rem" },
-  ".cm-placeholder, .tok-comment": ink("muted"),
-  ".cm-specialChar": ink("bad"),
+  ".cm-placeholder, .tok-comment": textColour("muted"),
+  ".cm-specialChar": textColour("bad"),
   ".marked": { background: "var(--warn-wash)", boxShadow: "inset 3px 0 var(--warn)" },
-  ".tok-keyword, .tok-meta": ink("violet"),
-  ".tok-string, .tok-string2": ink("good"),
-  ".tok-number, .tok-atom, .tok-bool": ink("teal"),
-  ".tok-typeName, .tok-propertyName": ink("accent"),
+  ".tok-keyword, .tok-meta": textColour("violet"),
+  ".tok-string, .tok-string2": textColour("good"),
+  ".tok-number, .tok-atom, .tok-bool": textColour("teal"),
+  ".tok-typeName, .tok-propertyName": textColour("accent"),
 });
 
 /**
@@ -76,7 +76,7 @@ function enhance(area, name) {
   return view;
 }
 
-// As in editor.css. The files after these are laid out and enhanced only as they come near.
+// Files past this many get their editor only as they near the viewport. editor.css has the same number.
 const eagerFiles = 8;
 
 /** @type {ReturnType<typeof enhance>[]} */
@@ -85,18 +85,18 @@ const views = [];
 /** @param {Element} file */
 function enhanceFile(file) {
   const [name, area] = [file.querySelector("input"), file.querySelector("textarea")];
-  nearing.unobserve(file);
+  viewportWatcher.unobserve(file);
   if (!name || !area || area.hidden) return;
   const focused = area === document.activeElement;
   views.push(enhance(area, name.value));
   if (focused) views.at(-1)?.focus();
 }
 
-const nearing = new IntersectionObserver((entries) => entries.forEach((entry) => entry.isIntersecting && enhanceFile(entry.target)), { rootMargin: "600px" });
+const viewportWatcher = new IntersectionObserver((entries) => entries.forEach((entry) => entry.isIntersecting && enhanceFile(entry.target)), { rootMargin: "600px" });
 
 /** @param {HTMLFormElement} form which replaces any earlier one */
 export function enhanceAll(form) {
   for (const view of views.splice(0)) view.destroy();
-  nearing.disconnect();
-  form.querySelectorAll(".draft-file").forEach((file, i) => (i < eagerFiles ? enhanceFile(file) : nearing.observe(file)));
+  viewportWatcher.disconnect();
+  form.querySelectorAll(".draft-file").forEach((file, i) => (i < eagerFiles ? enhanceFile(file) : viewportWatcher.observe(file)));
 }

@@ -8,12 +8,12 @@ const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id))
 const form = () => /** @type {HTMLFormElement} */ (element("editor"));
 
 /** @param {string} message empty for none */
-function complain(message) {
-  Object.assign(element("trouble"), { textContent: message, hidden: !message });
+function showError(message) {
+  Object.assign(element("error"), { textContent: message, hidden: !message });
 }
 
-function keep() {
-  keepDraft(form(), () => complain("Your browser has no room to keep this draft, so a reload would lose it. You can still submit it."));
+function saveDraft() {
+  keepDraft(form(), () => showError("Your browser has no room to keep this draft, so a reload would lose it. You can still submit it."));
 }
 
 /**
@@ -40,14 +40,14 @@ async function post(data, action) {
     const answer = response.status !== 413 && new DOMParser().parseFromString(await response.text(), "text/html").getElementById("editor");
     if (!answer) throw new Error(`the server answered with status ${response.status}${response.status === 413 ? ", for a form that is too large" : ""}`);
     form().replaceWith(answer);
-    complain("");
+    showError("");
     enhanceAll(form());
-    keep();
+    saveDraft();
     const next = form().querySelector("[autofocus]") ?? document.getElementById(focused || "check");
     if (next instanceof HTMLElement) next.focus({ preventScroll: !next.autofocus });
   } catch (error) {
-    complain(`Nothing was changed or submitted: ${error instanceof Error ? error.message : error}. What you typed is still here.`);
-    element("trouble").focus();
+    showError(`Nothing was changed or submitted: ${error instanceof Error ? error.message : error}. What you typed is still here.`);
+    element("error").focus();
   } finally {
     form().inert = false;
   }
@@ -87,7 +87,7 @@ element("undo").addEventListener("click", () => {
 
 document.addEventListener("input", ({ target }) => {
   if (target instanceof HTMLInputElement && target.files) upload([...target.files]);
-  else keep();
+  else saveDraft();
 });
 
 // These capture, because CodeMirror would paste a dropped file into the code under the pointer.
@@ -100,7 +100,7 @@ for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
     document.body.classList.toggle("dropping", type === "dragover");
     if (type !== "drop" || form().inert) return;
     if ([...dragged.items].some((item) => item.webkitGetAsEntry()?.isDirectory)) {
-      complain("Drop the files, not their folder. To put one in a folder, name it like src/main.cu.");
+      showError("Drop the files, not their folder. To put one in a folder, name it like src/main.cu.");
     } else {
       upload([...dragged.files]);
     }
@@ -119,5 +119,5 @@ if (kept) {
   await post(kept, "show");
   // Typing into the fresh form would replace the kept draft.
   form().inert = "fresh" in form().dataset;
-  if (form().inert) complain("The draft could not be brought back. Reload the page to try again, or discard it.");
+  if (form().inert) showError("The draft could not be brought back. Reload the page to try again, or discard it.");
 }

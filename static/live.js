@@ -40,14 +40,15 @@ class LiveRun extends HTMLElement {
       const { seq, patches = [], reload = false } = JSON.parse(data);
       this.#failures = 0;
       this.textContent = "";
-      if ((reloading = reload)) return void this.#reload();
+      reloading = reload;
+      if (reload) return void this.#reload();
       this.dataset.after = String(seq);
       patches.forEach(apply);
       this.#follow();
     });
     socket.addEventListener("close", async () => {
       if (reloading) return;
-      // A socket is refused for a report that was removed, and by some proxies always.
+      // The socket never opens if the report was removed, or behind some proxies, so look at the page itself.
       const fresh = !opened && this.isConnected && (await fetchPage());
       if (fresh && !fresh.querySelector("live-run")) swapIn(fresh);
       else this.#retry(() => this.#connect());
@@ -58,7 +59,7 @@ class LiveRun extends HTMLElement {
   /** @param {() => void} attempt */
   #retry(attempt) {
     if (this.#failures > 0) this.textContent = "Reconnecting…";
-    // The spread keeps a restarted server's viewers from all coming back at once.
+    // The random factor keeps a restarted server's viewers from all coming back at once.
     const wait = Math.min(250 * 2 ** this.#failures++, 8000) * (0.5 + Math.random());
     setTimeout(() => this.isConnected && attempt(), wait);
   }

@@ -1,5 +1,5 @@
 // <memory-chart> reads out every figure, and any line of the log, at the time under the pointer.
-import { hideTip, lasting, showTip } from "./tip.js";
+import { hideTip, formatDuration, showTip } from "./tip.js";
 
 class MemoryChart extends HTMLElement {
   #crosshair = Object.assign(document.createElement("div"), { className: "crosshair", hidden: true });
@@ -21,8 +21,8 @@ class MemoryChart extends HTMLElement {
     if (!axis || clientX < axis.left) return this.#leave();
     const share = (clientX - axis.left) / axis.width;
     const time = share * Number(this.dataset.length);
-    const slack = (4 / axis.width) * Number(this.dataset.length);
-    const lines = [...this.querySelectorAll(".log-marks [data-at]")].filter((mark) => Math.abs(Number(mark.getAttribute("data-at")) - time) < slack);
+    const tolerance = (4 / axis.width) * Number(this.dataset.length);
+    const lines = [...this.querySelectorAll(".log-marks [data-at]")].filter((mark) => Math.abs(Number(mark.getAttribute("data-at")) - time) < tolerance);
     let process = "";
     const figures = [...this.querySelectorAll(".track-group, [data-samples]")].map((row) => {
       if (row.matches(".track-group")) process = row.textContent ?? "";
@@ -34,7 +34,7 @@ class MemoryChart extends HTMLElement {
     });
     this.#crosshair.hidden = false;
     this.#crosshair.style.left = `${clientX - this.getBoundingClientRect().left}px`;
-    showTip([lasting(time), ...lines.slice(0, 6).map((mark) => mark.querySelector("title")?.textContent ?? ""), ...figures], clientX, clientY);
+    showTip([formatDuration(time), ...lines.slice(0, 6).map((mark) => mark.querySelector("title")?.textContent ?? ""), ...figures], clientX, clientY);
   }
 }
 

@@ -1,5 +1,5 @@
 /**
- * Fetches the page's own address anew. Whoever swaps parts of it in then sends "swapped" to the document.
+ * Fetches the page's own address anew. A caller that swaps parts of it in must then send "swapped" to the document.
  * @returns {Promise<Document | null>} null while the server cannot be reached; for a removed report, the page that says so
  */
 export async function fetchPage() {

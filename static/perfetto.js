@@ -1,7 +1,7 @@
 // Hands a trace to Perfetto's viewer within the browser, which works for a private server too.
 
 const viewer = "https://ui.perfetto.dev";
-const patience = 60_000;
+const timeoutMs = 60_000; // for the viewer to start
 
 /** @param {string} url @param {string} title */
 export async function openInPerfetto(url, title) {
@@ -20,7 +20,7 @@ function ready(tab) {
   const { promise, resolve, reject } = Promise.withResolvers();
   const began = Date.now();
   const pings = setInterval(() => {
-    if (tab.closed || Date.now() - began > patience) reject(new Error("it did not answer"));
+    if (tab.closed || Date.now() - began > timeoutMs) reject(new Error("it did not answer"));
     else tab.postMessage("PING", "*"); // the tab is still blank at first
   }, 100);
   /** @param {MessageEvent} event */

@@ -3,13 +3,13 @@ import "./live.js";
 import "./memory.js";
 import "./timeline.js";
 
-// A line's link names its run, so that it lasts. Taking that address first spares loading it.
+// A line's link has its run's lasting address. Switch to that address first, so that the click loads no page.
 document.addEventListener("click", ({ target }) => {
   const link = target instanceof Element && target.closest("[data-pins] a.n");
   if (link instanceof HTMLAnchorElement) history.replaceState(null, "", link.pathname + link.search);
 });
 
-// Not every browser unfolds the way to a link's target.
+// Not every browser opens the <details> around a link's target.
 function reveal() {
   const target = document.getElementById(location.hash.slice(1));
   const folded = target?.closest("details:not([open])");

@@ -30,7 +30,7 @@ export async function loadTraces(url) {
  * Finds the first span that ends at the time or later, or gives the row's length.
  * @param {Row} row @param {number} time
  */
-export function firstReaching(row, time) {
+export function firstEndingFrom(row, time) {
   let [low, high] = [0, row.length];
   while (low < high) {
     const middle = (low + high) >> 1;
@@ -41,13 +41,13 @@ export function firstReaching(row, time) {
 }
 
 /**
- * Finds the span at a time, or the nearest within the slack.
- * @param {Row} row @param {number} time @param {number} slack
+ * Finds the span at a time, or the nearest within the tolerance.
+ * @param {Row} row @param {number} time @param {number} tolerance
  */
-export function spanAt(row, time, slack) {
-  const next = firstReaching(row, time);
+export function spanAt(row, time, tolerance) {
+  const next = firstEndingFrom(row, time);
   /** @param {Span | undefined} span */
   const distance = (span) => (span ? Math.max(span.start - time, time - span.end, 0) : Infinity);
   const nearest = distance(row[next]) <= distance(row[next - 1]) ? row[next] : row[next - 1];
-  return distance(nearest) <= slack ? nearest : undefined;
+  return distance(nearest) <= tolerance ? nearest : undefined;
 }

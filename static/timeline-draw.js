@@ -1,12 +1,12 @@
 // Draws lanes and axes as the server does, for any view.
-import { firstReaching } from "./timeline-data.js";
-import { lasting } from "./tip.js";
+import { firstEndingFrom } from "./timeline-data.js";
+import { formatDuration } from "./tip.js";
 
 /** @import {Row, Span, View} from "./timeline-data.js" */
 /** @typedef {{fills: Record<string, string>, text: string, font: string}} Palette */
 
-export const rowHeight = 20;
-const barHeight = 18;
+export const rowHeight = 20; // pixels, as in views/timeline.go
+const barHeight = 18; // pixels, which leaves a gap between rows
 
 /**
  * Takes the colours of the present scheme from the legend.
@@ -19,17 +19,17 @@ export function readPalette(legend) {
 }
 
 /**
- * The work depends on the width and not on the number of spans, since a crowded pixel is drawn once.
+ * Draws one lane. The work depends on the width and not on the number of spans, since a crowded pixel is drawn once.
  * @param {HTMLCanvasElement} canvas @param {number} width @param {Row[]} rows
  * @param {View} view @param {Palette} palette @param {Span} [chosen]
  */
 export function drawLane(canvas, width, rows, view, palette, chosen) {
   canvas.width = Math.round(width * devicePixelRatio);
   canvas.height = Math.round(rows.length * rowHeight * devicePixelRatio);
-  const pen = canvas.getContext("2d");
-  if (!pen) return;
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = palette.font;
+  const context = canvas.getContext("2d");
+  if (!context) return;
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = palette.font;
   const scale = width / (view.end - view.start);
   /** @param {Span} span */
   const place = (span) => {
@@ -40,22 +40,22 @@ export function drawLane(canvas, width, rows, view, palette, chosen) {
   for (const [index, row] of rows.entries()) {
     const top = index * rowHeight;
     for (const layer of layers(row)) {
-      for (let i = firstReaching(layer, view.start); i < layer.length && layer[i].start <= view.end; ) {
+      for (let i = firstEndingFrom(layer, view.start); i < layer.length && layer[i].start <= view.end; ) {
         const span = layer[i];
         const [left, length] = place(span);
-        pen.fillStyle = palette.fills[span.problem ? "problem" : span.kind] ?? palette.fills.call;
-        pen.fillRect(left, top, length, barHeight);
-        pen.fillStyle = palette.text;
+        context.fillStyle = palette.fills[span.problem ? "problem" : span.kind] ?? palette.fills.call;
+        context.fillRect(left, top, length, barHeight);
+        context.fillStyle = palette.text;
         const name = length > 12 ? shortName(span) : "";
-        if (name && length > 7 * Math.min(name.length + 1, 5)) label(pen, name, left + 4, top, length - 5);
-        else if (span.kind === "mark") label(pen, span.name, left + 5, top, ((row[firstReaching(row, span.end + 1)]?.start ?? view.end) - span.start) * scale - 6);
-        i = Math.max(i + 1, firstReaching(layer, view.start + (left + 1) / scale));
+        if (name && length > 7 * Math.min(name.length + 1, 5)) label(context, name, left + 4, top, length - 5);
+        else if (span.kind === "mark") label(context, span.name, left + 5, top, ((row[firstEndingFrom(row, span.end + 1)]?.start ?? view.end) - span.start) * scale - 6);
+        i = Math.max(i + 1, firstEndingFrom(layer, view.start + (left + 1) / scale));
       }
     }
-    if (chosen && row[firstReaching(row, chosen.end)] === chosen) {
+    if (chosen && row[firstEndingFrom(row, chosen.end)] === chosen) {
       const [left, length] = place(chosen);
-      pen.strokeStyle = palette.text;
-      pen.strokeRect(left, top + 0.5, length, barHeight - 1);
+      context.strokeStyle = palette.text;
+      context.strokeRect(left, top + 0.5, length, barHeight - 1);
     }
   }
 }
@@ -78,19 +78,19 @@ function shortName({ kind, name }) {
   return kind === "kernel" ? name.replace(/^void |\([^(]*\)$/g, "") : name;
 }
 
-/** @param {CanvasRenderingContext2D} pen @param {string} text @param {number} x @param {number} top @param {number} room */
-function label(pen, text, x, top, room) {
+/** @param {CanvasRenderingContext2D} context @param {string} text @param {number} x @param {number} top @param {number} room */
+function label(context, text, x, top, room) {
   if (room < 7) return;
-  pen.save();
-  pen.beginPath();
-  pen.rect(x, top, room, barHeight);
-  pen.clip();
-  pen.fillText(text.slice(0, room / 3), x, top + 13);
-  pen.restore();
+  context.save();
+  context.beginPath();
+  context.rect(x, top, room, barHeight);
+  context.clip();
+  context.fillText(text.slice(0, room / 3), x, top + 13);
+  context.restore();
 }
 
 /**
- * Gives an axis round times, on copies of one of the server's ticks.
+ * Puts ticks at round times on an axis. Each is a copy of the model, a tick that the server drew.
  * @param {Element} axis @param {Element} model @param {View} view
  */
 export function drawAxis(axis, model, view) {
@@ -102,7 +102,7 @@ export function drawAxis(axis, model, view) {
   for (let time = Math.ceil(view.start / step) * step; time <= end; time += step) {
     const tick = /** @type {Element} */ (model.cloneNode(true));
     tick.setAttribute("x", `${(100 * (time - view.start)) / (view.end - view.start)}%`);
-    tick.lastElementChild?.replaceChildren(lasting(time, step));
+    tick.lastElementChild?.replaceChildren(formatDuration(time, step));
     ticks.push(tick);
   }
   axis.replaceChildren(...ticks);

@@ -1,13 +1,13 @@
 // <trace-timeline> swaps the server's drawing for canvases that zoom and pan together.
 import { openInPerfetto } from "./perfetto.js";
-import { firstReaching, loadTraces, spanAt } from "./timeline-data.js";
+import { firstEndingFrom, loadTraces, spanAt } from "./timeline-data.js";
 import { drawAxis, drawLane, placePins, readPalette, rowHeight } from "./timeline-draw.js";
-import { hideTip, lasting, showTip } from "./tip.js";
+import { hideTip, formatDuration, showTip } from "./tip.js";
 
 /** @import {Row, Span, View} from "./timeline-data.js" */
 /** @typedef {{canvas: HTMLCanvasElement, rows: Row[]}} Lane */
 
-const shortest = 100; // nanoseconds in view
+const minViewLength = 100; // nanoseconds, which is as far as the view zooms in
 
 /** @param {string} [text] two times @returns {View} */
 function parseView(text = "") {
@@ -17,8 +17,8 @@ function parseView(text = "") {
 
 /** @param {Span} span */
 function describe(span) {
-  const time = span.kind === "mark" ? "" : `${lasting(span.end - span.start)}, `;
-  return [span.name, `${span.kind}, ${time}at ${lasting(span.start, Math.max(span.end - span.start, 1000))}`, span.detail, span.problem];
+  const time = span.kind === "mark" ? "" : `${formatDuration(span.end - span.start)}, `;
+  return [span.name, `${span.kind}, ${time}at ${formatDuration(span.start, Math.max(span.end - span.start, 1000))}`, span.detail, span.problem];
 }
 
 class TraceTimeline extends HTMLElement {
@@ -33,16 +33,16 @@ class TraceTimeline extends HTMLElement {
     this.addEventListener("click", ({ target }) => target instanceof HTMLElement && this.#press(target.dataset));
     const { source } = this.dataset;
     if (!source) return;
-    const nearing = new IntersectionObserver((entries) => {
+    const viewportWatcher = new IntersectionObserver((entries) => {
       if (!entries.some((entry) => entry.isIntersecting)) return;
-      nearing.disconnect();
-      loadTraces(source).then((traces) => this.#start(traces), (error) => this.#say(`Zooming is off, because the events did not load: ${error.message}.`));
+      viewportWatcher.disconnect();
+      loadTraces(source).then((traces) => this.#start(traces), (error) => this.#announce(`Zooming is off, because the events did not load: ${error.message}.`));
     }, { rootMargin: "400px" });
-    nearing.observe(this);
+    viewportWatcher.observe(this);
   }
 
   /** @param {string} text */
-  #say(text) {
+  #announce(text) {
     this.querySelector("[role=status]")?.replaceChildren(text);
   }
 
@@ -69,8 +69,8 @@ class TraceTimeline extends HTMLElement {
 
   /** @param {DOMStringMap} button */
   #press({ zoom, show, perfetto }) {
-    if (perfetto) openInPerfetto(perfetto, document.title).catch((error) => this.#say(`Perfetto did not open, because ${error.message}. Download trace.json and open it there.`));
-    else if (show) this.#around(parseView(show));
+    if (perfetto) openInPerfetto(perfetto, document.title).catch((error) => this.#announce(`Perfetto did not open, because ${error.message}. Download trace.json and open it there.`));
+    else if (show) this.#zoomTo(parseView(show));
     else if (zoom === "reset" || zoom === "whole") this.#show(parseView(zoom === "reset" ? this.dataset.view : this.dataset.whole));
     else if (zoom) this.#zoom(zoom === "in" ? 0.5 : 2);
   }
@@ -123,7 +123,8 @@ class TraceTimeline extends HTMLElement {
       if (row && clientX >= left) span = spanAt(row, this.#view.start + (clientX - left) * perPixel, 4 * perPixel);
     }
     if (span !== this.#chosen) this.#redraw();
-    if ((this.#chosen = span)) showTip(describe(span), clientX, clientY);
+    this.#chosen = span;
+    if (span) showTip(describe(span), clientX, clientY);
     else hideTip();
   }
 
@@ -134,7 +135,7 @@ class TraceTimeline extends HTMLElement {
   #step(box, direction) {
     const from = this.#chosen?.start ?? this.#view.start;
     const near = (this.#traces.get(box) ?? []).flatMap(({ rows }) => rows).flatMap((row) => {
-      const at = firstReaching(row, from);
+      const at = firstEndingFrom(row, from);
       return row.slice(Math.max(at - 16, 0), at + 16);
     }).sort((a, b) => a.start - b.start);
     const place = this.#chosen ? near.indexOf(this.#chosen) : -1;
@@ -144,7 +145,7 @@ class TraceTimeline extends HTMLElement {
     const visible = span.start >= this.#view.start && span.start < this.#view.end;
     this.#show(visible ? this.#view : { start: span.start - length / 2, end: span.start + length / 2 });
     this.#chosen = span;
-    this.#say(describe(span).filter(Boolean).join(" · "));
+    this.#announce(describe(span).filter(Boolean).join(" · "));
     const { left, bottom } = box.getBoundingClientRect();
     showTip(describe(span), left, bottom - 12);
   }
@@ -152,7 +153,7 @@ class TraceTimeline extends HTMLElement {
   /** @param {number} factor @param {number} about a share of the view that stays in place */
   #zoom(factor, about = 0.5) {
     const { start, end } = this.#view;
-    const length = Math.max((end - start) * factor, shortest);
+    const length = Math.max((end - start) * factor, minViewLength);
     const from = start + (end - start - length) * about;
     this.#show({ start: from, end: from + length });
   }
@@ -164,7 +165,7 @@ class TraceTimeline extends HTMLElement {
   }
 
   /** @param {View} view */
-  #around({ start, end }) {
+  #zoomTo({ start, end }) {
     const margin = Math.max(end - start, 20_000);
     this.#show({ start: start - margin, end: end + margin });
   }

@@ -1,4 +1,4 @@
-// Details beside the pointer, and the times that they give.
+// Shows a tooltip beside the pointer, and formats times for it.
 
 const tip = Object.assign(document.createElement("div"), { className: "tip", hidden: true });
 document.body.append(tip);
@@ -26,7 +26,7 @@ export function hideTip() {
  * Gives nanoseconds to three digits, or with enough to tell times a step apart.
  * @param {number} time @param {number} [step]
  */
-export function lasting(time, step = Math.abs(time)) {
+export function formatDuration(time, step = Math.abs(time)) {
   if (time === 0) return "0";
   const power = Math.max(0, Math.min(3, Math.floor(Math.log10(Math.abs(time)) / 3)));
   const digits = Math.max(3, Math.ceil(Math.log10(Math.abs(time) / step)) + 2);

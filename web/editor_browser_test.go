@@ -156,7 +156,7 @@ func TestADraftWithDroppedFilesSurvivesAReloadAndARefusal(t *testing.T) {
 	b.Type("#name-2", "repro.toml")
 	paste(b, 1, "\nrun = 'true'\ntitel = 'Typo'")
 	drop(`new File([new Uint8Array(20 << 20)], "huge.bin")`)
-	b.WaitText("#trouble", "at most 8.0 MiB")
+	b.WaitText("#error", "at most 8.0 MiB")
 
 	b.Open(s.URL + "/new")
 	b.WaitFor(`[value="repro.toml"]`)

@@ -34,7 +34,7 @@ type Comparison struct {
 	Cases      []Case
 }
 
-// A Case is one of either run, or of both.
+// A Case pairs the results of one case in the two runs.
 type Case struct {
 	Name    string
 	A, B    repro.CaseResult // the zero value in a run that lacks it
@@ -46,10 +46,12 @@ type Case struct {
 func Runs(a, b Side) Comparison {
 	runs := []store.Run{a.Run, b.Run}
 	c := Comparison{A: a, B: b, Setup: setup(a.Record, b.Record)}
-	c.Machine = slices.DeleteFunc(align(machine.Facts(a.Run.Machine), machine.Facts(b.Run.Machine)), func(r Row) bool { return r.A+r.B == "" })
+	facts := align(machine.Facts(a.Run.Machine), machine.Facts(b.Run.Machine))
+	c.Machine = slices.DeleteFunc(facts, func(r Row) bool { return r.A+r.B == "" })
 	inA, inB := machine.Libraries(a.Record), machine.Libraries(b.Record)
-	if row := (Row{"Libraries seen in one run only", without(inA, inB), without(inB, inA)}); row.Differs() {
-		c.Machine = append(c.Machine, row)
+	libraries := Row{Name: "Libraries seen in one run only", A: without(inA, inB), B: without(inB, inA)}
+	if libraries.Differs() {
+		c.Machine = append(c.Machine, libraries)
 	}
 	if len(c.Setup) == 0 {
 		c.Separators = Separators(runs)
@@ -57,7 +59,7 @@ func Runs(a, b Side) Comparison {
 	for _, name := range CaseNames(runs) {
 		c.Cases = append(c.Cases, Case{Name: name, A: CaseOf(a.Run, name), B: CaseOf(b.Run, name)})
 	}
-	c.Cases = pairStrangers(c.Cases)
+	c.Cases = pairBugCases(c.Cases)
 	for i, pair := range c.Cases {
 		c.Cases[i].Figures = align(figures(a.Record, pair.A), figures(b.Record, pair.B))
 		c.Cases[i].Logs = diffs(a.Record, b.Record, pair, comparedLines/len(c.Cases))
@@ -66,11 +68,12 @@ func Runs(a, b Side) Comparison {
 }
 
 func without(names, others []string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) }), ", ")
+	only := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
+	return strings.Join(only, ", ")
 }
 
-// pairStrangers sets the first bug cases of two repros side by side when they share no case's name.
-func pairStrangers(cases []Case) []Case {
+// pairBugCases sets the first bug cases of two repros side by side when they share no case's name.
+func pairBugCases(cases []Case) []Case {
 	a := slices.IndexFunc(cases, func(c Case) bool { return c.A.Role == repro.Bug })
 	b := slices.IndexFunc(cases, func(c Case) bool { return c.B.Role == repro.Bug })
 	if a < 0 || b < 0 || slices.ContainsFunc(cases, func(c Case) bool { return c.A.Name == c.B.Name }) {
@@ -83,7 +86,7 @@ func pairStrangers(cases []Case) []Case {
 func setup(a, b *repro.Record) []Row {
 	var rows []Row
 	for _, name := range keys(a.Values, b.Values) {
-		rows = append(rows, Row{"$" + name, a.Values[name], b.Values[name]})
+		rows = append(rows, Row{Name: "$" + name, A: a.Values[name], B: b.Values[name]})
 	}
 	for _, name := range keys(a.Repro.Files, b.Repro.Files) {
 		// With equal hashes, only the manifests' prose can differ.
@@ -91,14 +94,14 @@ func setup(a, b *repro.Record) []Row {
 			rows = append(rows, fileRow(name, a.Repro.Files, b.Repro.Files))
 		}
 	}
-	rows = append(rows, Row{"Programs", built(a), built(b)})
+	rows = append(rows, Row{Name: "Programs", A: built(a), B: built(b)})
 	return slices.DeleteFunc(rows, func(r Row) bool { return !r.Differs() })
 }
 
 func fileRow(name string, a, b repro.Files) Row {
 	inA, hasA := a[name]
 	inB, hasB := b[name]
-	row := Row{name, when(hasA, "present"), when(hasB, "present")}
+	row := Row{Name: name, A: valueIf(hasA, "present"), B: valueIf(hasB, "present")}
 	if hasA && hasB && !bytes.Equal(inA, inB) {
 		row.A, row.B = repro.Size(len(inA)).String(), repro.Size(len(inB)).String()+", with other content"
 	}
@@ -106,14 +109,14 @@ func fileRow(name string, a, b repro.Files) Row {
 }
 
 func built(r *repro.Record) string {
-	return cmp.Or(when(r.Start != nil && r.Start.Prebuilt, "built elsewhere"), "built from the sources")
+	return cmp.Or(valueIf(r.Start != nil && r.Start.Prebuilt, "built elsewhere"), "built from the sources")
 }
 
 func keys[M ~map[string]V, V any](a, b M) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
 }
 
-func when(known bool, value string) string {
+func valueIf(known bool, value string) string {
 	if !known {
 		return ""
 	}

@@ -24,7 +24,7 @@ func side(t testing.TB, script reprotest.Script, outputs ...string) Side {
 	}
 	script.Attempts = map[string][]reprotest.Attempt{script.Repro.Cases[0].Name: reprotest.Prints(outputs...)}
 	record := script.Record(t)
-	return Side{store.Run{Result: record.Result()}, record}
+	return Side{Run: store.Run{Result: record.Result()}, Record: record}
 }
 
 func standing(verdict repro.Verdict, m repro.Machine) store.Run {
@@ -105,7 +105,7 @@ func TestRunsOfOneReproDifferInMachineOutcomeFiguresAndLog(t *testing.T) {
 		t.Errorf("setup %v, separators %v", c.Setup, c.Separators)
 	}
 	pair := c.Cases[0]
-	if pair.A.Outcome != repro.Symptomatic || pair.B.Outcome != repro.Clean || pair.Figures[0] != (Row{`/slowdown=(\S+)/`, "4", "1.5"}) {
+	if pair.A.Outcome != repro.Symptomatic || pair.B.Outcome != repro.Clean || pair.Figures[0] != (Row{Name: `/slowdown=(\S+)/`, A: "4", B: "1.5"}) {
 		t.Errorf("case: %+v", pair)
 	}
 	if got, want := spell(pair.Logs[0]), "…| at ‹address›| 5|-slowdown=3|+slowdown=1.5| 7| 8|…"; got != want {
@@ -127,7 +127,7 @@ func TestUnrelatedReprosAreComparedByTheirBugCases(t *testing.T) {
 	if len(c.Cases) != 1 || c.Cases[0].Name != "default / other" || spell(c.Cases[0].Logs[0]) != "-slowdown=3|+hello| (exited with status 0)" {
 		t.Errorf("cases: %+v", c.Cases)
 	}
-	if !slices.Contains(c.Setup, Row{"x", "", "present"}) {
+	if !slices.Contains(c.Setup, Row{Name: "x", A: "", B: "present"}) {
 		t.Errorf("setup: %v", c.Setup)
 	}
 }
@@ -135,7 +135,7 @@ func TestUnrelatedReprosAreComparedByTheirBugCases(t *testing.T) {
 func TestAFailedBuildIsComparedWithTheOtherBuild(t *testing.T) {
 	r := reprotest.Load(t, "build = 'cc'\nrun = 'x'")
 	broken := reprotest.Script{Repro: r, Attempts: map[string][]reprotest.Attempt{"default": {{Output: "error: no", BuildFails: true}}}}.Record(t)
-	logs := Runs(Side{store.Run{Result: broken.Result()}, broken}, side(t, reprotest.Script{Repro: r}, "fine")).Cases[0].Logs
+	logs := Runs(Side{Run: store.Run{Result: broken.Result()}, Record: broken}, side(t, reprotest.Script{Repro: r}, "fine")).Cases[0].Logs
 	if len(logs) != 1 || !logs[0].Build || spell(logs[0]) != "-error: no|-(exited with status 1)|+(exited with status 0)" {
 		t.Errorf("logs: %+v", logs)
 	}
@@ -174,7 +174,7 @@ func TestLibrariesThatOnlyOneRunLoadedAreCompared(t *testing.T) {
 	a, b := side(t, reprotest.Script{}, "slowdown=3"), side(t, reprotest.Script{}, "slowdown=3")
 	a.Record.Steps[len(a.Record.Steps)-1].End.Libraries = []string{"libc.so.6", "libcublas.so.12.9"}
 	b.Record.Steps[len(b.Record.Steps)-1].End.Libraries = []string{"libc.so.6", "libcublas.so.13.0"}
-	if rows := Runs(a, b).Machine; !slices.Contains(rows, Row{"Libraries seen in one run only", "libcublas.so.12.9", "libcublas.so.13.0"}) {
+	if rows := Runs(a, b).Machine; !slices.Contains(rows, Row{Name: "Libraries seen in one run only", A: "libcublas.so.12.9", B: "libcublas.so.13.0"}) {
 		t.Errorf("got %v", rows)
 	}
 }

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	comparedLines = 4000 // of each run's attempts, shared among its cases
-	comparedBytes = 400  // of each line
-	shownLines    = 300  // of each diff
-	contextLines  = 2
+	comparedLines = 4000 // lines read from each run, shared among its cases, which bounds the diff's work
+	comparedBytes = 400  // bytes compared of each line
+	shownLines    = 300  // lines shown of each diff
+	contextLines  = 2    // equal lines shown on either side of a change
 )
 
 // A Diff compares the output of one step in each run.
@@ -52,7 +52,7 @@ func diffs(a, b *repro.Record, pair Case, budget int) []Diff {
 
 func deciding(record *repro.Record, result repro.CaseResult) (build, run *repro.Step, clues []int) {
 	attempt, ok := result.Deciding()
-	i := slices.IndexFunc(record.Trials, func(t repro.Trial) bool {
+	i := slices.IndexFunc(record.Trials, func(t repro.AttemptSteps) bool {
 		return t.Case == result.Name && (t.Run == attempt.Step || t.Run == 0 && t.Build == attempt.Step)
 	})
 	if !ok || i < 0 {
@@ -96,7 +96,7 @@ func diff(a, b masked) Diff {
 		afterChange, beforeChange := len(d.Lines) > 0, end < len(a.texts)
 		for from, folded := i, false; i < end; i, j = i+1, j+1 {
 			if afterChange && i < from+contextLines || beforeChange && i >= end-contextLines {
-				d.Lines = append(d.Lines, Line{true, true, a.texts[i]})
+				d.Lines = append(d.Lines, Line{A: true, B: true, Text: a.texts[i]})
 			} else if !folded {
 				d.Lines, folded = append(d.Lines, Line{}), true
 			}

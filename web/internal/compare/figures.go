@@ -10,7 +10,7 @@ import (
 	"gpurepro/repro"
 )
 
-// maxFigures bounds the work on a manifest with thousands of metrics.
+// maxFigures is how many of a symptom's metrics are compared. It bounds the work on a manifest with thousands.
 const maxFigures = 16
 
 // figures measures one case over its attempts: what its symptoms read, then time and memory.
@@ -48,9 +48,9 @@ func figures(record *repro.Record, result repro.CaseResult) []repro.Field {
 		}
 	}
 	add("Time", median(times).Round(time.Millisecond).String())
-	add("Address space, highest seen", when(address > 0, address.String()))
-	add("Resident memory, highest seen", when(resident > 0, resident.String()))
-	add("GPU memory, highest seen", when(device > 0, device.String()))
+	add("Address space, highest seen", valueIf(address > 0, address.String()))
+	add("Resident memory, highest seen", valueIf(resident > 0, resident.String()))
+	add("GPU memory, highest seen", valueIf(device > 0, device.String()))
 	return fields
 }
 

@@ -14,7 +14,7 @@ import (
 // A Score counts configurations by what their latest run showed.
 type Score struct{ Reproduced, Clean, Undecided int }
 
-// Count scores standings. An intermittent bug has been reproduced.
+// Count scores the latest run on each configuration. An intermittent bug counts as reproduced.
 func Count(standings []store.Run) Score {
 	var s Score
 	for _, run := range standings {
@@ -52,7 +52,7 @@ type Separator struct {
 	Reproduced, Clean []string // the values on either side
 }
 
-// Separators are empty unless there are runs of both kinds.
+// Separators lists the facts that tell reproducing machines from clean ones. It needs runs of both kinds.
 func Separators(runs []store.Run) []Separator {
 	var all []Separator
 	for _, fact := range machine.Facts(nil) {
@@ -69,7 +69,8 @@ func Separators(runs []store.Run) []Separator {
 	}
 	return slices.DeleteFunc(all, func(s Separator) bool {
 		overlap := slices.ContainsFunc(s.Clean, func(value string) bool { return slices.Contains(s.Reproduced, value) })
-		return len(s.Reproduced) == 0 || len(s.Clean) == 0 || overlap || slices.Contains(slices.Concat(s.Reproduced, s.Clean), "")
+		unknown := slices.Contains(s.Reproduced, "") || slices.Contains(s.Clean, "")
+		return len(s.Reproduced) == 0 || len(s.Clean) == 0 || overlap || unknown
 	})
 }
 
@@ -84,7 +85,7 @@ func CaseNames(runs []store.Run) []string {
 	return names
 }
 
-// CaseOf is the zero value if the run has no such case.
+// CaseOf returns a run's result for the named case, or the zero value.
 func CaseOf(run store.Run, name string) repro.CaseResult {
 	if i := slices.IndexFunc(run.Cases, func(c repro.CaseResult) bool { return c.Name == name }); i >= 0 {
 		return run.Cases[i]
@@ -95,7 +96,9 @@ func CaseOf(run store.Run, name string) repro.CaseResult {
 // Counterpart picks the run most worth comparing with: the first with another verdict, or else any other,
 // or else the zero value.
 func Counterpart(run store.Run, runs []store.Run) store.Run {
-	i := slices.IndexFunc(runs, func(other store.Run) bool { return other.Verdict != "" && other.Verdict != run.Verdict })
+	i := slices.IndexFunc(runs, func(other store.Run) bool {
+		return other.Verdict != "" && other.Verdict != run.Verdict
+	})
 	if i < 0 {
 		i = slices.IndexFunc(runs, func(other store.Run) bool { return other.Verdict != "" && other.ID != run.ID })
 	}

@@ -6,8 +6,8 @@ import (
 	"gpurepro/repro"
 )
 
-// around is how many lines are shown on either side of one that matters.
-const around = 3
+// contextLines is how many lines are shown on either side of one that matters.
+const contextLines = 3
 
 // A Row is a line to show.
 type Row struct {
@@ -16,7 +16,7 @@ type Row struct {
 	HiddenFrom int // the number of the first of those
 }
 
-// Excerpt returns a step's first and last lines, edge of each, and the surroundings of those in keep.
+// Excerpt returns a step's first edge lines, its last edge lines, and those around the line numbers in keep.
 func Excerpt(step *repro.Step, edge int, keep []int) []Row {
 	type indexed struct {
 		line  repro.Line
@@ -31,7 +31,8 @@ func Excerpt(step *repro.Step, edge int, keep []int) []Row {
 			chosen[n-1].next = line.Number
 		}
 		tail[count%edge] = indexed{line: line, index: count}
-		if count < edge || slices.ContainsFunc(keep, func(n int) bool { return n >= line.Number-around && n <= line.Number+around }) {
+		near := func(n int) bool { return n >= line.Number-contextLines && n <= line.Number+contextLines }
+		if count < edge || slices.ContainsFunc(keep, near) {
 			chosen = append(chosen, tail[count%edge])
 		}
 		count++

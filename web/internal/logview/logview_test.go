@@ -86,7 +86,8 @@ func TestAnExcerptAccountsForEveryLineOnce(t *testing.T) {
 	for count := 1; count < 30; count++ {
 		next := 1
 		for _, row := range Excerpt(printed(t, numbered(count)).Step(1), 4, []int{12}) {
-			if next += row.Hidden; row.Number != next {
+			next += row.Hidden
+			if row.Number != next {
 				t.Fatalf("of %d lines, %d stands in place of %d", count, row.Number, next)
 			}
 			next++

@@ -31,13 +31,13 @@ type Results struct {
 // letters do not count.
 func Search(r *repro.Record, text string, from Place) Results {
 	var results Results
-	var folded []byte
-	wanted := fold(nil, []byte(text))
+	var lowered []byte
+	wanted := appendLower(nil, []byte(text))
 	for _, step := range r.Steps {
 		for line := range step.Lines() {
-			shown := plain(line.Text)
-			folded = fold(folded[:0], shown)
-			at := bytes.Index(folded, wanted)
+			shown := withoutCodes(line.Text)
+			lowered = appendLower(lowered[:0], shown)
+			at := bytes.Index(lowered, wanted)
 			if at < 0 {
 				continue
 			}
@@ -48,7 +48,7 @@ func Search(r *repro.Record, text string, from Place) Results {
 			case len(results.Hits) < MaxHits:
 				results.Hits = append(results.Hits, hit(step, line, shown, at, at+len(wanted)))
 			case results.Next == Place{}:
-				results.Next = Place{step.Number, line.Number}
+				results.Next = Place{Step: step.Number, Line: line.Number}
 			}
 		}
 	}
@@ -56,7 +56,7 @@ func Search(r *repro.Record, text string, from Place) Results {
 }
 
 func hit(step *repro.Step, line repro.Line, text []byte, start, end int) Hit {
-	const context = 200
+	const context = 200 // bytes shown on either side of the match
 	before, after := text[:start], text[end:]
 	before = before[bytes.LastIndexByte(before, '\r')+1:]
 	after, _, _ = bytes.Cut(after, []byte("\r"))
@@ -66,11 +66,11 @@ func hit(step *repro.Step, line repro.Line, text []byte, start, end int) Hit {
 	if len(after) > context {
 		after = append(bytes.ToValidUTF8(after[:context], nil), "…"...)
 	}
-	return Hit{step, line, before, text[start:end], after}
+	return Hit{Step: step, Line: line, Before: before, Match: text[start:end], After: after}
 }
 
-// fold keeps every byte in its place, which bytes.ToLower does not.
-func fold(to, text []byte) []byte {
+// appendLower appends text with its ASCII letters in lower case. Unlike bytes.ToLower, it keeps every offset.
+func appendLower(to, text []byte) []byte {
 	for _, c := range text {
 		if 'A' <= c && c <= 'Z' {
 			c += 'a' - 'A'

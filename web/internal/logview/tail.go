@@ -8,16 +8,17 @@ import (
 	"gpurepro/repro"
 )
 
-// TailLines is how many lines a Tail holds for its reader.
+// TailLines is how many lines a Tail holds for its reader. When more arrive at once, a live page links to the
+// rest.
 const TailLines = 100
 
 // A Tail follows a running step in bounded memory. It keeps the newest lines that began or grew
 // since they were last taken.
 type Tail struct {
 	rows       []Row
-	hidden     int
-	hiddenFrom int
-	latest     int
+	hidden     int                 // how many lines were dropped since the last Take
+	hiddenFrom int                 // the number of the first of those
+	latest     int                 // the highest line number so far
 	last       map[bool]repro.Line // by Stderr: the line that the stream may continue
 }
 
@@ -28,7 +29,7 @@ func NewTail(step *repro.Step) *Tail {
 		t.latest, t.last[line.Stderr] = line.Number, line
 	}
 	for stderr, line := range t.last {
-		line.Text = grow(nil, line.Text) // a copy, which lets go of the step's output
+		line.Text = grow(nil, line.Text) // Copy the text, so that the step's output can be freed.
 		t.last[stderr] = line
 	}
 	return t
@@ -40,7 +41,8 @@ func (t *Tail) Add(at time.Duration, output repro.Output) {
 	for text := range bytes.Lines(output.Text) {
 		text = bytes.TrimSuffix(text, []byte("\n"))
 		if line := t.last[output.Stderr]; number > t.latest {
-			t.put(repro.Line{Number: number, Time: at, Stderr: output.Stderr, Text: text, Skipped: number - t.latest - 1})
+			skipped := number - t.latest - 1
+			t.put(repro.Line{Number: number, Time: at, Stderr: output.Stderr, Text: text, Skipped: skipped})
 			t.latest = number
 		} else if number == line.Number {
 			line.Text = grow(line.Text, text)
@@ -50,7 +52,7 @@ func (t *Tail) Add(at time.Duration, output repro.Output) {
 	}
 }
 
-// grow keeps no more of a line than can be shown: its latest redrawing, and the beginning of that.
+// grow appends to a line, but keeps no more than can be shown: the beginning of its latest redraw.
 func grow(line, more []byte) []byte {
 	line = slices.Concat(line, more)
 	if len(line) > 2*MaxLineBytes {
@@ -67,8 +69,10 @@ func (t *Tail) put(line repro.Line) {
 			return
 		}
 	}
-	if t.rows = append(t.rows, Row{Line: line}); len(t.rows) > TailLines {
-		if t.hidden++; t.hidden == 1 {
+	t.rows = append(t.rows, Row{Line: line})
+	if len(t.rows) > TailLines {
+		t.hidden++
+		if t.hidden == 1 {
 			t.hiddenFrom = t.rows[0].Number
 		}
 		t.rows = t.rows[1:]

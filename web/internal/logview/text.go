@@ -11,24 +11,24 @@ import (
 	"unicode/utf8"
 )
 
-// MaxLineBytes is how much of one line is shown.
+// MaxLineBytes is how much of one line is shown, which keeps pages small. The downloaded log has the rest.
 const MaxLineBytes = 2000
 
 // A Segment is a stretch of text in one style.
 type Segment struct {
 	Text  string
-	Class string // "b" for bold and "c1" to "c6" for colours; "esc" for bytes that are spelled out
+	Class string // "b" for bold and "c1" to "c6" for colours; "esc" for bytes that are shown as escapes
 }
 
-// Control sequences, operating system commands such as links, and character set choices.
+// escapeCode matches control sequences, operating system commands such as links, and character set choices.
 var escapeCode = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\([0-~])`)
 
 // Final is what remains of a line that redrew itself with carriage returns.
 func Final(line []byte) []byte {
-	for range 8 { // a bar often ends by clearing or resetting, which shows nothing
+	for range 8 { // A progress bar often ends by clearing the line, so look back a few redraws.
 		line = bytes.TrimRight(line, "\r")
 		at := bytes.LastIndexByte(line, '\r')
-		if last := line[at+1:]; at < 0 || len(last) > MaxLineBytes || len(bytes.TrimSpace(plain(last))) > 0 {
+		if last := line[at+1:]; at < 0 || len(last) > MaxLineBytes || len(bytes.TrimSpace(withoutCodes(last))) > 0 {
 			return last
 		}
 		line = line[:at]
@@ -36,7 +36,7 @@ func Final(line []byte) []byte {
 	return line[bytes.LastIndexByte(line, '\r')+1:]
 }
 
-func plain(text []byte) []byte {
+func withoutCodes(text []byte) []byte {
 	if bytes.IndexByte(text, '\x1b') < 0 {
 		return text
 	}
@@ -52,18 +52,18 @@ func Style(line []byte, limit int) (segments []Segment, cut int) {
 		}
 		line, cut = line[:end], len(line)-end
 	}
-	var p pen
+	var style textStyle
 	from := 0
 	if bytes.IndexByte(line, '\x1b') >= 0 {
 		for _, at := range escapeCode.FindAllIndex(line, -1) {
-			segments = spell(segments, line[from:at[0]], p.class())
+			segments = appendEscaped(segments, line[from:at[0]], style.class())
 			if code := string(line[at[0]:at[1]]); code[1] == '[' && strings.HasSuffix(code, "m") {
-				p.set(strings.Split(code[2:len(code)-1], ";"))
+				style.set(strings.Split(code[2:len(code)-1], ";"))
 			}
 			from = at[1]
 		}
 	}
-	return spell(segments, line[from:], p.class()), cut
+	return appendEscaped(segments, line[from:], style.class()), cut
 }
 
 // Text is the first limit bytes of a line as a terminal left it, without styles and with nothing
@@ -80,8 +80,8 @@ func Text(line []byte, limit int) string {
 	return text.String()
 }
 
-// spell appends text, with escapes for what is not UTF-8, cannot be seen, or would reorder its neighbours.
-func spell(segments []Segment, text []byte, class string) []Segment {
+// appendEscaped appends text, with escapes for what is not UTF-8, cannot be seen, or would reorder its neighbours.
+func appendEscaped(segments []Segment, text []byte, class string) []Segment {
 	for len(text) > 0 {
 		visible := 0
 		var escapes []byte
@@ -89,13 +89,13 @@ func spell(segments []Segment, text []byte, class string) []Segment {
 			visible += shownSize(text[visible:])
 		}
 		if visible > 0 {
-			segments = append(segments, Segment{string(text[:visible]), class})
+			segments = append(segments, Segment{Text: string(text[:visible]), Class: class})
 		}
 		for text = text[visible:]; len(text) > 0 && shownSize(text) == 0; text = text[1:] {
 			escapes = fmt.Appendf(escapes, `\x%02x`, text[0])
 		}
 		if escapes != nil {
-			segments = append(segments, Segment{string(escapes), "esc"})
+			segments = append(segments, Segment{Text: string(escapes), Class: "esc"})
 		}
 	}
 	return segments
@@ -104,41 +104,44 @@ func spell(segments []Segment, text []byte, class string) []Segment {
 // shownSize is the length of the first character, or 0 if that needs an escape.
 func shownSize(text []byte) int {
 	r, size := utf8.DecodeRune(text)
-	if r == utf8.RuneError && size == 1 || r != '\t' && unicode.IsControl(r) || r > unicode.MaxASCII && unicode.Is(unicode.Bidi_Control, r) {
+	invalid := r == utf8.RuneError && size == 1
+	reorders := r > unicode.MaxASCII && unicode.Is(unicode.Bidi_Control, r)
+	if invalid || reorders || r != '\t' && unicode.IsControl(r) {
 		return 0
 	}
 	return size
 }
 
-// A pen keeps only what stays legible in both colour schemes: bold, and six hues.
-type pen struct {
+// A textStyle keeps only what stays legible in both colour schemes: bold, and six hues.
+type textStyle struct {
 	bold   bool
 	colour int
 }
 
-func (p *pen) set(codes []string) {
+func (s *textStyle) set(codes []string) {
 	for i := 0; i < len(codes); i++ {
 		switch code, _ := strconv.Atoi(codes[i]); {
 		case code == 0:
-			*p = pen{}
+			*s = textStyle{}
 		case code == 1 || code == 22:
-			p.bold = code == 1
+			s.bold = code == 1
 		case code == 38 || code == 48: // followed by 5;index or 2;red;green;blue
-			if i += 2; i < len(codes) && codes[i-1] == "2" {
+			i += 2
+			if i < len(codes) && codes[i-1] == "2" {
 				i += 2
 			}
 		case code/10 == 3 || code/10 == 9:
-			p.colour = code % 10
+			s.colour = code % 10
 		}
 	}
 }
 
-func (p pen) class() string {
+func (s textStyle) class() string {
 	class := ""
-	if p.colour >= 1 && p.colour <= 6 {
-		class = "c" + strconv.Itoa(p.colour)
+	if s.colour >= 1 && s.colour <= 6 {
+		class = "c" + strconv.Itoa(s.colour)
 	}
-	if p.bold {
+	if s.bold {
 		class = strings.TrimSpace(class + " b")
 	}
 	return class

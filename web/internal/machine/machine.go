@@ -14,9 +14,10 @@ import (
 // None is the value of something that a machine is known to lack. What is unknown is empty.
 const None = "none"
 
+// maxLibraries bounds the list on a page, since a Python program can load hundreds.
 const maxLibraries = 200
 
-// Facts gives the same names in the same order for every machine, also for none.
+// Facts describes a machine. It gives the same names in the same order for every machine, and for nil.
 func Facts(m *repro.Machine) []repro.Field {
 	known := m != nil
 	m = cmp.Or(m, &repro.Machine{})
@@ -51,7 +52,8 @@ func yesOrNo(yes bool) string {
 	return "no"
 }
 
-// Libraries names those that were seen loaded, other than only by the compiler, the tracer or a diagnosis tool.
+// Libraries names those that the cases' own attempts were seen to load. It leaves out builds, traced attempts and
+// the steps of a diagnosis.
 func Libraries(r *repro.Record) []string {
 	names := map[string]bool{}
 	for _, step := range r.Steps {

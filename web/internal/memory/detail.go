@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	maxFields = 40      // of one /proc file
-	maxSize   = 1 << 47 // a process's whole address space, which keeps sums from overflowing
+	maxFields = 40      // the most lines that a page shows of one /proc file
+	maxSize   = 1 << 47 // a whole address space; larger sizes are clamped, so that sums cannot overflow
 )
 
 // A Breakdown says what a process's address space was made of when it was largest.
@@ -44,7 +44,8 @@ func (p *Process) Details() []repro.Snapshot {
 	if len(all) == 0 {
 		return nil
 	}
-	return slices.CompactFunc([]repro.Snapshot{all[0], largest(all), all[len(all)-1]}, func(a, b repro.Snapshot) bool { return a.Detail == b.Detail })
+	chosen := []repro.Snapshot{all[0], largest(all), all[len(all)-1]}
+	return slices.CompactFunc(chosen, func(a, b repro.Snapshot) bool { return a.Detail == b.Detail })
 }
 
 func largest(snapshots []repro.Snapshot) repro.Snapshot {
@@ -69,7 +70,7 @@ func (p *Process) Breakdown(limit int) *Breakdown {
 		m.Size = clamp(m.Size, maxSize)
 		m.Reserved = clamp(m.Reserved, m.Size)
 		m.Resident = clamp(m.Resident, m.Size)
-		part := Part{m, m.Size - before[m.Name]}
+		part := Part{Mapping: m, Growth: m.Size - before[m.Name]}
 		b.Parts = append(b.Parts, part)
 		b.Total.add(part)
 	}
@@ -107,7 +108,8 @@ func Compare(snapshots []repro.Snapshot, file func(*repro.ProcessDetail) []repro
 		for _, field := range fields[:min(len(fields), maxFields)] {
 			i := slices.IndexFunc(rows, func(c Comparison) bool { return c.Name == field.Name })
 			if i < 0 {
-				i, rows = len(rows), append(rows, Comparison{field.Name, make([]string, len(snapshots))})
+				i = len(rows)
+				rows = append(rows, Comparison{Name: field.Name, Values: make([]string, len(snapshots))})
 			}
 			rows[i].Values[column] = field.Value
 		}

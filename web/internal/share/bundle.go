@@ -16,7 +16,7 @@ import (
 	"gpurepro/web/internal/timeline"
 )
 
-// A fixed date keeps a run's bundle the same, byte for byte.
+// bundleDate is fixed, which keeps a run's bundle the same, byte for byte.
 var bundleDate = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // WriteBundle writes a tar.gz of one folder. The repro has a folder of its own in there, so that
@@ -55,7 +55,7 @@ type bundle struct {
 
 // add has the content written twice, because tar wants its size first and a trace can be too large to hold.
 func (b *bundle) add(name string, mode int64, write func(io.Writer) error) {
-	var size counter
+	var size byteCounter
 	if b.err == nil {
 		b.err = write(&size)
 	}
@@ -67,10 +67,10 @@ func (b *bundle) add(name string, mode int64, write func(io.Writer) error) {
 	}
 }
 
-type counter int64
+type byteCounter int64
 
-func (c *counter) Write(p []byte) (int, error) {
-	*c += counter(len(p))
+func (c *byteCounter) Write(p []byte) (int, error) {
+	*c += byteCounter(len(p))
 	return len(p), nil
 }
 
@@ -98,7 +98,7 @@ func (s Subject) snapshots() []stepSnapshots {
 	var all []stepSnapshots
 	for _, step := range s.Record.Steps {
 		if len(step.Snapshots) > 0 {
-			all = append(all, stepSnapshots{step.Title(), step.Snapshots})
+			all = append(all, stepSnapshots{Step: step.Title(), Snapshots: step.Snapshots})
 		}
 	}
 	return all
@@ -111,15 +111,16 @@ func (s Subject) readme() string {
 	}
 	needs := "It needs a POSIX shell, mktemp and timeout."
 	if len(s.Record.Repro.Needs) > 0 {
-		needs += fmt.Sprintf(" The repro needs %s.", prose(repro.DescribeNeeds(s.Record.Repro.Needs)))
+		needs += fmt.Sprintf(" The repro needs %s.", escapeText(repro.DescribeNeeds(s.Record.Repro.Needs)))
 	}
 	return strings.Join([]string{
 		s.summary(GitHub) + "\n" + s.table(),
 		"### Run it",
-		"`sh run.sh` builds and runs every case with the report's parameter values, and `sh run.sh CASE` only one. " + needs,
+		"`sh run.sh` builds and runs every case with the report's parameter values, " +
+			"and `sh run.sh CASE` only one. " + needs,
 		"To get a verdict too:",
 		codeBlock("sh", command),
-		"`repro/` has the sources and the manifest. `evidence/` has the result and the log, and any memory snapshots and timeline. " +
-			"Perfetto opens `trace.json`.",
+		"`repro/` has the sources and the manifest. `evidence/` has the result and the log, " +
+			"and any memory snapshots and timeline. Perfetto opens `trace.json`.",
 	}, "\n\n") + "\n"
 }

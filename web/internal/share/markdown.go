@@ -8,9 +8,9 @@ import (
 // plainWord matches what no site takes for markup, a link, a mention or an emoji.
 var plainWord = regexp.MustCompile(`^(·|\(?([\pL\pN\pM]+([-_'’，。、：][\pL\pN\pM]+)*|\d+(\.\d+)+)\)?[.,;:!?…。]?)$`)
 
-// prose makes users' text safe inside a line of ours. It uses code spans because a backslash does
+// escapeText makes users' text safe inside a line of ours. It uses code spans because a backslash does
 // not stop GitHub or Discourse from acting on "@name", "#12" or "example.com".
-func prose(text string) string {
+func escapeText(text string) string {
 	words := strings.Fields(oneLine(text))
 	for i, word := range words {
 		if !plainWord.MatchString(word) {
@@ -22,7 +22,7 @@ func prose(text string) string {
 
 var backticks = regexp.MustCompile("`+")
 
-// Some parsers count only so many backticks in a delimiter.
+// maxBackticks bounds a delimiter, since some parsers count only so many backticks.
 const maxBackticks = 30
 
 func longestBackticks(text string) int {

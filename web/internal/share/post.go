@@ -15,7 +15,7 @@ import (
 // A Site is somewhere to post.
 type Site string
 
-// The sites, spelled as in URLs.
+// The sites, as URLs name them.
 const (
 	Discourse     Site = "discourse"
 	GitHub        Site = "github"
@@ -30,9 +30,9 @@ func (s Site) Name() string {
 	return map[Site]string{Discourse: "Discourse", GitHub: "GitHub", StackOverflow: "Stack Overflow"}[s]
 }
 
-// room is the longest post that the site takes, less some space for the author's own words.
+// maxPostBytes is the longest post that the site takes, less some space for the author's own words.
 // It is counted in bytes, which are never fewer than the characters that a site counts.
-func (s Site) room() int {
+func (s Site) maxPostBytes() int {
 	return map[Site]int{Discourse: 32_000, GitHub: 65_536, StackOverflow: 30_000}[s] - 2000
 }
 
@@ -44,11 +44,11 @@ var languages = map[string]string{
 // Post writes Markdown that stands alone if its link dies. It has at most two links, which is what
 // Discourse allows a new user. Parts that do not fit are left out whole, and named.
 func Post(s Subject, site Site) string {
-	const roomForOmissions = 1000
+	const roomForOmissions = 1000 // bytes kept free for the sentence that names what was left out
 	post := s.summary(site)
 	var omitted []string
 	add := func(name, part string) {
-		if len(post)+len(part)+roomForOmissions > site.room() {
+		if len(post)+len(part)+roomForOmissions > site.maxPostBytes() {
 			omitted = append(omitted, name)
 		} else if part != "" {
 			post += "\n" + part + "\n"
@@ -64,7 +64,7 @@ func Post(s Subject, site Site) string {
 		return min(len(languages[path.Ext(b)]), 1) - min(len(languages[path.Ext(a)]), 1)
 	})
 	for _, name := range names {
-		if content := sources[name]; repro.IsText(content) && len(content) < site.room() {
+		if content := sources[name]; repro.IsText(content) && len(content) < site.maxPostBytes() {
 			add(codeSpan(clip(name, 40)), listing(name, string(content), site))
 		} else {
 			omitted = append(omitted, codeSpan(clip(name, 40)))
@@ -80,13 +80,14 @@ func Post(s Subject, site Site) string {
 }
 
 func (s Subject) summary(site Site) string {
-	verdict := append([]string{"**" + s.status() + ".**", prose(clip(s.Result.Reason, 1000))}, s.caveats()...)
-	parts := []string{"### " + prose(s.Title), oneLine(strings.Join(verdict, " "))}
+	verdict := append([]string{"**" + s.status() + ".**", escapeText(clip(s.Result.Reason, 1000))}, s.caveats()...)
+	parts := []string{"### " + escapeText(s.Title), oneLine(strings.Join(verdict, " "))}
 	if s.Result.Conclusion != "" {
-		parts = append(parts, "**Diagnosis:** "+prose(clip(s.Result.Conclusion, 1000)))
+		parts = append(parts, "**Diagnosis:** "+escapeText(clip(s.Result.Conclusion, 1000)))
 	}
 	if m := s.Result.Machine; m != nil {
-		facts := slices.DeleteFunc([]string{m.String(), m.Distribution, m.Compiler}, func(fact string) bool { return fact == "" })
+		facts := []string{m.String(), m.Distribution, m.Compiler}
+		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 		parts = append(parts, "**Machine:** "+codeSpan(clip(strings.Join(facts, " · "), 500)))
 	}
 	if site == Discourse {
@@ -100,7 +101,7 @@ func (s Subject) summary(site Site) string {
 	return strings.Join(parts, "\n\n") + "\n"
 }
 
-// A case's name has no "|", so it is safe in a table.
+// table lists the cases with their outcomes. A case's name has no "|", so it is safe in a cell.
 func (s Subject) table() string {
 	rows := []string{"| Case | Role | Outcome |", "|---|---|---|"}
 	for _, c := range s.cases() {
@@ -142,8 +143,8 @@ func (s Subject) commands() string {
 		if c.Repeat > 1 {
 			lines[0] += fmt.Sprintf(", %d times", c.Repeat)
 		}
-		if sought := s.symptom(c); sought != lastSymptom && sought != "" {
-			lines, lastSymptom = append(lines, "# Symptom: "+clip(sought, 600)), sought
+		if symptom := s.symptom(c); symptom != lastSymptom && symptom != "" {
+			lines, lastSymptom = append(lines, "# Symptom: "+clip(symptom, 600)), symptom
 		}
 		if build := withEnv(c.Env, c.Build); build != lastBuild && build != "" {
 			lines, lastBuild = append(lines, build), build
@@ -153,7 +154,8 @@ func (s Subject) commands() string {
 	return strings.Join(paragraphs, "\n\n")
 }
 
-// withEnv uses a subshell, since "A=1 a && b" would set A for neither b nor a's own arguments.
+// withEnv sets variables for a command. It uses a subshell, since "A=1 a && b" would set A for neither b nor a's
+// own arguments.
 func withEnv(env map[string]string, command string) string {
 	if len(env) == 0 || command == "" {
 		return command
@@ -164,7 +166,8 @@ func withEnv(env map[string]string, command string) string {
 	return "(export " + strings.Join(source.Assignments(env), " ") + "; " + command + ")"
 }
 
-// Only GitHub gets folded files. Stack Overflow has no folding, and Discourse scrolls long blocks.
+// listing shows one file. Only GitHub gets it folded: Stack Overflow has no folding, and Discourse scrolls long
+// blocks.
 func listing(name, content string, site Site) string {
 	block := codeBlock(cmp.Or(languages[path.Ext(name)], "text"), content)
 	if site == GitHub {

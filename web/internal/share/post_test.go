@@ -17,10 +17,10 @@ import (
 
 // A rendering is what a site makes of a post.
 type rendering struct {
-	shape  []string // the kinds of node, other than text and code spans
-	blocks []string
-	prose  string // outside code
-	links  int
+	shape      []string // the kinds of node, other than text and code spans
+	blocks     []string
+	escapeText string // outside code
+	links      int
 }
 
 func parse(post string) (r rendering) {
@@ -34,7 +34,7 @@ func parse(post string) (r rendering) {
 		case *ast.CodeSpan:
 			return ast.WalkSkipChildren, nil
 		case *ast.Text:
-			r.prose += string(node.Value(source))
+			r.escapeText += string(node.Value(source))
 			return ast.WalkContinue, nil
 		case *ast.FencedCodeBlock, *ast.CodeBlock:
 			r.blocks = append(r.blocks, string(node.Lines().Value(source)))
@@ -94,8 +94,8 @@ func TestUsersTextCannotChangeAPost(t *testing.T) {
 			if len(got.blocks) != 3 || got.blocks[2] != "first\n"+typed+"\nlast\n" {
 				t.Errorf("%s: %q made the blocks %q", site.Name(), typed, got.blocks)
 			}
-			if strings.ContainsAny(got.prose, "@#<[`*$&\\") {
-				t.Errorf("%s: %q is outside code in %q", site.Name(), typed, got.prose)
+			if strings.ContainsAny(got.escapeText, "@#<[`*$&\\") {
+				t.Errorf("%s: %q is outside code in %q", site.Name(), typed, got.escapeText)
 			}
 		}
 	}

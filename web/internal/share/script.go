@@ -23,8 +23,8 @@ func (s Subject) script() string {
 	for i, c := range r.Cases {
 		names = append(names, source.Quote(c.Name))
 		heading := []string{"", source.Quote(fmt.Sprintf("=== %s (%s)", c.Name, c.Role))}
-		if sought := s.symptom(c); sought != "" {
-			heading = append(heading, source.Quote("Symptom: "+sought))
+		if symptom := s.symptom(c); symptom != "" {
+			heading = append(heading, source.Quote("Symptom: "+symptom))
 		}
 		heading = append(heading, source.Quote("In the report: "+s.outcome(s.cases()[i])))
 		fmt.Fprintf(&b, "\t%s)\n\t\tprintf '%%s\\n' ''%s\n", source.Quote(c.Name), strings.Join(heading, " \\\n\t\t\t"))
@@ -33,7 +33,9 @@ func (s Subject) script() string {
 		if c.JudgesBuild() {
 			builds, runs = c.Repeat, 1
 		}
-		call := strings.Join(slices.Concat([]string{"attempts", fmt.Sprint(runs), source.Quote(c.Build), source.Quote(c.Run)}, source.Assignments(s.Record.Values), source.Assignments(c.Env)), " ")
+		command := []string{"attempts", fmt.Sprint(runs), source.Quote(c.Build), source.Quote(c.Run)}
+		command = slices.Concat(command, source.Assignments(s.Record.Values), source.Assignments(c.Env))
+		call := strings.Join(command, " ")
 		if builds > 1 {
 			call = fmt.Sprintf(`left=%d; while [ "$((left -= 1))" -ge 0 ]; do %s; done`, builds, call)
 		}

@@ -24,12 +24,12 @@ type Subject struct {
 
 // Description sums the run up for a link's preview.
 func Description(s Subject) string {
-	const leastForMachine = 50
+	const leastForMachine = 50 // characters that the machine keeps, however long the reason is
 	lead, caveats := s.status(), ""
 	for _, caveat := range s.caveats() {
 		caveats += " " + caveat
 	}
-	reason := oneLine(s.finding())
+	reason := oneLine(s.explanation())
 	room := maxDescription - length(lead+caveats+" on . ")
 	if m := s.Result.Machine; m != nil {
 		lead += " on " + clip(oneLine(m.String()), max(leastForMachine, room-length(reason)))
@@ -50,15 +50,15 @@ func (s Subject) status() string {
 	return strings.ToUpper(word[:1]) + strings.ReplaceAll(word[1:], "-", " ")
 }
 
-// finding is the sentence after the status. A diagnosis is shared for its conclusion.
-func (s Subject) finding() string {
+// explanation is the sentence after the status: the conclusion of a diagnosis, or else the reason.
+func (s Subject) explanation() string {
 	if s.Result.Conclusion != "" {
 		return "Diagnosis: " + s.Result.Conclusion
 	}
 	return s.Result.Reason
 }
 
-// caveats go wherever the verdict goes.
+// caveats qualify the verdict, and are shown wherever it is.
 func (s Subject) caveats() []string {
 	var caveats []string
 	if s.Uploaded {
@@ -70,7 +70,7 @@ func (s Subject) caveats() []string {
 	return caveats
 }
 
-// cases also lists those of a run that has not begun.
+// cases lists the cases' results, also for a run that has not begun.
 func (s Subject) cases() []repro.CaseResult {
 	if len(s.Result.Cases) > 0 {
 		return s.Result.Cases
@@ -103,7 +103,7 @@ func (s Subject) outcome(c repro.CaseResult) string {
 
 func (s Subject) symptom(c repro.Case) string { return oneLine(source.Symptom(c, s.Record.Values)) }
 
-// oneLine also drops what a terminal would obey, and what would reorder the text around it.
+// oneLine joins lines with spaces, and drops control characters and those that reorder the text around them.
 func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)

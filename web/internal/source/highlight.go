@@ -1,4 +1,4 @@
-// Package source shows a repro to a reader: its files highlighted, its settings spelled out, and what
+// Package source shows a repro to a reader: its files highlighted, its settings as text, and what
 // a compiler said about its lines.
 package source
 
@@ -22,7 +22,7 @@ type Token struct {
 // A Line is its tokens, without the newline.
 type Line []Token
 
-// Lexing takes longer than all else on a report page.
+// highlighted caches recent files, since lexing takes longer than all else on a report page.
 var highlighted, _ = lru.New[[sha256.Size]byte, []Line](64)
 
 var dialects = map[string]string{".cu": "c++", ".cuh": "c++", ".hip": "c++", ".cl": "c", ".h": "c++", ".conf": "bash"}
@@ -42,7 +42,8 @@ func Highlight(name, text string, deadline time.Time) []Line {
 			if token == chroma.EOF || !strings.HasPrefix(rest, token.Value) {
 				break
 			}
-			tokens, rest = append(tokens, Token{token.Value, class(token.Type)}), rest[len(token.Value):]
+			tokens = append(tokens, Token{Text: token.Value, Class: class(token.Type)})
+			rest = rest[len(token.Value):]
 		}
 	}
 	lines := split(append(tokens, Token{Text: rest}))
@@ -56,14 +57,17 @@ func tokenise(name, text string) chroma.Iterator {
 	var lexer chroma.Lexer
 	if dialect, ok := dialects[path.Ext(name)]; ok {
 		lexer = lexers.Get(dialect)
-	} else if lexer = lexers.Match(name); lexer == nil {
+	} else {
+		lexer = lexers.Match(name)
+	}
+	if lexer == nil {
 		return nil
 	}
 	next, _ := lexer.Tokenise(&chroma.TokeniseOptions{State: "root"}, text)
 	return next
 }
 
-// class borrows the log's six hues.
+// class is a token's CSS class. Code shares the log's six colours.
 func class(t chroma.TokenType) string {
 	switch {
 	case t.InSubCategory(chroma.CommentPreproc):
@@ -94,7 +98,7 @@ func split(tokens []Token) []Line {
 			if n := len(line); n > 0 && line[n-1].Class == token.Class {
 				line[n-1].Text += text
 			} else if text != "" {
-				line = append(line, Token{text, token.Class})
+				line = append(line, Token{Text: text, Class: token.Class})
 			}
 			if ended {
 				lines, line = append(lines, line), nil

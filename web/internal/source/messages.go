@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	maxMessages = 30
-	maxScanned  = 5000 // lines of build output
+	maxMessages = 30   // errors, and as many warnings, that a page shows
+	maxScanned  = 5000 // lines of build output that are searched for them
 )
 
 // A Message is what a compiler said about a line of one of the repro's files.
@@ -27,11 +27,13 @@ type Message struct {
 	Place   logview.Place // where the log has it
 }
 
-// As gcc and clang write it, "main.c:3:7: error: …", and as nvcc does, "main.cu(3): error: …".
-var located = regexp.MustCompile(`^(.+?)(?::(\d+)(?::\d+)?|\((\d+)\)): ((?:fatal |catastrophic )?(error|warning)\b.*)`)
+// compilerMessage matches the form of gcc and clang, "main.c:3:7: error: …", and that of nvcc, "main.cu(3): error:
+// …".
+var compilerMessage = regexp.MustCompile(
+	`^(.+?)(?::(\d+)(?::\d+)?|\((\d+)\)): ((?:fatal |catastrophic )?(error|warning)\b.*)`)
 
 // Messages collects the distinct errors and warnings of the builds that failed, errors first. It
-// leaves out those that a suspect or the tracer changed.
+// leaves out the builds that a suspect or the tracer changed.
 func Messages(r *repro.Record) []Message {
 	var errors, warnings []Message
 	scanned := 0
@@ -40,7 +42,8 @@ func Messages(r *repro.Record) []Message {
 			continue
 		}
 		for line := range step.Lines() {
-			if scanned++; scanned > maxScanned {
+			scanned++
+			if scanned > maxScanned {
 				break
 			}
 			m, ok := parse(r.Repro.Files, line.Text)
@@ -49,7 +52,8 @@ func Messages(r *repro.Record) []Message {
 				list = &warnings
 			}
 			if ok && len(*list) < maxMessages && !slices.ContainsFunc(*list, m.repeats) {
-				m.Place, m.Code = logview.Place{Step: step.Number, Line: line.Number}, lineOf(r.Repro.Files[m.File], m.Line)
+				m.Place = logview.Place{Step: step.Number, Line: line.Number}
+				m.Code = lineOf(r.Repro.Files[m.File], m.Line)
 				*list = append(*list, m)
 			}
 		}
@@ -62,7 +66,7 @@ func (m Message) repeats(other Message) bool {
 }
 
 func parse(files repro.Files, line []byte) (Message, bool) {
-	parts := located.FindStringSubmatch(logview.Text(line, logview.MaxLineBytes))
+	parts := compilerMessage.FindStringSubmatch(logview.Text(line, logview.MaxLineBytes))
 	if parts == nil {
 		return Message{}, false
 	}
@@ -71,12 +75,14 @@ func parse(files repro.Files, line []byte) (Message, bool) {
 	for path.IsAbs(parts[1]) && files[name] == nil && name != "" { // the build's folder is not known here
 		_, name, _ = strings.Cut(name, "/")
 	}
-	return Message{File: name, Line: number, Text: parts[4], Warning: parts[5] == "warning"}, files[name] != nil && number > 0
+	m := Message{File: name, Line: number, Text: parts[4], Warning: parts[5] == "warning"}
+	return m, files[name] != nil && number > 0
 }
 
 func lineOf(content []byte, number int) string {
 	for line := range bytes.Lines(content) {
-		if number--; number == 0 {
+		number--
+		if number == 0 {
 			return string(bytes.TrimRight(line[:min(len(line), logview.MaxLineBytes)], "\r\n"))
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"gpurepro/repro"
 )
 
-// A Bar is a span as drawn, or a crowd of spans too narrow to tell apart.
+// A Bar is a span as drawn, or a group of spans too narrow to tell apart.
 type Bar struct {
-	*repro.Span         // of a crowd, the first that matters most
+	*repro.Span         // for a group, the first with the highest priority
 	Count       int     // of spans
 	Left, Width float64 // as shares of the view
 	Room        float64 // from Left to the next bar
@@ -19,16 +19,16 @@ func Bars(row []*repro.Span, view Interval, columns int) []Bar {
 	share := func(at time.Duration) float64 { return min(max(float64(at-view.Start)/float64(view.Length()), 0), 1) }
 	column := 1 / float64(columns)
 	var bars []Bar
-	crowd := false
+	lastNarrow := false
 	for _, s := range row {
 		if s.End < view.Start || s.Start > view.End {
 			continue
 		}
 		left, right := share(s.Start), share(s.End)
 		narrow := right-left < column
-		if n := len(bars) - 1; crowd && narrow && left < bars[n].Left+bars[n].Width+column {
+		if n := len(bars) - 1; lastNarrow && narrow && left < bars[n].Left+bars[n].Width+column {
 			bars[n].Count, bars[n].Width = bars[n].Count+1, right-bars[n].Left
-			if weight(s) > weight(bars[n].Span) {
+			if priority(s) > priority(bars[n].Span) {
 				bars[n].Span = s
 			}
 			continue
@@ -36,15 +36,16 @@ func Bars(row []*repro.Span, view Interval, columns int) []Bar {
 		if n := len(bars) - 1; n >= 0 {
 			bars[n].Room = left - bars[n].Left
 		}
-		bars, crowd = append(bars, Bar{s, 1, left, right - left, 1 - left}), narrow
+		bars = append(bars, Bar{Span: s, Count: 1, Left: left, Width: right - left, Room: 1 - left})
+		lastNarrow = narrow
 	}
 	return bars
 }
 
-// weight keeps a failed call, and then a kernel, from being hidden by its neighbours.
-func weight(s *repro.Span) int {
+// priority decides which span stands for a group: a failed call, or else a kernel.
+func priority(s *repro.Span) int {
 	switch {
-	case wentWrong(s):
+	case failed(s):
 		return 2
 	case s.Kind == repro.SpanKernel:
 		return 1

@@ -10,7 +10,7 @@ import (
 	"gpurepro/repro"
 )
 
-// maxTracks is how many tracks a lane tries before it gives up the one it used longest ago.
+// maxTracks is how many of a lane's latest tracks a span is tried on, which bounds the work for each span.
 const maxTracks = 32
 
 type chromeEvent struct {
@@ -59,7 +59,8 @@ type chromeWriter struct {
 	started bool
 }
 
-// Perfetto takes thread ids to be unique across processes, and a sandbox gives every attempt the same ones.
+// nextID numbers a process or a thread anew. Perfetto needs thread ids to be unique across processes, but a
+// sandbox gives every attempt the same ones.
 func (c *chromeWriter) nextID() int {
 	c.ids++
 	return c.ids
@@ -75,10 +76,12 @@ func (c *chromeWriter) write(e chromeEvent) {
 }
 
 func (c *chromeWriter) name(what string, process, thread int, name string) {
-	c.write(chromeEvent{Name: what, Phase: "M", Time: "0", Process: process, Thread: thread, Args: chromeArgs{Name: name}})
+	args := chromeArgs{Name: name}
+	c.write(chromeEvent{Name: what, Phase: "M", Time: "0", Process: process, Thread: thread, Args: args})
 }
 
-// Slices on a track must nest, so a span that overlaps another in part moves to a further track.
+// lane writes a lane's spans. Slices on a track must nest, so a span that partly overlaps another goes on a
+// further track.
 func (c *chromeWriter) lane(process int, lane *Lane, began time.Duration) {
 	var tracks []*track
 	for _, s := range lane.spans {
@@ -95,8 +98,12 @@ func (c *chromeWriter) lane(process int, lane *Lane, began time.Duration) {
 			c.name("thread_name", process, chosen.id, lane.Name)
 		}
 		e := chromeEvent{
-			Name: s.Name, Category: s.Kind, Phase: "X", Time: microseconds(s.Start - began), Duration: microseconds(s.End - s.Start),
-			Process: process, Thread: chosen.id, Args: chromeArgs{"", s.Detail, s.Error, s.InvalidatedCapture, s.Unfinished},
+			Name: s.Name, Category: s.Kind, Phase: "X",
+			Time: microseconds(s.Start - began), Duration: microseconds(s.End - s.Start),
+			Process: process, Thread: chosen.id,
+			Args: chromeArgs{
+				Detail: s.Detail, Error: s.Error, InvalidatedCapture: s.InvalidatedCapture, Unfinished: s.Unfinished,
+			},
 		}
 		if s.Kind == repro.SpanMark {
 			e.Phase, e.Scope, e.Duration = "i", "t", ""

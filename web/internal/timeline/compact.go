@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	maxInteractive = 250_000 // spans in a run
-	maxText        = 1024
+	maxInteractive = 250_000 // the most spans in a run that a browser is asked to load and zoom
+	maxText        = 1024    // bytes kept of each name or detail
 )
 
 // Interactive reports whether the run is small enough to zoom in a page.
@@ -22,26 +22,27 @@ func Interactive(r *repro.Record) bool {
 	return count <= maxInteractive
 }
 
-// WriteCompact writes what static/timeline-data.js reads: the lanes of each trace, as rows of numbers.
-// A span is six: nanoseconds since the previous start (at first, since the focus began), length, and
-// the places in "texts" of its kind, name, detail and problem.
+// WriteCompact writes what static/timeline-data.js reads: the lanes of each trace, as rows of numbers. A span is
+// six numbers: nanoseconds since the previous start (at first, since the focus began), its length, and the indexes
+// in "texts" of its kind, name, detail and problem.
 func WriteCompact(w io.Writer, r *repro.Record) error {
 	compact := struct {
 		Texts  []string            `json:"texts"`
 		Traces map[int][][][]int64 `json:"traces"` // by step, lane and row
-	}{[]string{}, map[int][][][]int64{}}
-	places := map[string]int64{}
-	place := func(text string) int64 {
+	}{Texts: []string{}, Traces: map[int][][][]int64{}}
+	indexes := map[string]int64{}
+	index := func(text string) int64 {
 		text = text[:min(len(text), maxText)]
-		if _, known := places[text]; !known {
-			places[text], compact.Texts = int64(len(compact.Texts)), append(compact.Texts, text)
+		if _, known := indexes[text]; !known {
+			indexes[text], compact.Texts = int64(len(compact.Texts)), append(compact.Texts, text)
 		}
-		return places[text]
+		return indexes[text]
 	}
 	encode := func(row []*repro.Span, previous time.Duration) []int64 {
 		numbers := make([]int64, 0, 6*len(row))
 		for _, s := range row {
-			numbers = append(numbers, int64(s.Start-previous), int64(s.End-s.Start), place(string(s.Kind)), place(s.Name), place(s.Detail), place(Problem(s)))
+			numbers = append(numbers, int64(s.Start-previous), int64(s.End-s.Start),
+				index(string(s.Kind)), index(s.Name), index(s.Detail), index(Problem(s)))
 			previous = s.Start
 		}
 		return numbers

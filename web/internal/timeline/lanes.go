@@ -9,10 +9,10 @@ import (
 	"gpurepro/repro"
 )
 
-// What a page draws of one trace. The Chrome trace has everything.
+// These bound what a page draws of one trace. The Chrome trace has everything.
 const (
-	maxLanes = 24
-	maxRows  = 6
+	maxLanes = 24 // the busiest are kept
+	maxRows  = 6  // of overlapping spans in one lane
 )
 
 // A Lane is a host thread, a stream or a queue.
@@ -25,19 +25,23 @@ type Lane struct {
 
 func (l *Lane) onHost() bool { return strings.HasPrefix(l.Name, "thread") }
 
+// A processKey identifies a lane or a kernel, whose name is unique only within its process.
+type processKey struct {
+	process int
+	name    string
+}
+
 // group sorts spans into lanes: by process, the host's first, and then by number.
 func (t *Trace) group() []*Lane {
-	type key struct {
-		process int
-		name    string
-	}
 	var lanes []*Lane
-	known := map[key]*Lane{}
+	known := map[processKey]*Lane{}
 	for _, s := range t.Spans {
-		lane := known[key{s.Process, s.Lane}]
+		key := processKey{process: s.Process, name: s.Lane}
+		lane := known[key]
 		if lane == nil {
 			lane = &Lane{Process: s.Process, Name: s.Lane}
-			known[key{s.Process, s.Lane}], lanes = lane, append(lanes, lane)
+			known[key] = lane
+			lanes = append(lanes, lane)
 		}
 		lane.spans = append(lane.spans, s)
 	}
@@ -48,7 +52,8 @@ func (t *Trace) group() []*Lane {
 			}
 			return 1
 		}
-		return cmp.Or(cmp.Compare(a.Process, b.Process), cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
+		byNumber := cmp.Or(cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(a.Process, b.Process), byNumber)
 	})
 	return lanes
 }
@@ -79,7 +84,8 @@ func (l *Lane) stack() (placed int) {
 	for _, s := range l.spans {
 		row := slices.IndexFunc(ends, func(end time.Duration) bool { return end <= s.Start })
 		if row < 0 {
-			if row = len(ends); row == maxRows {
+			row = len(ends)
+			if row == maxRows {
 				continue
 			}
 			ends, l.Rows = append(ends, 0), append(l.Rows, nil)

@@ -18,11 +18,7 @@ type Overlap struct {
 func (t *Trace) Overlap() Overlap {
 	var o Overlap
 	var busyUntil, togetherUntil time.Duration
-	type lane struct {
-		process int
-		name    string
-	}
-	seen, lanes := map[lane]bool{}, map[int]int{}
+	seen, lanes := map[processKey]bool{}, map[int]int{}
 	for _, k := range t.Spans {
 		if k.Kind != repro.SpanKernel {
 			continue
@@ -32,8 +28,9 @@ func (t *Trace) Overlap() Overlap {
 		o.Busy += max(k.End-max(k.Start, busyUntil), 0)
 		busyUntil, togetherUntil = max(busyUntil, k.End), max(togetherUntil, shared)
 		o.Kernels++
-		if !seen[lane{k.Process, k.Lane}] {
-			seen[lane{k.Process, k.Lane}] = true
+		lane := processKey{process: k.Process, name: k.Lane}
+		if !seen[lane] {
+			seen[lane] = true
 			lanes[k.Process]++
 			o.Lanes = max(o.Lanes, lanes[k.Process])
 		}

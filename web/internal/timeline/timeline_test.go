@@ -63,18 +63,18 @@ func TestAHeldKernelIsPutDownToItsLoadAndNotToALaterCall(t *testing.T) {
 		call("launch", "C", 2000, 2001), kernel("stream 2", "C", 2002, 3000),
 		call("launch", "B", 2002, 2003), kernel("stream 1", "B", 2004, 3000),
 	).Waits()
-	if len(waits) != 1 || !waits[0].Held || !waits[0].OverlappedLater || waits[0].Filler.Name != "lazy kernel loading" || waits[0].Length() != 980 {
+	if len(waits) != 1 || !waits[0].LoadedAtLaunch || !waits[0].OverlappedLater || waits[0].Activity.Name != "lazy kernel loading" || waits[0].Length() != 980 {
 		t.Errorf("got %+v", waits)
 	}
 }
 
 func TestALateLaunchIsPutDownToWhatTheHostDidFirst(t *testing.T) {
 	spans := []repro.Span{kernel("stream 1", "A", 0, 100), call("copy", "", 5, 900), call("launch", "B", 900, 910), kernel("stream 1", "B", 910, 1000)}
-	if waits := traceOf(spans...).Waits(); len(waits) != 1 || waits[0].Held || waits[0].Filler.Name != "copy" || waits[0].Filled != 800 {
+	if waits := traceOf(spans...).Waits(); len(waits) != 1 || waits[0].LoadedAtLaunch || waits[0].Activity.Name != "copy" || waits[0].ActivityTime != 800 {
 		t.Errorf("got %+v", waits)
 	}
 	spans = append(spans, span(repro.SpanDriver, "thread 1", "module loading", "", 200, 800))
-	if waits := traceOf(spans...).Waits(); len(waits) != 1 || waits[0].Filler.Name != "module loading" {
+	if waits := traceOf(spans...).Waits(); len(waits) != 1 || waits[0].Activity.Name != "module loading" {
 		t.Errorf("with the driver's work inside the call, got %+v", waits)
 	}
 }
@@ -90,11 +90,11 @@ func TestTheCallThatInvalidatedACaptureIsAlwaysShown(t *testing.T) {
 	first, again, other, guilty := call("a", "", 0, 1), call("a", "", 2, 3), call("b", "", 4, 5), call("cudaFree", "", 1010, 1020)
 	first.Error, again.Error, other.Error, guilty.InvalidatedCapture = "x", "x", "y", true
 	trace := traceOf(first, again, other, call("cudaStreamBeginCapture", "", 1000, 1005), guilty, kernel("stream 1", "k", 5000, 9000))
-	troubles, others := trace.Troubles(1)
-	if len(troubles) != 2 || troubles[0].Count != 2 || troubles[1].Name != "cudaFree" || others != 1 {
-		t.Errorf("got %+v and %d others", troubles, others)
+	failures, others := trace.Failures(1)
+	if len(failures) != 2 || failures[0].Count != 2 || failures[1].Name != "cudaFree" || others != 1 {
+		t.Errorf("got %+v and %d others", failures, others)
 	}
-	if trace.Focus != (Interval{1000, 1030}) {
+	if trace.Focus != (Interval{Start: 1000, End: 1030}) {
 		t.Errorf("the focus is %v", trace.Focus)
 	}
 }
@@ -115,7 +115,7 @@ func TestACrowdIsDrawnAsFewBars(t *testing.T) {
 	for at := range time.Duration(10_000) {
 		row = append(row, &repro.Span{Start: 10 * at, End: 10*at + 5})
 	}
-	bars, count := Bars(row, Interval{0, 100_000}, 50), 0
+	bars, count := Bars(row, Interval{Start: 0, End: 100_000}, 50), 0
 	for _, bar := range bars {
 		count += bar.Count
 	}
@@ -126,7 +126,7 @@ func TestACrowdIsDrawnAsFewBars(t *testing.T) {
 
 func TestImpossibleTimesStayInRange(t *testing.T) {
 	trace := traceOf(kernel("a", "k", math.MinInt64, math.MaxInt64), kernel("b", "k", 50, -50))
-	if o, view := trace.Overlap(), View([]*Trace{trace}); o.Busy != horizon || view.Length() <= horizon || len(Ticks(view, 10)) > 10 {
+	if o, view := trace.Overlap(), View([]*Trace{trace}); o.Busy != maxLength || view.Length() <= maxLength || len(Ticks(view, 10)) > 10 {
 		t.Errorf("got %+v in %v", o, view)
 	}
 }
@@ -187,7 +187,7 @@ func TestACrowdShowsTheSpanThatMattersMost(t *testing.T) {
 	failed.Error = "e"
 	lanes, _ := traceOf(call("a", "", 0, 1), failed, call("b", "", 6, 7), span(repro.SpanCopy, "stream 1", "copy", "", 0, 1), kernel("stream 1", "k", 2, 3)).Lanes()
 	for i, want := range []string{"failed", "k"} {
-		if bars := Bars(lanes[i].Rows[0], Interval{0, 100_000}, 50); len(bars) != 1 || bars[0].Name != want {
+		if bars := Bars(lanes[i].Rows[0], Interval{Start: 0, End: 100_000}, 50); len(bars) != 1 || bars[0].Name != want {
 			t.Errorf("%s is drawn as %+v", lanes[i].Name, bars)
 		}
 	}

@@ -10,13 +10,13 @@ import (
 	"gpurepro/repro"
 )
 
-// horizon is later than any attempt ends, and keeps sums of times from overflowing.
-const horizon = 2 * time.Hour
+// maxLength is the longest trace that is drawn. Later times are clamped to it, so that sums cannot overflow.
+const maxLength = 2 * time.Hour
 
 // A Trace is one step's spans, with times on the run's clock.
 type Trace struct {
 	Step *repro.Step
-	// Spans, which are not to be changed, are in the order of their starts, and each comes before those that it contains.
+	// Spans are in the order of their starts, and each comes before those that it contains. Do not change them.
 	Spans []*repro.Span
 	// Focus is the part worth a first look: the device's work and the calls that went wrong.
 	Focus Interval
@@ -30,7 +30,7 @@ type Interval struct{ Start, End time.Duration }
 // Length is negative for an interval that ends before it starts.
 func (i Interval) Length() time.Duration { return i.End - i.Start }
 
-func (i Interval) shared(s *repro.Span) time.Duration {
+func (i Interval) overlap(s *repro.Span) time.Duration {
 	return min(i.End, s.End) - max(i.Start, s.Start)
 }
 
@@ -38,7 +38,8 @@ func (i Interval) shared(s *repro.Span) time.Duration {
 func Traces(r *repro.Record) []*Trace {
 	var traces []*Trace
 	for _, c := range r.Repro.Cases {
-		if i := slices.IndexFunc(r.Steps, func(s *repro.Step) bool { return s.Case == c.Name && len(s.Spans) > 0 }); i >= 0 {
+		i := slices.IndexFunc(r.Steps, func(s *repro.Step) bool { return s.Case == c.Name && len(s.Spans) > 0 })
+		if i >= 0 {
 			traces = append(traces, newTrace(r.Steps[i]))
 		}
 	}
@@ -48,11 +49,11 @@ func Traces(r *repro.Record) []*Trace {
 
 func newTrace(step *repro.Step) *Trace {
 	t := &Trace{Step: step, Spans: make([]*repro.Span, len(step.Spans))}
-	t.Began = min(max(step.Began, 0), 100*horizon)
-	possible := func(at time.Duration) time.Duration { return min(max(at, t.Began), t.Began+horizon) }
+	t.Began = min(max(step.Began, 0), 100*maxLength)
+	clamp := func(at time.Duration) time.Duration { return min(max(at, t.Began), t.Began+maxLength) }
 	for i := range step.Spans {
 		s := &step.Spans[i]
-		start, end := possible(s.Start), possible(max(s.Start, s.End))
+		start, end := clamp(s.Start), clamp(max(s.Start, s.End))
 		if s.Kind == repro.SpanMark {
 			end = start
 		}
@@ -76,8 +77,8 @@ func (t *Trace) focus() Interval {
 	isKernel := func(s *repro.Span) bool { return s.Kind == repro.SpanKernel }
 	for _, anchor := range []func(*repro.Span) bool{isKernel, (*repro.Span).OnDevice} {
 		if slices.ContainsFunc(t.Spans, anchor) {
-			from := t.extent(func(s *repro.Span) bool { return anchor(s) || wentWrong(s) })
-			return Interval{from.Start, max(from.End, t.extent((*repro.Span).OnDevice).End)}
+			from := t.extent(func(s *repro.Span) bool { return anchor(s) || failed(s) })
+			return Interval{Start: from.Start, End: max(from.End, t.extent((*repro.Span).OnDevice).End)}
 		}
 	}
 	return t.extent(func(*repro.Span) bool { return true })
@@ -101,7 +102,7 @@ func focusOnCaptures(traces []*Trace) {
 	}
 	for t, begin := range begins {
 		if length > 0 {
-			t.Focus = Interval{begin, begin + length*3/2}
+			t.Focus = Interval{Start: begin, End: begin + length*3/2}
 		}
 	}
 }
@@ -110,7 +111,7 @@ func (t *Trace) extent(counts func(*repro.Span) bool) Interval {
 	extent := Interval{Start: t.End}
 	for _, s := range t.Spans {
 		if counts(s) {
-			extent = Interval{min(extent.Start, s.Start), max(extent.End, s.End)}
+			extent = Interval{Start: min(extent.Start, s.Start), End: max(extent.End, s.End)}
 		}
 	}
 	return extent
@@ -123,5 +124,5 @@ func View(traces []*Trace) Interval {
 	for _, t := range traces {
 		length = max(length, t.Focus.Length())
 	}
-	return Interval{-length / 30, length + length/30}
+	return Interval{Start: -length / 30, End: length + length/30}
 }

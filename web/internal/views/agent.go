@@ -28,7 +28,8 @@ func (a Agent) seats() []wire.Seat {
 func (a Agent) Configurations() []repro.Machine {
 	machines := []repro.Machine{}
 	for _, seat := range a.seats() {
-		if !slices.ContainsFunc(machines, func(m repro.Machine) bool { return m.Configuration() == seat.Machine.Configuration() }) {
+		same := func(m repro.Machine) bool { return m.Configuration() == seat.Machine.Configuration() }
+		if !slices.ContainsFunc(machines, same) {
 			machines = append(machines, seat.Machine)
 		}
 	}
@@ -39,23 +40,23 @@ func (a Agent) Configurations() []repro.Machine {
 func (a Agent) gpus() []wire.Seat {
 	var gpus []wire.Seat
 	for _, seat := range a.seats() {
-		if seat.Machine.GPU != "" && !slices.ContainsFunc(gpus, func(s wire.Seat) bool { return s.GPU == seat.GPU }) {
+		if seat.Machine.HasGPU() && !slices.ContainsFunc(gpus, func(s wire.Seat) bool { return s.GPU == seat.GPU }) {
 			gpus = append(gpus, seat)
 		}
 	}
 	return gpus
 }
 
-func (a Agent) look() look {
+func (a Agent) appearance() appearance {
 	switch {
 	case !a.Online():
-		return look{"Offline", "neutral", barredIcon}
+		return appearance{label: "Offline", tone: "neutral", icon: barredIcon}
 	case a.Paused:
-		return look{"Paused", "warn", clockIcon}
+		return appearance{label: "Paused", tone: "warn", icon: clockIcon}
 	case slices.ContainsFunc(a.Live, func(s wire.Seat) bool { return s.Withdrawn }):
-		return look{"GPU withdrawn", "bad", alertIcon}
+		return appearance{label: "GPU withdrawn", tone: "bad", icon: alertIcon}
 	default:
-		return look{"Online", "good", checkIcon}
+		return appearance{label: "Online", tone: "good", icon: checkIcon}
 	}
 }
 
@@ -74,7 +75,7 @@ func (a Agent) health(seat wire.Seat) string {
 	switch {
 	case !a.Online():
 		return "Offline"
-	case seat.Machine.GPU != "" && slices.Contains(a.Spared, seat.GPU):
+	case seat.Machine.HasGPU() && slices.Contains(a.Spared, seat.GPU):
 		return "Switched off by its owner"
 	case seat.Unavailable != "":
 		return "The machine " + seat.Unavailable

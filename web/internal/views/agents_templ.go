@@ -146,7 +146,7 @@ func agentList(agents []Agent) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = badge(a.look()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(a.appearance()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -360,7 +360,7 @@ func AgentPage(p Page, a Agent, history []store.Entry, owner bool) templ.Compone
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = badge(a.look()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(a.appearance()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -409,7 +409,7 @@ func AgentPage(p Page, a Agent, history []store.Entry, owner bool) templ.Compone
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = dated("Version "+cmp.Or(a.Hello.Release, "unknown")+" · latest connection began", a.Seen).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = timeAfter("Version "+cmp.Or(a.Hello.Release, "unknown")+" · latest connection began", a.Seen).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -510,7 +510,7 @@ func seatTable(a Agent) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if seat.Machine.GPU == "" {
+				if !seat.Machine.HasGPU() {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 40, "–")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -27,7 +27,8 @@ func TestRecordedReportsAreLightAccessibleAndFitAPhone(t *testing.T) {
 		showTimeline(b)
 		loaded := browsertest.Eval[int](b, `[...performance.getEntriesByType("navigation"), ...performance.getEntriesByType("resource")]
 			.reduce((sum, entry) => sum + (entry.name.startsWith(location.origin) && entry.encodedBodySize || 1e9), 0)`)
-		if t.Logf("%s loads %d bytes", name, loaded); loaded > 100_000 {
+		t.Logf("%s loads %d bytes", name, loaded)
+		if loaded > 100_000 {
 			t.Errorf("%s loads more than 100 KB, or loads from another host", name)
 		}
 		b.CheckAccessibility()
@@ -115,7 +116,8 @@ func TestOtherPeoplesTextStaysText(t *testing.T) {
 		for _, selector := range selectors {
 			b.WaitText(selector, markup)
 		}
-		if b.CheckNarrow(); browsertest.Eval[bool](b, `"planted" in window`) {
+		b.CheckNarrow()
+		if browsertest.Eval[bool](b, `"planted" in window`) {
 			t.Errorf("markup took effect on %s", b.URL())
 		}
 	}

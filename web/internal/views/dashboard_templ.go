@@ -20,6 +20,7 @@ type Board struct {
 	Agents  []Agent // those online
 }
 
+// agentsOnDashboard is how many agents the front page lists. The page of agents has them all.
 const agentsOnDashboard = 8
 
 // Dashboard is the front page.
@@ -147,7 +148,7 @@ func boardQueue(b Board) templ.Component {
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(b.Open - len(b.Queue))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/dashboard.templ`, Line: 61, Col: 53}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/dashboard.templ`, Line: 62, Col: 53}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {

@@ -30,7 +30,8 @@ type EditorPage struct {
 	Blemishes map[int][]tidy.PasteFlaw // by file
 }
 
-// Inspect looks for what a forum added. A manifest that loads has curly quotes only in its prose.
+// Inspect finds the characters that pasting from a web page added. Set manifestToo if the manifest failed to load:
+// one that loads can have curly quotes only in its prose, where they do no harm.
 func (p *EditorPage) Inspect(limits repro.Limits, manifestToo bool) {
 	p.Blemishes = map[int][]tidy.PasteFlaw{}
 	if !p.Fits(limits) {
@@ -50,18 +51,26 @@ func (p EditorPage) shownFiles() []draft.File {
 	return p.Files
 }
 
-// faulty is the file that the problem is in, or -1.
-func (p EditorPage) faulty() int {
+func (p EditorPage) runLabel() string {
+	if p.Viewer.Member {
+		return "Run it"
+	}
+	return "Submit for approval"
+}
+
+// problemFile is the index of the file that the problem is in, or -1.
+func (p EditorPage) problemFile() int {
 	if p.Problem == nil || p.Problem.File == "" {
 		return -1
 	}
 	return p.Index(p.Problem.File)
 }
 
-func (p EditorPage) faultyLine() string {
+func (p EditorPage) problemLine() string {
 	number := 0
-	for line := range bytes.Lines(p.Files[p.faulty()].Content) {
-		if number++; number == p.Problem.Line {
+	for line := range bytes.Lines(p.Files[p.problemFile()].Content) {
+		number++
+		if number == p.Problem.Line {
 			return shorten(strings.TrimSpace(string(line)), 200)
 		}
 	}
@@ -87,7 +96,7 @@ func (p EditorPage) focus() string {
 // marked lists the lines of a file to highlight.
 func (p EditorPage) marked(file int) string {
 	var lines []string
-	if file == p.faulty() && p.Problem.Line > 0 {
+	if file == p.problemFile() && p.Problem.Line > 0 {
 		lines = append(lines, strconv.Itoa(p.Problem.Line))
 	}
 	for _, b := range p.Blemishes[file] {

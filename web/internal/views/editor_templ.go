@@ -21,7 +21,7 @@ import (
 	"gpurepro/web/internal/starter"
 )
 
-// Editor is a plain form, whose every button posts it. editor.js only does that without leaving the page.
+// Editor is a plain form, and every button posts it. editor.js does the same without leaving the page.
 func Editor(p EditorPage) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -98,7 +98,7 @@ func Editor(p EditorPage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, " <p class=\"notice spread\" id=\"restored\" hidden>This is the draft that your browser kept. <button type=\"button\" class=\"small\" id=\"discard\">Discard it</button></p><p class=\"notice spread\" id=\"removed\" role=\"status\" hidden><span></span> <button type=\"button\" class=\"small\" id=\"undo\">Put it back</button></p><p class=\"notice error\" id=\"trouble\" role=\"alert\" tabindex=\"-1\" hidden></p><form id=\"editor\" class=\"stack\" method=\"post\" action=\"/new\" enctype=\"multipart/form-data\" autocomplete=\"off\"")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, " <p class=\"notice spread\" id=\"restored\" hidden>This is the draft that your browser kept. <button type=\"button\" class=\"small\" id=\"discard\">Discard it</button></p><p class=\"notice spread\" id=\"removed\" role=\"status\" hidden><span></span> <button type=\"button\" class=\"small\" id=\"undo\">Put it back</button></p><p class=\"notice error\" id=\"error\" role=\"alert\" tabindex=\"-1\" hidden></p><form id=\"editor\" class=\"stack\" method=\"post\" action=\"/new\" enctype=\"multipart/form-data\" autocomplete=\"off\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -170,7 +170,7 @@ func Editor(p EditorPage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			if p.Problem != nil && p.faulty() < 0 {
+			if p.Problem != nil && p.problemFile() < 0 {
 				templ_7745c5c3_Err = draftProblem(p).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -401,7 +401,7 @@ func draftFile(p EditorPage, i int, f draft.File) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if i == p.faulty() {
+		if i == p.problemFile() {
 			templ_7745c5c3_Err = draftProblem(p).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -594,15 +594,15 @@ func draftProblem(p EditorPage) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if p.faulty() >= 0 && p.faultyLine() != "" {
+		if p.problemFile() >= 0 && p.problemLine() != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 54, "<p><code>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var30 string
-			templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(p.faultyLine())
+			templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(p.problemLine())
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/editor.templ`, Line: 107, Col: 28}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/editor.templ`, Line: 107, Col: 29}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var30))
 			if templ_7745c5c3_Err != nil {
@@ -738,7 +738,7 @@ func draftButtons(p EditorPage) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		label := map[bool]string{true: "Run it", false: "Submit for approval"}[p.Viewer.Member]
+		label := p.runLabel()
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 68, "<div class=\"actions draft-actions\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

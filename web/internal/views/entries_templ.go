@@ -16,8 +16,8 @@ import (
 	"gpurepro/store"
 )
 
-// dated is a time among words, with the spaces that a call on a line of its own would lose.
-func dated(before string, t time.Time) templ.Component {
+// timeAfter shows a time after some words. It adds the spaces that a template call on its own line would lose.
+func timeAfter(before string, t time.Time) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -64,7 +64,7 @@ func dated(before string, t time.Time) templ.Component {
 	})
 }
 
-// provenance says on whose word a run's result rests, and since when.
+// provenance says who reported or uploaded a run, and when.
 func provenance(run store.Run) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -84,17 +84,17 @@ func provenance(run store.Run) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		switch {
 		case run.Uploaded:
-			templ_7745c5c3_Err = dated("Uploaded by "+run.Reporter, run.Created).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = timeAfter("Uploaded by "+run.Reporter, run.Created).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		case run.Agent != "":
-			templ_7745c5c3_Err = dated("Reported by "+run.Reporter+"’s machine “"+run.Agent+"”", cmp.Or(run.Ended, run.Created)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = timeAfter("Reported by "+run.Reporter+"’s machine “"+run.Agent+"”", cmp.Or(run.Ended, run.Created)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		default:
-			templ_7745c5c3_Err = dated("Created", run.Created).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = timeAfter("Created", run.Created).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -201,7 +201,7 @@ func entryList(entries []store.Entry, pinned bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = dated("", e.Run.Created).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = timeAfter("", e.Run.Created).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -23,15 +23,16 @@ var shorten = words.Clip
 
 var lineEnds = strings.NewReplacer("\n", " ", "\r", " ")
 
-// reported makes a machine's text fit for a sentence or an attribute: short, and with nothing invisible.
-func reported(text string) string { return reportedUpTo(text, maxLabel) }
+// safeText fits text from a machine or a program into a sentence or an attribute. The result is one short line,
+// with escapes for invisible characters.
+func safeText(text string) string { return safeTextUpTo(text, maxLabel) }
 
-func reportedUpTo(text string, limit int) string {
+func safeTextUpTo(text string, limit int) string {
 	return logview.Text([]byte(lineEnds.Replace(text)), limit)
 }
 
-// counted gives a number with its noun, as in "1,024 lines".
-func counted(n int, noun string) string {
+// plural gives a number with its noun, as in "1,024 lines".
+func plural(n int, noun string) string {
 	switch {
 	case n == 1:
 	case strings.HasSuffix(noun, "s"):
@@ -42,8 +43,8 @@ func counted(n int, noun string) string {
 	return humanize.Comma(int64(n)) + " " + noun
 }
 
-// lasting gives a length of time to three digits.
-func lasting(d time.Duration) string {
+// formatDuration gives a length of time to three digits.
+func formatDuration(d time.Duration) string {
 	value, unit := float64(d), "ns"
 	for _, next := range []string{"µs", "ms", "s"} {
 		if max(value, -value) < 999.5 {
@@ -55,8 +56,10 @@ func lasting(d time.Duration) string {
 	return humanize.Ftoa(rounded) + "\u00a0" + unit
 }
 
-// seconds gives a moment on a step's clock.
-func seconds(d time.Duration) string { return strconv.FormatFloat(max(d, 0).Seconds(), 'f', 3, 64) }
+// formatSeconds gives a moment on a step's clock.
+func formatSeconds(d time.Duration) string {
+	return strconv.FormatFloat(max(d, 0).Seconds(), 'f', 3, 64)
+}
 
 // position gives a share of a drawing's width as an SVG length.
 func position(share float64) string {
@@ -76,7 +79,8 @@ func environment(variables map[string]string) string {
 	return strings.Join(source.Assignments(variables), " ")
 }
 
-// writeSpan is for preformatted text, where the spaces that a template puts between elements would show.
+// writeSpan writes escaped text with a class. Templates cannot write preformatted text, since they put spaces
+// between elements.
 func writeSpan(w io.Writer, class, text string) error {
 	text = templ.EscapeString(text)
 	if class != "" {

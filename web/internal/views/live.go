@@ -16,10 +16,10 @@ import (
 const LiveInterval = 250 * time.Millisecond
 
 const (
-	// Lines go out at once. The summary and the charts cost more, and so wait their turn.
+	// Lines go out at once. The summary and the charts cost more to render, so they go out at these intervals.
 	summaryInterval = LiveInterval - 10*time.Millisecond
 	chartInterval   = time.Second
-	liveSnapshots   = 256
+	liveSnapshots   = 256      // kept for the charts, which bounds the memory for each viewer
 	liveBytes       = 32 << 10 // of text for one step in one message
 )
 
@@ -27,15 +27,15 @@ const (
 // holds does not grow with the output. It is not safe for concurrent use.
 type Live struct {
 	page                     ReportPage
-	steps                    []*liveStep // those with news, and the latest
-	told                     int64       // the last event whose lines were sent
+	steps                    []*liveStep // those that changed since the last message, and the latest
+	sentSeq                  int64       // the last event whose lines were sent
 	summary, charts, machine throttle
 }
 
 type liveStep struct {
 	*repro.Step
 	tail         *logview.Tail
-	begun, ended bool // and the viewer has yet to hear of it
+	begun, ended bool // since the last message
 }
 
 // A throttle is a part of the page that is sent again when it has changed, but not too often.
@@ -55,15 +55,18 @@ func (t *throttle) due(now time.Time, interval time.Duration) bool {
 // NewLive starts from the page that the viewer has: Report, Run, and a Record with the events up to
 // the socket's "after". Live takes that record over. Seq is the number of the last of those events.
 func NewLive(p ReportPage) *Live {
-	// A viewer who reconnects may have missed what was waiting its turn.
-	l := &Live{page: p, told: p.Seq, summary: throttle{stale: true}, machine: throttle{stale: p.Record.Start != nil}}
+	l := &Live{page: p, sentSeq: p.Seq}
+	// A viewer who reconnects may have missed a throttled update.
+	l.summary.stale, l.machine.stale = true, p.Record.Start != nil
 	if step := p.Record.Step(len(p.Record.Steps)); step != nil {
 		l.steps = []*liveStep{{Step: step, tail: logview.NewTail(step)}}
 	}
 	for _, step := range p.Record.Steps {
-		*step = repro.Step{Begin: step.Begin, Number: step.Number, Began: step.Began, Ended: step.Ended, End: step.End, Snapshots: step.Snapshots}
-		if step.Snapshots = thinned(step.Snapshots); step.End != nil {
-			step.Snapshots = nil
+		// Drop the output and the spans, and the snapshots of any step that has ended.
+		snapshots := step.Snapshots
+		*step = repro.Step{Begin: step.Begin, Number: step.Number, Began: step.Began, Ended: step.Ended, End: step.End}
+		if step.End == nil {
+			step.Snapshots = thinSnapshots(snapshots)
 		}
 	}
 	return l
@@ -84,19 +87,21 @@ func (l *Live) Add(e repro.Event) error {
 			l.steps[last].Snapshots = nil
 		}
 		step := l.page.Record.Step(e.Step)
-		l.steps = append(l.steps[max(len(l.steps)+1-liveSteps, 0):], &liveStep{Step: step, tail: logview.NewTail(step), begun: true})
+		kept := l.steps[max(len(l.steps)+1-liveSteps, 0):]
+		l.steps = append(kept, &liveStep{Step: step, tail: logview.NewTail(step), begun: true})
 	case e.Output != nil:
 		l.steps[last].tail.Add(e.Time, *e.Output)
 	case len(e.Snapshots) > 0:
-		l.steps[last].Snapshots, l.charts.stale = thinned(append(l.steps[last].Snapshots, e.Snapshots...)), true
+		l.steps[last].Snapshots = thinSnapshots(append(l.steps[last].Snapshots, e.Snapshots...))
+		l.charts.stale = true
 	case e.End != nil:
 		l.steps[last].ended = true
 	}
 	return nil
 }
 
-// thinned drops details, and when there are too many snapshots, every other one of each process.
-func thinned(snapshots []repro.Snapshot) []repro.Snapshot {
+// thinSnapshots drops details, and when there are too many snapshots, every other one of each process.
+func thinSnapshots(snapshots []repro.Snapshot) []repro.Snapshot {
 	for len(snapshots) > liveSnapshots {
 		seen := map[int]int{}
 		snapshots = slices.DeleteFunc(snapshots, func(s repro.Snapshot) bool {
@@ -123,7 +128,9 @@ func (l *Live) Message(ctx context.Context, run store.Run) ([]byte, error) {
 	}
 	l.summary.stale = l.summary.stale || run.State != before.State || run.Reason != before.Reason
 
-	message := liveMessage{ctx: ctx, version: liveVersion{run.ID, run.Created.UnixNano(), l.page.Seq, run.State, run.Reason}}
+	message := liveMessage{ctx: ctx, version: liveVersion{
+		run: run.ID, created: run.Created.UnixNano(), seq: l.page.Seq, state: run.State, reason: run.Reason,
+	}}
 	l.addSteps(&message)
 	l.addThrottled(&message, time.Now())
 	return message.finish()
@@ -134,22 +141,25 @@ func (l *Live) addSteps(message *liveMessage) {
 		x := excerpt{step: s.Step, rows: s.tail.Take()}
 		x.width = lineWidth(liveBytes, x.rows)
 		if s.begun {
-			message.add(livePart{"steps", s.Number, l.told}, func() templ.Component { return stepLog(l.page, x) })
+			part := livePart{into: "steps", step: s.Number, since: l.sentSeq}
+			message.add(part, func() templ.Component { return stepLog(l.page, x) })
 		} else if len(x.rows) > 0 {
-			message.add(livePart{stepID(s.Number) + "-lines", s.Number, l.told}, func() templ.Component { return logLines(l.page, x) })
+			part := livePart{into: stepID(s.Number) + "-lines", step: s.Number, since: l.sentSeq}
+			message.add(part, func() templ.Component { return logLines(l.page, x) })
 		}
 		if s.ended && !s.begun {
-			message.add(livePart{stepID(s.Number), s.Number, 0}, func() templ.Component { return stepHead(l.page, x) })
+			part := livePart{into: stepID(s.Number), step: s.Number}
+			message.add(part, func() templ.Component { return stepHead(l.page, x) })
 		}
 		s.begun, s.ended = false, false
 	}
-	l.steps, l.told = slices.Delete(l.steps, 0, max(len(l.steps)-1, 0)), l.page.Seq
+	l.steps, l.sentSeq = slices.Delete(l.steps, 0, max(len(l.steps)-1, 0)), l.page.Seq
 }
 
 func (l *Live) addThrottled(message *liveMessage, now time.Time) {
 	// Judging takes longer the more attempts there are.
 	if l.summary.due(now, summaryInterval+time.Duration(len(l.page.Record.Trials))*time.Millisecond) {
-		message.add(livePart{into: "main"}, func() templ.Component { return runSummary(evidence{ReportPage: l.page, outcome: l.page.result()}) })
+		message.add(livePart{into: "main"}, func() templ.Component { return runSummary(newEvidence(l.page)) })
 	}
 	if l.machine.due(now, 0) {
 		message.add(livePart{into: "machine"}, func() templ.Component { return machinePart(l.page) })

@@ -14,6 +14,7 @@ import (
 	"gpurepro/repro"
 )
 
+// maxSharedPatch is the largest patch that is cached for other viewers, which bounds the cache.
 const maxSharedPatch = 128 << 10
 
 // A liveVersion is one moment of one run.
@@ -24,7 +25,8 @@ type liveVersion struct {
 	reason       string
 }
 
-// A livePart is some children of the element into. For a step's lines, it is those since an event.
+// A livePart names some children of the element whose id is into. For a step's lines, they are the lines that came
+// after the event numbered since.
 type livePart struct {
 	into  string
 	step  int
@@ -36,7 +38,7 @@ type patchKey struct {
 	livePart
 }
 
-// A run's viewers mostly need the same patch at the same moment, so the first renders it for all.
+// recentPatches lets the first viewer render a patch for all, since a run's viewers mostly need the same one.
 var recentPatches, _ = lru.New[patchKey, []byte](256)
 
 // A liveMessage collects patches for static/live.js. Each element of a patch replaces the one with
@@ -49,21 +51,32 @@ type liveMessage struct {
 }
 
 func (m *liveMessage) add(part livePart, view func() templ.Component) {
-	key := patchKey{m.version, part}
+	key := patchKey{liveVersion: m.version, livePart: part}
 	patch, known := recentPatches.Get(key)
 	if !known {
-		var html strings.Builder
-		var encoded bytes.Buffer
-		encoder := json.NewEncoder(&encoded)
-		encoder.SetEscapeHTML(false)
-		if m.err = errors.Join(m.err, view().Render(m.ctx, &html), encoder.Encode(map[string]string{"into": part.into, "html": html.String()})); m.err != nil {
+		var err error
+		patch, err = renderPatch(m.ctx, part.into, view())
+		if err != nil {
+			m.err = errors.Join(m.err, err)
 			return
 		}
-		if patch = encoded.Bytes(); len(patch) <= maxSharedPatch {
+		if len(patch) <= maxSharedPatch {
 			recentPatches.Add(key, patch)
 		}
 	}
 	m.patches = append(m.patches, patch)
+}
+
+func renderPatch(ctx context.Context, into string, view templ.Component) ([]byte, error) {
+	var html strings.Builder
+	if err := view.Render(ctx, &html); err != nil {
+		return nil, err
+	}
+	var patch bytes.Buffer
+	encoder := json.NewEncoder(&patch)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(map[string]string{"into": into, "html": html.String()})
+	return patch.Bytes(), err
 }
 
 func (m *liveMessage) finish() ([]byte, error) {

@@ -56,7 +56,8 @@ func (r *playedRun) pageAfter(events []repro.Event) ReportPage {
 		}
 	}
 	p := pageOf(record)
-	if p.Seq = int64(len(events)); len(events) == 0 {
+	p.Seq = int64(len(events))
+	if len(events) == 0 {
 		p.Run.State, p.Run.Reason = repro.Queued, "Every machine is busy."
 	}
 	return p
@@ -122,7 +123,7 @@ func TestALivePageFollowsARunToItsVerdict(t *testing.T) {
 	b.CheckAccessibility()
 	b.CheckNarrow()
 
-	run.add(repro.Event{Step: 1, End: &repro.End{Exit: 3}}, repro.Event{Attempt: &repro.Trial{Purpose: firstStep.Begin.Purpose, Run: 1}})
+	run.add(repro.Event{Step: 1, End: &repro.End{Exit: 3}}, repro.Event{Attempt: &repro.AttemptSteps{Purpose: firstStep.Begin.Purpose, Run: 1}})
 	b.WaitText("#s1-head", "exited with status 3")
 	b.WaitText(".case", "Symptom")
 	run.add(repro.Event{Finish: &repro.Finish{State: repro.Finished}})
@@ -168,10 +169,12 @@ func TestLiveSendsLittleOfAFloodAndThenNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	message, _ := live.Message(t.Context(), p.Run)
-	if wantText(t, string(message), "9,900 more lines"); len(message) > 100_000 {
+	wantText(t, string(message), "9,900 more lines")
+	if len(message) > 100_000 {
 		t.Errorf("the message has %d bytes", len(message))
 	}
-	if message, _ = live.Message(t.Context(), p.Run); len(message) > 0 {
+	message, _ = live.Message(t.Context(), p.Run)
+	if len(message) > 0 {
 		t.Errorf("with no news, it sent %.200s", message)
 	}
 }

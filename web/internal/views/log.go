@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	liveSteps = 20 // on the page of a run that goes on
+	liveSteps = 20 // the latest steps, which the page of an unfinished run shows
 
-	// A report page shares these among its steps, so that forums still fetch it for a preview.
+	// A report page shares these among its steps. It must stay small, or forums do not fetch it for a preview.
 	excerptLines = 600
 	excerptBytes = 64 << 10
 )
@@ -34,7 +34,7 @@ type excerpt struct {
 	decisive bool          // the summary links to it
 }
 
-// excerpts has, by step and still without rows, the outcome of every attempt.
+// excerpts gives, by step number, each attempt's outcome and deciding lines. They have no rows yet.
 func (e evidence) excerpts() map[int]excerpt {
 	all := map[int]excerpt{}
 	note := func(t repro.Tally, linked, judged bool) {
@@ -45,18 +45,19 @@ func (e evidence) excerpts() map[int]excerpt {
 			if judged {
 				x.outcome = a.Outcome
 			}
-			for _, clue := range tellingClues(a) {
+			for _, clue := range shownClues(a) {
 				x.deciding = append(x.deciding, clue.Line)
 			}
 			all[a.Step] = x
 		}
 	}
-	for _, c := range e.outcome.Cases {
-		if note(c.Tally, true, e.judged(c)); c.Traced != nil {
+	for _, c := range e.result.Cases {
+		note(c.Tally, true, e.judged(c))
+		if c.Traced != nil {
 			note(repro.Tally{Attempts: []repro.Attempt{*c.Traced}}, false, e.judged(c))
 		}
 	}
-	for _, f := range e.outcome.Diagnosis {
+	for _, f := range e.result.Diagnosis {
 		note(f.Tally, true, true)
 	}
 	return all
@@ -71,7 +72,8 @@ func (e evidence) logExcerpts() []excerpt {
 	for i, step := range steps {
 		x := all[step.Number]
 		x.step = step
-		wanted := x.decisive || step.End == nil || step.Build && builds < len(e.outcome.Cases) && step.Suspect == "" && !step.Traced
+		caseBuild := step.Build && builds < len(e.result.Cases) && step.Suspect == "" && !step.Traced
+		wanted := x.decisive || step.End == nil || caseBuild
 		if !e.Run.State.Ended() {
 			wanted = i >= len(steps)-liveSteps
 		}
@@ -91,7 +93,7 @@ func (e evidence) logExcerpts() []excerpt {
 
 // lineWidth is the most bytes that each row can show, for all to stay within the budget.
 func lineWidth(budget int, rows []logview.Row) int {
-	const least = 160
+	const least = 160 // bytes of each row, even if that is past the budget
 	for width := logview.MaxLineBytes; width > least; width /= 2 {
 		total := 0
 		for _, row := range rows {
@@ -115,7 +117,7 @@ func (x excerpt) lineClass(row logview.Row) string {
 		class += " stderr"
 	}
 	if slices.Contains(x.deciding, row.Number) {
-		class += " deciding " + outcomeLook(x.outcome).tone
+		class += " deciding " + outcomeAppearance(x.outcome).tone
 	}
 	return class
 }

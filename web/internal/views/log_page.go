@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	maxQueryBytes = 500
-	listedSteps   = 60        // beside a page of the log
-	pageBytes     = 512 << 10 // of text on one
+	maxQueryBytes = 500       // the longest text that the log is searched for
+	listedSteps   = 60        // steps listed beside a page of the log
+	pageBytes     = 512 << 10 // of text on a page, past which its long lines are cut shorter
 )
 
 // A LogPage shows part of a run's full log.
@@ -32,19 +32,22 @@ type LogPage struct {
 // NewLogPage picks the part of the log that the query's step, line and q ask for. It needs the
 // page's Page, Report, Run and Record. An error is a *repro.Problem: there is no such place.
 func NewLogPage(p ReportPage, query url.Values) (LogPage, error) {
-	page := LogPage{ReportPage: p, query: query.Get("q"), outcomes: evidence{ReportPage: p, outcome: p.result()}.excerpts()}
+	page := LogPage{ReportPage: p, query: query.Get("q"), outcomes: newEvidence(p).excerpts()}
 	var place logview.Place
 	for key, into := range map[string]*int{"step": &place.Step, "line": &place.Line} {
 		number, err := strconv.Atoi(query.Get(key))
-		if *into = number; query.Get(key) != "" && (err != nil || number < 1) {
+		*into = number
+		if query.Get(key) != "" && (err != nil || number < 1) {
 			return page, &repro.Problem{Key: key, Message: "must be a whole number from 1"}
 		}
 	}
 	switch {
 	case len(page.query) > maxQueryBytes:
-		return page, &repro.Problem{Key: "q", Message: fmt.Sprintf("is longer than %d bytes; search for a part of it", maxQueryBytes)}
+		message := fmt.Sprintf("is longer than %d bytes; search for a part of it", maxQueryBytes)
+		return page, &repro.Problem{Key: "q", Message: message}
 	case place.Step > len(p.Record.Steps):
-		return page, &repro.Problem{Message: fmt.Sprintf("there is no step %d; this run has %s", place.Step, counted(len(p.Record.Steps), "step"))}
+		message := fmt.Sprintf("there is no step %d; this run has %s", place.Step, plural(len(p.Record.Steps), "step"))
+		return page, &repro.Problem{Message: message}
 	case page.query != "":
 		page.found = logview.Search(p.Record, page.query, place)
 	case len(p.Record.Steps) > 0:
@@ -66,7 +69,8 @@ func (p LogPage) nearbySteps() []*repro.Step {
 }
 
 func (p LogPage) moreHits() string {
-	return fmt.Sprintf("%s/log?step=%d&line=%d&q=%s", p.pinned(), p.found.Next.Step, p.found.Next.Line, url.QueryEscape(p.query))
+	next := p.found.Next
+	return fmt.Sprintf("%s/log?step=%d&line=%d&q=%s", p.pinned(), next.Step, next.Line, url.QueryEscape(p.query))
 }
 
 func (p LogPage) excerpt() excerpt {
@@ -77,7 +81,11 @@ func (p LogPage) excerpt() excerpt {
 
 func markedText(hit logview.Hit) templ.Component {
 	const width = logview.MaxLineBytes
-	return templ.Join(terminalText(hit.Before, width), templ.Raw("<mark>"), terminalText(hit.Match, width), templ.Raw("</mark>"), terminalText(hit.After, width))
+	return templ.Join(
+		terminalText(hit.Before, width),
+		templ.Raw("<mark>"), terminalText(hit.Match, width), templ.Raw("</mark>"),
+		terminalText(hit.After, width),
+	)
 }
 
 func (p LogPage) pagePath(line int) string {

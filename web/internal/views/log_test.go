@@ -34,7 +34,8 @@ func TestALongLogMakesSmallPages(t *testing.T) {
 	wantText(t, report, "boom", "131,049 more lines in the full log")
 	wantText(t, log, "boom", "Page 263 of 525")
 	wantText(t, hits, "262,144 lines with “XXX” (showing 1 to 200)")
-	if wantLinksToLand(t, report); len(report) > 50_000 || len(log) > 200_000 || len(hits) > 200_000 {
+	wantLinksToLand(t, report)
+	if len(report) > 50_000 || len(log) > 200_000 || len(hits) > 200_000 {
 		t.Errorf("the pages have %d, %d and %d bytes", len(report), len(log), len(hits))
 	}
 }

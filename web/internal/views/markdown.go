@@ -37,10 +37,13 @@ var markdown = goldmark.New(
 			util.Prioritized(parser.NewEmphasisParser(), 4),
 		),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-		parser.WithASTTransformers(util.Prioritized(guest{}, 1)),
+		parser.WithASTTransformers(util.Prioritized(pageFitter{}, 1)),
 	)),
-	// Alignment by attribute, since the content security policy forbids style attributes.
-	goldmark.WithExtensions(extension.Linkify, extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
+	goldmark.WithExtensions(
+		extension.Linkify,
+		// Cells get an align attribute, since the content security policy forbids style attributes.
+		extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
+	),
 )
 
 // Markdown renders users' Markdown. HTML stays text, images become links, and headings start at h3.
@@ -55,10 +58,11 @@ func Markdown(source string) templ.Component {
 	})
 }
 
-// guest fits a document into a page that is not its own.
-type guest struct{}
+// A pageFitter adapts a user's document to our page: it lowers the headings, turns images into links, and marks
+// links as the user's.
+type pageFitter struct{}
 
-func (guest) Transform(document *ast.Document, _ text.Reader, _ parser.Context) {
+func (pageFitter) Transform(document *ast.Document, _ text.Reader, _ parser.Context) {
 	var headings []*ast.Heading
 	var images []*ast.Image
 	top := 6

@@ -235,12 +235,12 @@ func tallyCell(r *repro.Repro, c repro.CaseResult) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if source.Vacuous(r, c) {
-			templ_7745c5c3_Err = badge(unjudgedLook).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(unjudgedAppearance).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = badge(roleLook(c)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(roleAppearance(c)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -11,7 +11,7 @@ import (
 func runPath(reportID, runID string) string { return "/r/" + reportID + "/runs/" + runID }
 func comparePath(a, b store.Run) string     { return "/compare?a=" + a.ID + "&b=" + b.ID }
 
-// PinnedPath is the page of one run, whichever its permalink leads with.
+// PinnedPath is the address of one run, which stays the same when the report's permalink leads to a newer run.
 func PinnedPath(run store.Run) string { return runPath(run.ReportID, run.ID) }
 
 func filePath(reportID, name string) string {
@@ -29,20 +29,21 @@ func (p ReportPage) logPath(step, line int) string {
 	return fmt.Sprintf("%s/log?step=%d&line=%d#%s", p.pinned(), step, line, lineID(step, line))
 }
 
-// clueLink stays on the page once the run has ended, when the page has every deciding line that was stored.
+// clueLink leads to a deciding line. An ended run's page has every such line that was stored, so the link stays on
+// that page.
 func (p ReportPage) clueLink(step, line int) string {
 	switch {
 	case !p.Run.State.Ended():
 		return p.logPath(step, line)
-	case line == 0 || !stored(p.Record.Step(step), line):
+	case line == 0 || !lineIsStored(p.Record.Step(step), line):
 		return "#" + stepID(step)
 	default:
 		return "#" + lineID(step, line)
 	}
 }
 
-// stored is false for a line that was past the log limit.
-func stored(step *repro.Step, number int) bool {
+// lineIsStored is false for a line that was past the log limit.
+func lineIsStored(step *repro.Step, number int) bool {
 	if step.End.DroppedBytes == 0 {
 		return true
 	}

@@ -356,7 +356,7 @@ func tokenList(tokens []store.Token, path string) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = dated("made", t.Created).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = timeAfter("made", t.Created).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -497,7 +497,7 @@ func Members(p Page, members []store.Member, invitations []store.Token, invitee 
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = dated("joined", m.Created).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = timeAfter("joined", m.Created).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -12,26 +12,29 @@ import (
 
 const (
 	pickEdge     = 12     // lines offered from each end of a step
-	pickAlarming = 6      // and the surroundings of so many that sound like trouble
-	pickSearched = 20_000 // among the first so many
+	pickErrors   = 6      // lines with errorWords that are offered too, with their surroundings
+	pickSearched = 20_000 // lines of a step that are searched for those
+	pickSteps    = 4      // steps whose lines are offered
 )
 
-var alarming = regexp.MustCompile(`(?i)error|fail|invalid|illegal|wrong|mismatch|assert|exception|\bnan\b`)
+var errorWords = regexp.MustCompile(`(?i)error|fail|invalid|illegal|wrong|mismatch|assert|exception|\bnan\b`)
 
 // A choice is a condition of a symptom, as KEY:VALUE, and the words for it.
 type choice struct{ value, label string }
 
 // symptomChoices is empty unless the run finished with no symptom declared.
 func symptomChoices(p ReportPage) (lines, endings []choice) {
-	declared := slices.ContainsFunc(p.Record.Repro.Cases, func(c repro.Case) bool { return c.Role == repro.Bug && len(c.Symptoms) > 0 })
+	declared := slices.ContainsFunc(p.Record.Repro.Cases, func(c repro.Case) bool {
+		return c.Role == repro.Bug && len(c.Symptoms) > 0
+	})
 	if declared || p.Run.Verdict != repro.Inconclusive {
 		return nil, nil
 	}
-	offer := func(to []choice, c choice) []choice {
-		if slices.ContainsFunc(to, func(other choice) bool { return other.value == c.value }) {
+	offer := func(to []choice, value, label string) []choice {
+		if slices.ContainsFunc(to, func(other choice) bool { return other.value == value }) {
 			return to
 		}
-		return append(to, c)
+		return append(to, choice{value: value, label: label})
 	}
 	for _, step := range pickableSteps(p) {
 		key := "output:"
@@ -39,15 +42,15 @@ func symptomChoices(p ReportPage) (lines, endings []choice) {
 		case step.Build:
 			key = "build_error:"
 		case end.Hung:
-			endings = offer(endings, choice{"hang", "It hangs: it was still running at the timeout"})
+			endings = offer(endings, "hang", "It hangs: it was still running at the timeout")
 		case end.Signal != "":
-			endings = offer(endings, choice{"signal:" + end.Signal, "It ends with " + end.Signal})
+			endings = offer(endings, "signal:"+end.Signal, "It ends with "+end.Signal)
 		case end.Exit != 0:
-			endings = offer(endings, choice{"exit:" + strconv.Itoa(end.Exit), "It exits with status " + strconv.Itoa(end.Exit)})
+			endings = offer(endings, "exit:"+strconv.Itoa(end.Exit), "It exits with status "+strconv.Itoa(end.Exit))
 		}
-		for _, row := range logview.Excerpt(step, pickEdge, alarmingLines(step)) {
+		for _, row := range logview.Excerpt(step, pickEdge, errorLines(step)) {
 			if pattern := propose.PatternFor(string(row.Text)); pattern != "" {
-				lines = offer(lines, choice{key + pattern, logview.Text(row.Text, maxLabel)})
+				lines = offer(lines, key+pattern, logview.Text(row.Text, maxLabel))
 			}
 		}
 	}
@@ -60,10 +63,11 @@ func pickableSteps(p ReportPage) []*repro.Step {
 	for _, c := range p.Run.Cases {
 		for _, attempt := range c.Attempts {
 			step := p.Record.Step(attempt.Step)
-			if c.Role != repro.Bug || step == nil || step.End.Stopped != "" || step.Build && step.End.Succeeded() || len(steps) == 4 {
+			if c.Role != repro.Bug || step == nil || step.End.Stopped != "" || step.Build && step.End.Succeeded() {
 				continue
 			}
-			if !slices.ContainsFunc(steps, func(s *repro.Step) bool { return s.Case == step.Case && s.Ending() == step.Ending() }) {
+			endedAlike := func(s *repro.Step) bool { return s.Case == step.Case && s.Ending() == step.Ending() }
+			if len(steps) < pickSteps && !slices.ContainsFunc(steps, endedAlike) {
 				steps = append(steps, step)
 			}
 		}
@@ -71,12 +75,12 @@ func pickableSteps(p ReportPage) []*repro.Step {
 	return steps
 }
 
-func alarmingLines(step *repro.Step) (numbers []int) {
+func errorLines(step *repro.Step) (numbers []int) {
 	for line := range step.Lines() {
-		if line.Number > pickSearched || len(numbers) == pickAlarming {
+		if line.Number > pickSearched || len(numbers) == pickErrors {
 			break
 		}
-		if alarming.Match(line.Text[:min(len(line.Text), 200)]) {
+		if errorWords.Match(line.Text[:min(len(line.Text), 200)]) {
 			numbers = append(numbers, line.Number)
 		}
 	}

@@ -43,7 +43,7 @@ func (f PresetForm) field(p repro.Param) Field {
 	return field
 }
 
-func (p Preset) standing() string {
+func (p Preset) scoreText() string {
 	if len(p.Standings) == 0 {
 		return "Not run here yet"
 	}
@@ -122,9 +122,9 @@ func presetCard(p Preset) templ.Component {
 			}
 		}
 		var templ_7745c5c3_Var5 string
-		templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(p.standing())
+		templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(p.scoreText())
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/preset.templ`, Line: 54, Col: 17}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/preset.templ`, Line: 54, Col: 18}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 		if templ_7745c5c3_Err != nil {

@@ -27,7 +27,7 @@ type ReportPage struct {
 	Share   templ.Component // the body of the section "Share", which has its heading already
 }
 
-func (p ReportPage) frame() Page {
+func (p ReportPage) layoutPage() Page {
 	page := p.Page
 	page.Head = reportHead(p.Head)
 	page.Scripts = append(slices.Clip(p.Scripts), "report.js")
@@ -35,7 +35,7 @@ func (p ReportPage) frame() Page {
 }
 
 // result is the frozen one, or the record's judgement so far.
-func (p ReportPage) result() repro.Result {
+func (p ReportPage) resultSoFar() repro.Result {
 	result := p.Run.Result
 	if !result.State.Ended() || len(result.Cases) == 0 {
 		sofar := p.Record.Result()
@@ -64,28 +64,31 @@ type reportPart struct {
 // evidence is all that a report page works out before it renders.
 type evidence struct {
 	ReportPage
-	outcome  repro.Result
+	result   repro.Result
 	timeline timelineView
 	memory   []caseMemory
 	messages []source.Message
 }
 
+// newEvidence has only the result, which is enough for the summary and the log.
+func newEvidence(p ReportPage) evidence { return evidence{ReportPage: p, result: p.resultSoFar()} }
+
 func gatherEvidence(p ReportPage) evidence {
-	e := evidence{ReportPage: p, outcome: p.result()}
+	e := newEvidence(p)
 	if p.Run.State.Ended() {
 		e.messages = source.Messages(p.Record)
-		e.timeline = newTimelineView(p.Record, e.outcome)
-		e.memory = caseMemories(p.Record, e.outcome)
+		e.timeline = newTimelineView(p.Record, e.result)
+		e.memory = caseMemories(p.Record, e.result)
 	}
 	return e
 }
 
-// parts leads with the evidence that explains this bug, if some does.
+// parts lists the page's sections. The memory panel or the timeline comes first if it explains the bug.
 func (e evidence) parts() []reportPart {
 	var parts []reportPart
 	add := func(shown bool, id, title string, body templ.Component) {
 		if shown {
-			parts = append(parts, reportPart{id, title, body})
+			parts = append(parts, reportPart{id: id, title: title, body: body})
 		}
 	}
 	_, about := e.about()

@@ -9,24 +9,24 @@ import (
 )
 
 const (
-	maxClues        = 6
-	maxAttemptMarks = 50
+	maxClues        = 6  // deciding lines shown for one attempt
+	maxAttemptMarks = 50 // a case with more attempts shows only its count
 )
 
-// caseLook claims no more for a case than its attempts so far can show.
-func (e evidence) caseLook(c repro.CaseResult) look {
+// caseAppearance claims no more for a case than its attempts so far can show.
+func (e evidence) caseAppearance(c repro.CaseResult) appearance {
 	latest := e.Record.Step(len(e.Record.Steps))
 	switch unfinished := e.unfinished(c.Name); {
 	case unfinished && e.Run.State == repro.Running && latest != nil && latest.Case == c.Name:
-		return stateLooks[repro.Running]
+		return stateAppearances[repro.Running]
 	case c.Outcome == "" && !e.Run.State.Ended():
-		return look{"Waiting", "neutral", clockIcon}
+		return appearance{label: "Waiting", tone: "neutral", icon: clockIcon}
 	case c.Outcome == "" && latest != nil && latest.Case == c.Name, unfinished && c.Outcome == repro.Clean:
-		return look{"Unfinished", "neutral", barredIcon}
+		return appearance{label: "Unfinished", tone: "neutral", icon: barredIcon}
 	case c.Outcome != "" && !e.judged(c):
-		return unjudgedLook
+		return unjudgedAppearance
 	default:
-		return roleLook(c)
+		return roleAppearance(c)
 	}
 }
 
@@ -40,7 +40,7 @@ func (e evidence) judged(c repro.CaseResult) bool {
 func (e evidence) unfinished(name string) bool {
 	declared, _ := e.Record.Repro.Case(name)
 	return e.Run.State != repro.Finished &&
-		slices.ContainsFunc(e.outcome.Cases, func(c repro.CaseResult) bool { return c.Name == name && len(c.Attempts) < declared.Repeat })
+		slices.ContainsFunc(e.result.Cases, func(c repro.CaseResult) bool { return c.Name == name && len(c.Attempts) < declared.Repeat })
 }
 
 // lacksReference reports whether a case is compared with another that has yet to run in full.
@@ -52,8 +52,8 @@ func (e evidence) lacksReference(c repro.CaseResult) bool {
 	})
 }
 
-// tellingClues leaves out a good exit status when a clean attempt has a line to show.
-func tellingClues(a repro.Attempt) []repro.Clue {
+// shownClues leaves out a good exit status when a clean attempt has a line to show.
+func shownClues(a repro.Attempt) []repro.Clue {
 	clues := a.Clues[:min(len(a.Clues), maxClues)]
 	if n := len(clues); a.Outcome == repro.Clean && n > 1 && clues[n-1].Line == 0 {
 		return clues[:n-1]
@@ -67,13 +67,13 @@ type hint struct{ part, title, text string }
 func (e evidence) hints(c repro.CaseResult) []hint {
 	var hints []hint
 	for _, m := range e.memory {
-		if m.Name == c.Name && m.decisive && m.gist() != "" {
-			hints = append(hints, hint{"memory", m.topic(), m.gist()})
+		if m.Name == c.Name && m.decisive && m.keyPoint() != "" {
+			hints = append(hints, hint{part: "memory", title: m.topic(), text: m.keyPoint()})
 		}
 	}
 	for _, t := range e.timeline.traces {
-		if t.result.Name == c.Name && c.Outcome == repro.Symptomatic && !c.TracedDiffers && t.gist != "" {
-			hints = append(hints, hint{"timeline", "Timeline", t.gist})
+		if t.result.Name == c.Name && c.Outcome == repro.Symptomatic && !c.TracedDiffers && t.keyPoint != "" {
+			hints = append(hints, hint{part: "timeline", title: "Timeline", text: t.keyPoint})
 		}
 	}
 	return hints

@@ -32,7 +32,7 @@ func caseCard(e evidence, c repro.CaseResult) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		l := e.caseLook(c)
+		a := e.caseAppearance(c)
 		declared, _ := e.Record.Repro.Case(c.Name)
 		{
 			templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
@@ -42,7 +42,7 @@ func caseCard(e evidence, c repro.CaseResult) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			var templ_7745c5c3_Var2 = []any{"card case", l.tone}
+			var templ_7745c5c3_Var2 = []any{"card case", a.tone}
 			templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var2...)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -100,7 +100,7 @@ func caseCard(e evidence, c repro.CaseResult) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = badge(l).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = badge(a).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -241,7 +241,7 @@ func clues(p ReportPage, attempt repro.Attempt) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, clue := range tellingClues(attempt) {
+		for _, clue := range shownClues(attempt) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<a class=\"clue\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -279,7 +279,7 @@ func clues(p ReportPage, attempt repro.Attempt) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var13 string
-				templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(reported(clue.Remark))
+				templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(safeText(clue.Remark))
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/report_case.templ`, Line: 51, Col: 49}
 				}
@@ -381,7 +381,7 @@ func attemptMarks(p ReportPage, t repro.Tally, planned int) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for i, attempt := range t.Attempts {
-				l := outcomeLook(attempt.Outcome)
+				a := outcomeAppearance(attempt.Outcome)
 				{
 					templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 					templ_7745c5c3_Buffer := templ.GetBuffer()
@@ -390,7 +390,7 @@ func attemptMarks(p ReportPage, t repro.Tally, planned int) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					var templ_7745c5c3_Var18 = []any{l.tone}
+					var templ_7745c5c3_Var18 = []any{a.tone}
 					templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var18...)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -422,7 +422,7 @@ func attemptMarks(p ReportPage, t repro.Tally, planned int) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var21 string
-					templ_7745c5c3_Var21, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprintf("Attempt %d: %s", i+1, l.label)).Resolve(ctx)
+					templ_7745c5c3_Var21, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprintf("Attempt %d: %s", i+1, a.label)).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
 						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/report_case.templ`, Line: 69, Col: 111}
 					}
@@ -448,7 +448,7 @@ func attemptMarks(p ReportPage, t repro.Tally, planned int) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = icon(l.icon).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = icon(a.icon).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -23,12 +23,12 @@ func cutShort(t *testing.T, script reprotest.Script, attempts int, state repro.S
 	return p
 }
 
-func wantLooks(t *testing.T, p ReportPage, want ...string) {
+func wantLabels(t *testing.T, p ReportPage, want ...string) {
 	t.Helper()
 	var got []string
 	e := gatherEvidence(p)
-	for _, c := range e.outcome.Cases {
-		got = append(got, e.caseLook(c).label)
+	for _, c := range e.result.Cases {
+		got = append(got, e.caseAppearance(c).label)
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("a run that is %s shows %q, want %q", p.Run.State, got, want)
@@ -37,9 +37,9 @@ func wantLooks(t *testing.T, p ReportPage, want ...string) {
 
 func TestACaseWithAttemptsLeftIsNotCalledClean(t *testing.T) {
 	script := reprotest.Script{Repro: reprotest.Load(t, "repeat = 20\n"+findsBoom)}
-	wantLooks(t, cutShort(t, script, 3, repro.Running), "Running")
+	wantLabels(t, cutShort(t, script, 3, repro.Running), "Running")
 	lost := cutShort(t, script, 3, repro.Lost)
-	wantLooks(t, lost, "Unfinished")
+	wantLabels(t, lost, "Unfinished")
 	wantText(t, rendered(t, Report(lost)), "0 of 3 attempts (20 planned)")
 }
 
@@ -49,11 +49,11 @@ func TestACaseIsNotJudgedBeforeTheOneThatItIsComparedWith(t *testing.T) {
 			Repro:    reprotest.Load(t, "run = 'x'\ncase = [{ name = 'a' }, { name = 'b', role = 'control' }]\nsymptom."+symptom),
 			Attempts: map[string][]reprotest.Attempt{"a": reprotest.Prints("t=9"), "b": reprotest.Prints("t=1")},
 		}
-		wantLooks(t, cutShort(t, script, 1, repro.Running), "Not judged", "Waiting")
+		wantLabels(t, cutShort(t, script, 1, repro.Running), "Not judged", "Waiting")
 		if page := rendered(t, Report(cutShort(t, script, 1, repro.Cancelled))); strings.Contains(page, "Failed") {
 			t.Errorf("with %s, a case failed for lack of its control", symptom)
 		}
-		wantLooks(t, cutShort(t, script, 2, repro.Running), "Symptom", "Clean")
+		wantLabels(t, cutShort(t, script, 2, repro.Running), "Symptom", "Clean")
 	}
 }
 
@@ -64,7 +64,7 @@ func TestWithNoSymptomNothingIsCalledClean(t *testing.T) {
 }
 
 func TestAWorkaroundIsNoHelpOnlyIfTheSymptomAlwaysShows(t *testing.T) {
-	wantLooks(t, pageOf(reprotest.Script{
+	wantLabels(t, pageOf(reprotest.Script{
 		Repro:    reprotest.Load(t, "repeat = 2\ncase = [{ name = 'a' }, { name = 'b', role = 'workaround' }, { name = 'c', role = 'workaround' }]\n"+findsBoom),
 		Attempts: map[string][]reprotest.Attempt{"a": reprotest.Prints("boom"), "b": reprotest.Prints("boom"), "c": reprotest.Prints("boom", "fine")},
 	}.Record(t)), "Symptom", "No help", "Symptom")
@@ -124,7 +124,8 @@ func TestCodeThatAwaitsApprovalIsShownWholeWithNothingHidden(t *testing.T) {
 	p := pageOf(&repro.Record{Repro: reprotest.Load(t, findsBoom, "main.c", "/* \u202e */ int main;")})
 	p.Run.State = repro.AwaitingApproval
 	page := rendered(t, Report(p))
-	if wantText(t, page, "/* ⟨U+202E⟩ */"); !strings.Contains(page, `id="f2" open`) {
+	wantText(t, page, "/* ⟨U+202E⟩ */")
+	if !strings.Contains(page, `id="f2" open`) {
 		t.Error("the manifest is folded away")
 	}
 }

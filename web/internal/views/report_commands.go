@@ -26,10 +26,10 @@ type caseSetting struct {
 // caseSettings sorts what the cases declare into what all share and what tells them apart.
 func caseSettings(cases []repro.Case) (shared, differing []caseSetting) {
 	for _, s := range []caseSetting{
-		{"Build", func(c repro.Case) string { return c.Build }},
-		{"Environment", func(c repro.Case) string { return environment(c.Env) }},
-		{"Run", func(c repro.Case) string { return c.Run }},
-		{"Attempts", func(c repro.Case) string { return strconv.Itoa(c.Repeat) }},
+		{name: "Build", of: func(c repro.Case) string { return c.Build }},
+		{name: "Environment", of: func(c repro.Case) string { return environment(c.Env) }},
+		{name: "Run", of: func(c repro.Case) string { return c.Run }},
+		{name: "Attempts", of: func(c repro.Case) string { return strconv.Itoa(c.Repeat) }},
 	} {
 		if slices.ContainsFunc(cases, func(c repro.Case) bool { return s.of(c) != s.of(cases[0]) }) {
 			differing = append(differing, s)
@@ -42,7 +42,7 @@ func caseSettings(cases []repro.Case) (shared, differing []caseSetting) {
 
 // baseline is the case that the others are set against: the first bug case that showed the symptom.
 func (e evidence) baseline() repro.Case {
-	cases := e.outcome.Cases
+	cases := e.result.Cases
 	i := slices.IndexFunc(cases, func(c repro.CaseResult) bool { return c.Role == repro.Bug && c.Shown > 0 })
 	if i < 0 {
 		i = slices.IndexFunc(cases, func(c repro.CaseResult) bool { return c.Role == repro.Bug })
@@ -56,16 +56,17 @@ func commandDifference(command, baseline string) templ.Component {
 	command, baseline = shorten(command, 2000), shorten(baseline, 2000)
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
 		var html strings.Builder
-		theirs, ours, added := strings.Fields(baseline), strings.Fields(command), false
+		baseWords, ownWords, added := strings.Fields(baseline), strings.Fields(command), false
 		for _, word := range commandWord.FindAllString(command, -1) {
-			if strings.TrimSpace(word) == "" || slices.Contains(theirs, word) {
+			if strings.TrimSpace(word) == "" || slices.Contains(baseWords, word) {
 				html.WriteString(templ.EscapeString(word))
 			} else {
 				html.WriteString("<mark>" + templ.EscapeString(word) + "</mark>")
 				added = true
 			}
 		}
-		if dropped := slices.DeleteFunc(theirs, func(word string) bool { return slices.Contains(ours, word) }); !added && len(dropped) > 0 {
+		dropped := slices.DeleteFunc(baseWords, func(word string) bool { return slices.Contains(ownWords, word) })
+		if !added && len(dropped) > 0 {
 			html.WriteString(" <del>" + templ.EscapeString(strings.Join(dropped, " ")) + "</del>")
 		}
 		_, err := io.WriteString(w, cmp.Or(html.String(), "–"))

@@ -1,7 +1,6 @@
 package views
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,7 +18,8 @@ func (p ReportPage) machine() *repro.Machine {
 }
 
 func machineFacts(m *repro.Machine) []repro.Field {
-	return slices.DeleteFunc(machine.Facts(m), func(f repro.Field) bool { return cmp.Or(f.Value, machine.None) == machine.None })
+	absent := func(f repro.Field) bool { return f.Value == "" || f.Value == machine.None }
+	return slices.DeleteFunc(machine.Facts(m), absent)
 }
 
 // configurationOf describes a run's machine in one line.
@@ -27,16 +27,16 @@ func configurationOf(m *repro.Machine) string {
 	if m == nil {
 		return "No machine"
 	}
-	return reported(m.String())
+	return safeText(m.String())
 }
 
 func machineText(facts []repro.Field, libraries []string) string {
 	var text strings.Builder
 	for _, fact := range facts {
-		fmt.Fprintf(&text, "%s: %s\n", fact.Name, reported(fact.Value))
+		fmt.Fprintf(&text, "%s: %s\n", fact.Name, safeText(fact.Value))
 	}
 	if len(libraries) > 0 {
-		fmt.Fprintf(&text, "Libraries: %s\n", reportedUpTo(strings.Join(libraries, ", "), 16<<10))
+		fmt.Fprintf(&text, "Libraries: %s\n", safeTextUpTo(strings.Join(libraries, ", "), 16<<10))
 	}
 	return text.String()
 }

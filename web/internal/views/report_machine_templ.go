@@ -62,7 +62,7 @@ func machinePart(p ReportPage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var3 string
-				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(reported(fact.Value))
+				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(safeText(fact.Value))
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/report_machine.templ`, Line: 15, Col: 32}
 				}
@@ -90,7 +90,7 @@ func machinePart(p ReportPage) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var4 string
-					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(reported(name))
+					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(safeText(name))
 					if templ_7745c5c3_Err != nil {
 						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/report_machine.templ`, Line: 23, Col: 28}
 					}

@@ -13,11 +13,12 @@ import (
 	"gpurepro/web/internal/memory"
 )
 
+// These keep the memory panel small. The API has every snapshot.
 const (
-	shownProcesses = 24 // shared among the cases
-	shownMappings  = 8
-	shownThreads   = 64
-	markedLines    = 12 // from each end of the log
+	shownProcesses = 24 // shared among the cases, with 2 to 6 for each
+	shownMappings  = 8  // the largest groups of a process; the rest are summed
+	shownThreads   = 64 // of a process that hung
+	markedLines    = 12 // from each end of the log, marked on a chart's clock
 )
 
 // aboutMemory recognises a deciding line whose explanation is likely to be in /proc.
@@ -54,7 +55,7 @@ func caseMemories(r *repro.Record, result repro.Result) []caseMemory {
 		}
 		m := newCaseMemory(r, step, min(max(shownProcesses/len(result.Cases), 2), 6))
 		var deciding []int
-		for _, clue := range tellingClues(attempt) {
+		for _, clue := range shownClues(attempt) {
 			deciding = append(deciding, clue.Line)
 			m.decisive = m.decisive || c.Outcome != repro.Clean && aboutMemory.MatchString(clue.Text+" "+clue.Remark)
 		}
@@ -63,7 +64,8 @@ func caseMemories(r *repro.Record, result repro.Result) []caseMemory {
 		all = append(all, m)
 	}
 	if len(all) > 0 {
-		all[max(slices.IndexFunc(all, func(m caseMemory) bool { return m.Outcome != repro.Clean }), 0)].unfolded = true
+		firstUnclean := slices.IndexFunc(all, func(m caseMemory) bool { return m.Outcome != repro.Clean })
+		all[max(firstUnclean, 0)].unfolded = true
 	}
 	return all
 }
@@ -71,13 +73,14 @@ func caseMemories(r *repro.Record, result repro.Result) []caseMemory {
 func (m caseMemory) hung() bool { return m.step.End != nil && m.step.End.Hung }
 
 func (m caseMemory) largest() *memory.Process {
-	return slices.MaxFunc(m.processes, func(a, b *memory.Process) int { return cmp.Compare(a.AddressSpace, b.AddressSpace) })
+	bySize := func(a, b *memory.Process) int { return cmp.Compare(a.AddressSpace, b.AddressSpace) }
+	return slices.MaxFunc(m.processes, bySize)
 }
 
 // title says which step was sampled, unless that is the case's first attempt.
 func (m caseMemory) title() string {
 	if s := m.step; s.Build || s.Traced || s.Suspect != "" || s.Attempt > 1 {
-		return reported(s.Title())
+		return safeText(s.Title())
 	}
 	return m.Name
 }
@@ -89,8 +92,8 @@ func (m caseMemory) topic() string {
 	return "Memory"
 }
 
-// gist is the one thing that /proc adds to the case's outcome.
-func (m caseMemory) gist() string {
+// keyPoint is the one thing that /proc adds to the case's outcome.
+func (m caseMemory) keyPoint() string {
 	if m.hung() {
 		return m.hangSentence()
 	}
@@ -105,11 +108,12 @@ func (m caseMemory) hangSentence() string {
 	counts := map[string]int{}
 	for _, p := range m.processes {
 		for _, t := range p.HungThreads() {
-			place := "in state " + reported(t.State)
+			place := "in state " + safeText(t.State)
 			if t.WaitChannel != "" {
-				place = "waiting in " + reported(t.WaitChannel)
+				place = "waiting in " + safeText(t.WaitChannel)
 			}
-			if counts[place]++; counts[place] == 1 {
+			counts[place]++
+			if counts[place] == 1 {
 				places = append(places, place)
 			}
 		}
@@ -118,14 +122,15 @@ func (m caseMemory) hangSentence() string {
 		return ""
 	}
 	for i, place := range places {
-		places[i] = counted(counts[place], "thread") + " " + place
+		places[i] = plural(counts[place], "thread") + " " + place
 	}
 	return "At the timeout, " + shorten(strings.Join(places, ", "), maxLabel) + "."
 }
 
 func breakdownSentence(b *memory.Breakdown) string {
 	total := b.Total
-	sentence := fmt.Sprintf("Of %s of address space at %s, %s (%s) was in memory", total.Size, lasting(b.Time), total.Resident, percentage(total.Resident, total.Size))
+	sentence := fmt.Sprintf("Of %s of address space at %s, %s (%s) was in memory",
+		total.Size, formatDuration(b.Time), total.Resident, percentage(total.Resident, total.Size))
 	if total.Reserved > total.Size/100 {
 		sentence += fmt.Sprintf(", and %s was only reserved", percentage(total.Reserved, total.Size))
 	}

@@ -22,9 +22,9 @@ type procFile struct {
 }
 
 var procFiles = []procFile{
-	{"status", func(d *repro.ProcessDetail) []repro.Field { return d.Status }},
-	{"smaps_rollup", func(d *repro.ProcessDetail) []repro.Field { return d.Rollup }},
-	{"limits", func(d *repro.ProcessDetail) []repro.Field { return d.Limits }},
+	{name: "status", read: func(d *repro.ProcessDetail) []repro.Field { return d.Status }},
+	{name: "smaps_rollup", read: func(d *repro.ProcessDetail) []repro.Field { return d.Rollup }},
+	{name: "limits", read: func(d *repro.ProcessDetail) []repro.Field { return d.Limits }},
 }
 
 func processDetail(m caseMemory, p *memory.Process) templ.Component {
@@ -178,9 +178,9 @@ func mappingTable(b *memory.Breakdown) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var7 string
-				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(lasting(b.Since))
+				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(formatDuration(b.Since))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/report_process.templ`, Line: 63, Col: 52}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/report_process.templ`, Line: 63, Col: 59}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {
@@ -201,7 +201,7 @@ func mappingTable(b *memory.Breakdown) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var8 string
-				templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(reported(part.Name))
+				templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(safeText(part.Name))
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/report_process.templ`, Line: 70, Col: 49}
 				}
@@ -382,9 +382,9 @@ func snapshotTable(name string, snapshots []repro.Snapshot, rows []memory.Compar
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var19 string
-					templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(lasting(s.Time))
+					templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(formatDuration(s.Time))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/report_process.templ`, Line: 99, Col: 43}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/report_process.templ`, Line: 99, Col: 50}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 					if templ_7745c5c3_Err != nil {

@@ -15,7 +15,8 @@ import (
 	"gpurepro/web/internal/source"
 )
 
-// What a page shows of all files together. The rest are links.
+// These are for all files of a page together, and keep it small and quick. A file past the bytes or lines
+// is only linked to, and code past the time stays plain.
 const (
 	sourceBytes   = 128 << 10
 	sourceLines   = 3000
@@ -32,9 +33,11 @@ type sourceFile struct {
 	messages map[int][]source.Message // by line
 }
 
-// fileNames has the code first. A report's files never change, so a place in it makes a lasting anchor.
+// fileNames lists the files, with the manifest last. A report's files never change, so an index in this list makes
+// a lasting anchor.
 func fileNames(files repro.Files) []string {
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return name == repro.ManifestName })
+	names := slices.Sorted(maps.Keys(files))
+	names = slices.DeleteFunc(names, func(name string) bool { return name == repro.ManifestName })
 	return append(names, repro.ManifestName)
 }
 
@@ -51,7 +54,8 @@ func (e evidence) sourceFiles() []sourceFile {
 	var files []sourceFile
 	for i, name := range fileNames(all) {
 		text := string(all[name])
-		f := sourceFile{name: name, id: fmt.Sprint("f", i+1), size: repro.Size(len(text)), messages: map[int][]source.Message{}}
+		f := sourceFile{name: name, id: fmt.Sprint("f", i+1), size: repro.Size(len(text))}
+		f.messages = map[int][]source.Message{}
 		switch lines := strings.Count(text, "\n") + 1; {
 		case text == "":
 			f.withheld = "This file is empty."
@@ -68,7 +72,8 @@ func (e evidence) sourceFiles() []sourceFile {
 				f.messages[m.Line] = append(f.messages[m.Line], m)
 			}
 		}
-		f.unfolded = len(f.messages) > 0 || e.Run.State == repro.AwaitingApproval || i == 0 || i < 3 && name != repro.ManifestName
+		amongFirst := i == 0 || i < 3 && name != repro.ManifestName
+		f.unfolded = amongFirst || len(f.messages) > 0 || e.Run.State == repro.AwaitingApproval
 		files = append(files, f)
 	}
 	return files
@@ -77,7 +82,7 @@ func (e evidence) sourceFiles() []sourceFile {
 func highlightedLine(line source.Line) templ.Component {
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
 		for _, token := range line {
-			if err := writeSpan(w, token.Class, source.Unhidden(token.Text)); err != nil {
+			if err := writeSpan(w, token.Class, source.RevealHidden(token.Text)); err != nil {
 				return err
 			}
 		}

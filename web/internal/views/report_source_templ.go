@@ -65,7 +65,7 @@ func sourcePart(e evidence) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var3 string
-			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(reported(f.name))
+			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(safeText(f.name))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/report_source.templ`, Line: 14, Col: 52}
 			}
@@ -195,7 +195,7 @@ func sourcePart(e evidence) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var10 string
-			templ_7745c5c3_Var10, templ_7745c5c3_Err = templruntime.NewAttributeExpression("Raw " + reported(f.name)).Resolve(ctx)
+			templ_7745c5c3_Var10, templ_7745c5c3_Err = templruntime.NewAttributeExpression("Raw " + safeText(f.name)).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/report_source.templ`, Line: 33, Col: 101}
 			}
@@ -255,7 +255,7 @@ func buildMessages(e evidence) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var13 string
-					templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(fmt.Sprintf("%s, line %d", reported(m.File), m.Line))
+					templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(fmt.Sprintf("%s, line %d", safeText(m.File), m.Line))
 					if templ_7745c5c3_Err != nil {
 						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/report_source.templ`, Line: 47, Col: 138}
 					}
@@ -267,7 +267,7 @@ func buildMessages(e evidence) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if len(e.outcome.Cases) > 1 {
+					if len(e.result.Cases) > 1 {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<span class=\"role\">in the build of ")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err

@@ -9,17 +9,18 @@ import (
 	"gpurepro/repro"
 )
 
+// maxNotices bounds the caveats, so that the cases stay on the first screen.
 const maxNotices = 8
 
 // headline is the sentence beside the verdict or state, for withNames.
 func (e evidence) headline() string {
 	switch {
 	case e.Run.State == repro.Running && len(e.Record.Steps) > 0:
-		return "Now at " + reported(e.Record.Steps[len(e.Record.Steps)-1].Title()) + "."
+		return "Now at " + safeText(e.Record.Steps[len(e.Record.Steps)-1].Title()) + "."
 	case e.Run.State == repro.Finished:
-		return e.markCases(strings.TrimSpace(e.outcome.Reason + " " + remedies(e.outcome)))
+		return e.markCases(strings.TrimSpace(e.result.Reason + " " + remedies(e.result)))
 	default:
-		return reportedUpTo(e.outcome.Reason, 2000)
+		return safeTextUpTo(e.result.Reason, 2000)
 	}
 }
 
@@ -62,31 +63,35 @@ func (e evidence) caveats() []string {
 		}
 	}
 	add(e.Run.Uploaded, "This result was uploaded as a file. The server did not see it run, and no summary counts it.")
-	add(e.outcome.Prebuilt, "The programs were built elsewhere beforehand, so nothing shows that they match the source below.")
+	add(e.result.Prebuilt,
+		"The programs were built elsewhere beforehand, so nothing shows that they match the source below.")
 	var droppedBytes repro.Size
 	droppedSpans := 0
 	for _, step := range e.Record.Steps {
 		if end := step.End; end != nil {
 			droppedBytes += end.DroppedBytes
-			if end.Exited() { // otherwise, work that never ended is missing too, as its trace says
+			// For other endings the count includes work that never ended, and the trace says so itself.
+			if end.Exited() {
 				droppedSpans += end.DroppedSpans
 			}
 		}
 	}
-	add(droppedBytes > 0, fmt.Sprintf("The log limit was hit: %s of output is not stored. Symptoms were still matched against all of it.", droppedBytes))
-	add(droppedSpans > 0, fmt.Sprintf("The timeline lacks %s, past its limit or the tracer’s.", counted(droppedSpans, "event")))
-	for _, note := range e.outcome.Notes {
+	add(droppedBytes > 0, fmt.Sprintf(
+		"The log limit was hit: %s of output is not stored. Symptoms were still matched against all of it.", droppedBytes))
+	add(droppedSpans > 0, fmt.Sprintf(
+		"The timeline lacks %s, past its limit or the tracer’s.", plural(droppedSpans, "event")))
+	for _, note := range e.result.Notes {
 		add(true, shorten(note, 1000))
 	}
 	for _, step := range e.Record.Steps {
 		if step.End != nil && step.End.Stopped != "" {
-			add(true, reported(stoppedName(step)+" "+step.Ending())+". That does not count as a hang or a crash.")
+			add(true, safeText(stoppedName(step)+" "+step.Ending())+". That does not count as a hang or a crash.")
 		}
 	}
 	return caveats
 }
 
-// stoppedName is the same for all of a case's own attempts, and tells any other step from them.
+// stoppedName names a step that we cut short. A case's own attempts share one name, so that they share one caveat.
 func stoppedName(step *repro.Step) string {
 	if step.Build || step.Traced || step.Suspect != "" {
 		return step.Title()

@@ -76,8 +76,9 @@ func TestARunThatNeverStartedGivesItsReason(t *testing.T) {
 		p := pageOf(&repro.Record{Repro: reprotest.Load(t, findsBoom, "main.c", "int main;")})
 		p.Run.Result = repro.Result{ID: "run", State: state, Reason: "No machine has a GPU."}
 		page := rendered(t, Report(p))
-		wantText(t, page, stateLooks[state].label, "No machine has a GPU.", "int main;")
-		if wantLinksToLand(t, page); strings.Contains(page, "<live-run") == state.Ended() {
+		wantText(t, page, stateAppearances[state].label, "No machine has a GPU.", "int main;")
+		wantLinksToLand(t, page)
+		if strings.Contains(page, "<live-run") == state.Ended() {
 			t.Errorf("the page of a run that is %s is live: %t", state, state.Ended())
 		}
 	}
@@ -94,7 +95,8 @@ func TestEveryPartOfARecordingRenders(t *testing.T) {
 			p := pageOf(record)
 			p.Run.State = state
 			page := rendered(t, Report(p))
-			if wantLinksToLand(t, page); strings.Contains(page, "Reproduced") {
+			wantLinksToLand(t, page)
+			if strings.Contains(page, "Reproduced") {
 				t.Fatalf("a run that is %s after event %d has a verdict", state, e.Seq)
 			}
 		}
@@ -121,14 +123,15 @@ func TestAHangShowsWhereEachThreadStood(t *testing.T) {
 func TestAnIntermittentBugIsKOfN(t *testing.T) {
 	page := rendered(t, Report(pageOf(scripted(t, "repeat = 1000\n"+findsBoom, reprotest.Prints("fine", "fine", "fine", "boom")))))
 	wantText(t, page, "Intermittent", "Symptom in 250 of 1000 attempts", "Full log of all 1000 steps")
-	if wantLinksToLand(t, page); len(page) > 50_000 {
+	wantLinksToLand(t, page)
+	if len(page) > 50_000 {
 		t.Errorf("the page has %d bytes", len(page))
 	}
 }
 
 func TestTimesHaveThreeDigits(t *testing.T) {
 	for d, want := range map[time.Duration]string{7: "7 ns", 15_499: "15.5 µs", 999_999: "1 ms", -5_001_000: "-5 ms", 3 * time.Minute: "180 s"} {
-		if got := strings.ReplaceAll(lasting(d), "\u00a0", " "); got != want {
+		if got := strings.ReplaceAll(formatDuration(d), "\u00a0", " "); got != want {
 			t.Errorf("%d is %q, want %q", d, got, want)
 		}
 	}

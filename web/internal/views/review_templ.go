@@ -21,7 +21,7 @@ type Review struct {
 	Files repro.Files
 }
 
-// reviewedInline is how much of a file the queue shows.
+// reviewedInline is the largest file that the queue shows. It links to a larger one.
 const reviewedInline = 32 << 10
 
 // ReviewQueue shows the first of the submissions that wait, with their code.
@@ -95,7 +95,7 @@ func ReviewQueue(p Page, reviews []Review, waiting int) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = dated("Submitted", r.Report.Created).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = timeAfter("Submitted", r.Report.Created).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -275,9 +275,9 @@ func reviewedFile(name string, content []byte, href string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var13 string
-			templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(source.Unhidden(string(content)))
+			templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(source.RevealHidden(string(content)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/review.templ`, Line: 59, Col: 43}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/review.templ`, Line: 59, Col: 47}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 			if templ_7745c5c3_Err != nil {

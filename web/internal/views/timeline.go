@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	rowHeight  = 20 // pixels, as in static/timeline-draw.js
-	maxColumns = 600
+	rowHeight  = 20   // pixels, as in static/timeline-draw.js
+	maxColumns = 600  // the most bars that a row tells apart
 	drawnBars  = 6000 // shared among all rows, so that a busy trace still makes a small page
 )
 
@@ -30,10 +30,10 @@ type traceView struct {
 	*timeline.Trace
 	result                 repro.CaseResult
 	lanes                  []*timeline.Lane
-	undrawn, otherTroubles int
+	undrawn, otherFailures int
 	remarks                []traceRemark
 	overlap                string
-	gist                   string
+	keyPoint               string
 	unfolded               bool
 }
 
@@ -56,7 +56,7 @@ func newTimelineView(r *repro.Record, result repro.Result) timelineView {
 		v.traces = append(v.traces, tv)
 	}
 	for i := range v.traces {
-		v.traces[i].observe(clean)
+		v.traces[i].addRemarks(clean)
 	}
 	v.columns = min(max(drawnBars/rows, 4), maxColumns)
 	slices.SortStableFunc(v.traces, func(a, b traceView) int { return cmp.Compare(a.rank(), b.rank()) })
@@ -69,14 +69,15 @@ func newTimelineView(r *repro.Record, result repro.Result) timelineView {
 	v.view = timeline.View(unfolded)
 	v.whole = v.view
 	for _, t := range v.traces {
-		v.whole = timeline.Interval{Start: min(v.whole.Start, t.Spans[0].Start-t.Focus.Start), End: max(v.whole.End, t.End-t.Focus.Start+v.view.Length()/30)}
+		v.whole.Start = min(v.whole.Start, t.Spans[0].Start-t.Focus.Start)
+		v.whole.End = max(v.whole.End, t.End-t.Focus.Start+v.view.Length()/30)
 	}
 	return v
 }
 
 // explains reports whether the timeline has something to say about the bug.
 func (v timelineView) explains() bool {
-	return len(v.traces) > 0 && v.traces[0].rank() == 0 && v.traces[0].gist != ""
+	return len(v.traces) > 0 && v.traces[0].rank() == 0 && v.traces[0].keyPoint != ""
 }
 
 // rank puts the bug first and what fixes it just below.
@@ -104,7 +105,8 @@ type tracePin struct {
 }
 
 func (v timelineView) pins(t traceView) []tracePin {
-	const crowded, width = 0.02, 19
+	const crowded = 0.02 // the share of the view within which two numbers would collide
+	const width = 19     // pixels
 	var pins []tracePin
 	for i, r := range t.remarks {
 		pin := tracePin{traceRemark: r, share: float64(r.at-v.frame(t).Start) / float64(v.view.Length())}
@@ -128,13 +130,18 @@ func barClass(bar timeline.Bar) string {
 	return "k-call"
 }
 
-var spanKinds = []repro.SpanKind{repro.SpanKernel, repro.SpanCopy, repro.SpanMemset, repro.SpanCall, repro.SpanDriver, repro.SpanRange, repro.SpanMark}
+var spanKinds = []repro.SpanKind{
+	repro.SpanKernel, repro.SpanCopy, repro.SpanMemset, repro.SpanCall, repro.SpanDriver, repro.SpanRange, repro.SpanMark,
+}
 
 func barTitle(bar timeline.Bar) string {
 	if bar.Count > 1 {
 		return fmt.Sprintf("%s and %d more", spanName(bar.Span), bar.Count-1)
 	}
-	parts := []string{spanName(bar.Span), lasting(bar.End - bar.Start), shorten(reported(bar.Detail), 80), reported(timeline.Problem(bar.Span))}
+	parts := []string{
+		spanName(bar.Span), formatDuration(bar.End - bar.Start), shorten(safeText(bar.Detail), 80),
+		safeText(timeline.Problem(bar.Span)),
+	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
 }
 
@@ -142,11 +149,11 @@ func tickLabel(tick time.Duration) string {
 	if tick == 0 {
 		return "0"
 	}
-	return lasting(tick)
+	return formatDuration(tick)
 }
 
 // fitsName reports whether enough of a bar's name would fit to be worth showing.
 func fitsName(bar timeline.Bar) bool {
-	const letter = 0.007 // of the width of a wide page
+	const letter = 0.007 // one letter's share of the width of a wide page
 	return bar.Count == 1 && bar.Width > letter*float64(min(len(spanName(bar.Span))+1, 5))
 }

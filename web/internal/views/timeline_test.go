@@ -116,13 +116,14 @@ func TestNeitherTheTracersFailureNorAnErrorOfTheControlExplainsTheBug(t *testing
 	} {
 		p := recordedPage(t, "device-memset")
 		for _, step := range p.Record.Steps {
-			if span.Start, span.End, span.Lane = step.Began, step.Began, "thread 1"; len(step.Spans) > 0 {
+			span.Start, span.End, span.Lane = step.Began, step.Began, "thread 1"
+			if len(step.Spans) > 0 {
 				step.Spans = append(step.Spans, span)
 			}
 		}
 		wantText(t, rendered(t, Report(p)), want)
-		if e := gatherEvidence(p); e.timeline.explains() || len(e.hints(e.outcome.Cases[0])) > 0 {
-			t.Errorf("the bug is explained by: %s", e.timeline.traces[0].gist)
+		if e := gatherEvidence(p); e.timeline.explains() || len(e.hints(e.result.Cases[0])) > 0 {
+			t.Errorf("the bug is explained by: %s", e.timeline.traces[0].keyPoint)
 		}
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"gpurepro/repro"
 )
 
-// A mark's error is the tracer's own, and says nothing of the program.
-func wentWrong(s *repro.Span) bool {
+// failed reports whether a span went wrong. A mark never does: its error is the tracer's own.
+func failed(s *repro.Span) bool {
 	return s.Kind != repro.SpanMark && (s.InvalidatedCapture || s.Unfinished || s.Error != "")
 }
 
@@ -25,13 +25,13 @@ func (t *Trace) Gaps(limit int) (gaps []string) {
 }
 
 // Has reports whether some call in the trace went wrong in the same way.
-func (t *Trace) Has(trouble Trouble) bool {
-	return slices.ContainsFunc(t.Spans, func(s *repro.Span) bool { return alike(s, trouble.Span) })
+func (t *Trace) Has(failure Failure) bool {
+	return slices.ContainsFunc(t.Spans, func(s *repro.Span) bool { return sameFailure(s, failure.Span) })
 }
 
 // Problem says what went wrong in a span, or is empty.
 func Problem(s *repro.Span) string {
-	if !wentWrong(s) {
+	if !failed(s) {
 		return ""
 	}
 	var parts []string
@@ -47,42 +47,45 @@ func Problem(s *repro.Span) string {
 	return strings.Join(parts, " and ")
 }
 
-// A Trouble is a call that invalidated a capture, returned an error or never returned.
-type Trouble struct {
+// A Failure is a call that invalidated a capture, returned an error or never returned.
+type Failure struct {
 	*repro.Span             // the first that went wrong in this way
 	Count       int         // of those that did
 	Within      *repro.Span // the innermost call or range around it; may be nil
 	Forked      bool        // its process began as a fork
 }
 
-// Troubles returns the first few ways in which calls went wrong, and counts the calls that it left
+// Failures returns the first few ways in which calls went wrong, and counts the calls that it left
 // out. It always has the first call that invalidated a capture.
-func (t *Trace) Troubles(limit int) (troubles []Trouble, others int) {
+func (t *Trace) Failures(limit int) (failures []Failure, others int) {
 	invalidated, forked := false, map[int]bool{}
 	for i, s := range t.Spans {
 		if s.Kind == repro.SpanMark && s.Name == "forked" {
 			forked[s.Process] = true
 		}
-		if !wentWrong(s) {
+		if !failed(s) {
 			continue
 		}
-		if known := slices.IndexFunc(troubles, func(other Trouble) bool { return alike(other.Span, s) }); known >= 0 {
-			troubles[known].Count++
-		} else if len(troubles) < limit || s.InvalidatedCapture && !invalidated {
-			troubles = append(troubles, Trouble{s, 1, t.around(i), forked[s.Process]})
+		known := slices.IndexFunc(failures, func(other Failure) bool { return sameFailure(other.Span, s) })
+		if known >= 0 {
+			failures[known].Count++
+		} else if len(failures) < limit || s.InvalidatedCapture && !invalidated {
+			failures = append(failures, Failure{Span: s, Count: 1, Within: t.enclosing(i), Forked: forked[s.Process]})
 		} else {
 			others++
 		}
 		invalidated = invalidated || s.InvalidatedCapture
 	}
-	return troubles, others
+	return failures, others
 }
 
-func alike(a, b *repro.Span) bool {
-	return a.Name == b.Name && a.Error == b.Error && a.InvalidatedCapture == b.InvalidatedCapture && a.Unfinished == b.Unfinished
+func sameFailure(a, b *repro.Span) bool {
+	return a.Name == b.Name && a.Error == b.Error &&
+		a.InvalidatedCapture == b.InvalidatedCapture && a.Unfinished == b.Unfinished
 }
 
-func (t *Trace) around(i int) *repro.Span {
+// enclosing returns the innermost span that contains the one at index i, or nil.
+func (t *Trace) enclosing(i int) *repro.Span {
 	inner := t.Spans[i]
 	for _, s := range slices.Backward(t.Spans[:i]) {
 		if s.Process == inner.Process && s.Lane == inner.Lane && s.End >= inner.End && s.End > inner.Start {

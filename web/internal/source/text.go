@@ -14,7 +14,7 @@ import (
 
 var bareWord = regexp.MustCompile(`^[\w./+-]+$`)
 
-// Quote makes text one word for a shell, also as a pattern of a case statement.
+// Quote makes text one word for a shell. The word is also safe as a pattern in a case statement.
 func Quote(text string) string {
 	if bareWord.MatchString(text) && text != "esac" {
 		return text
@@ -52,8 +52,9 @@ func Vacuous(r *repro.Repro, c repro.CaseResult) bool {
 	return c.Role == repro.Bug && c.Outcome == repro.Clean && len(declared.Symptoms) == 0
 }
 
-// Unhidden spells out the characters that could make code read otherwise than it compiles.
-func Unhidden(code string) string {
+// RevealHidden shows invisible characters as code points, since they could make code read differently from how it
+// compiles.
+func RevealHidden(code string) string {
 	var shown strings.Builder
 	for _, r := range code {
 		if unicode.IsGraphic(r) || r == '\n' || r == '\t' {

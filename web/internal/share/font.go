@@ -18,12 +18,12 @@ var regular, bold = typeface(goregular.TTF), typeface(gobold.TTF)
 
 func typeface(ttf []byte) func() *opentype.Font {
 	return sync.OnceValue(func() *opentype.Font {
-		f, _ := opentype.Parse(ttf) // compiled in, and drawn with in tests
+		f, _ := opentype.Parse(ttf) // The font is compiled in, and tests draw with it.
 		return f
 	})
 }
 
-// A face is not safe for concurrent use, so each drawing makes its own.
+// face makes a new face for each drawing, since one is not safe for concurrent use.
 func face(f *opentype.Font, pixels float64) font.Face {
 	face, _ := opentype.NewFace(f, &opentype.FaceOptions{Size: pixels, DPI: 72}) // never fails
 	return face
@@ -36,7 +36,7 @@ var ellipses = regexp.MustCompile(`…[… ]*…`)
 // drawable replaces with "…" what the Go fonts lack: all scripts but Latin, Greek and Cyrillic.
 // It reports whether most of the letters are left.
 func drawable(text string) (string, bool) {
-	balance := 0
+	balance := 0 // letters kept, less letters replaced
 	text = strings.Map(func(r rune) rune {
 		index, _ := regular().GlyphIndex(nil, r)
 		switch letter := unicode.IsLetter(r); {
@@ -60,9 +60,10 @@ func drawable(text string) (string, bool) {
 func wrap(f font.Face, text string, width, count int) (lines []string, whole bool) {
 	text, _ = drawable(text)
 	for text != "" {
-		end := fitting(f, text, width)
+		end := fittingBytes(f, text, width)
 		if end < len(text) && len(lines) == count-1 {
-			return append(lines, strings.TrimRight(text[:fitting(f, text, width-textWidth(f, "…"))], " …")+"…"), false
+			last := text[:fittingBytes(f, text, width-textWidth(f, "…"))]
+			return append(lines, strings.TrimRight(last, " …")+"…"), false
 		}
 		if end < len(text) {
 			if space := strings.LastIndexByte(text[:end+1], ' '); space > end/3 {
@@ -74,12 +75,13 @@ func wrap(f font.Face, text string, width, count int) (lines []string, whole boo
 	return lines, true
 }
 
-// fitting is how many bytes of text fit in the width, and at least one character.
-func fitting(f font.Face, text string, width int) int {
+// fittingBytes is how many bytes of text fit in the width, and at least one character.
+func fittingBytes(f font.Face, text string, width int) int {
 	room := fixed.I(width)
 	for i, r := range text {
 		advance, _ := f.GlyphAdvance(r)
-		if room -= advance; room < 0 && i > 0 {
+		room -= advance
+		if room < 0 && i > 0 {
 			return i
 		}
 	}
