@@ -114,7 +114,7 @@ func (s Subject) readme() string {
 		needs += fmt.Sprintf(" The repro needs %s.", escapeText(repro.DescribeNeeds(s.Record.Repro.Needs)))
 	}
 	return strings.Join([]string{
-		s.summary(GitHub) + "\n" + s.table(),
+		s.opening(GitHub) + "\n" + s.table(),
 		"### Run it",
 		"`sh run.sh` builds and runs every case with the report's parameter values, " +
 			"and `sh run.sh CASE` only one. " + needs,

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/image/font"
 
 	"gpurepro/repro"
+	"gpurepro/web/internal/summary"
 )
 
 const (
@@ -79,8 +80,7 @@ func (c card) cases(s Subject) {
 	const gap, height, width = 14, 78, (cardInside - 2*14) / 3
 	cases := s.cases()
 	if len(cases) > cardCases {
-		cases = slices.Clone(cases)
-		slices.SortStableFunc(cases, func(a, b repro.CaseResult) int { return cardRank(a) - cardRank(b) })
+		slices.SortStableFunc(cases, func(a, b summary.Case) int { return cardRank(a) - cardRank(b) })
 	}
 	shown := min(len(cases), cardCases)
 	top := cardHeight - 30 - (shown+2)/3*(height+gap)
@@ -88,8 +88,8 @@ func (c card) cases(s Subject) {
 	for i, result := range cases[:shown] {
 		x, y := margin+i%3*(width+gap), top+i/3*(height+gap)
 		colours := cmp.Or(outcomeTones[result.Outcome], neutral)
-		heading, text := result.Name, string(result.Role)+" · "+s.outcome(result)
-		if !s.judged(result) {
+		heading, text := result.Name, string(result.Role)+" · "+result.Phrase()
+		if !result.Judged {
 			colours = neutral
 		}
 		if i == cardCases-1 && len(cases) > cardCases {
@@ -102,7 +102,7 @@ func (c card) cases(s Subject) {
 }
 
 // cardRank orders the cases when not all fit: first the bug cases that showed the symptom, then the other bug cases.
-func cardRank(c repro.CaseResult) int {
+func cardRank(c summary.Case) int {
 	switch {
 	case c.Role == repro.Bug && c.Shown > 0:
 		return 0

@@ -45,7 +45,7 @@ var languages = map[string]string{
 // Discourse allows a new user. Parts that do not fit are left out whole, and named.
 func Post(s Subject, site Site) string {
 	const roomForOmissions = 1000 // bytes kept free for the sentence that names what was left out
-	post := s.summary(site)
+	post := s.opening(site)
 	var omitted []string
 	add := func(name, part string) {
 		if len(post)+len(part)+roomForOmissions > site.maxPostBytes() {
@@ -79,7 +79,7 @@ func Post(s Subject, site Site) string {
 	return post
 }
 
-func (s Subject) summary(site Site) string {
+func (s Subject) opening(site Site) string {
 	verdict := append([]string{"**" + s.status() + ".**", escapeText(clip(s.Result.Reason, 1000))}, s.caveats()...)
 	parts := []string{"### " + escapeText(s.Title), oneLine(strings.Join(verdict, " "))}
 	if s.Result.Conclusion != "" {
@@ -105,7 +105,7 @@ func (s Subject) summary(site Site) string {
 func (s Subject) table() string {
 	rows := []string{"| Case | Role | Outcome |", "|---|---|---|"}
 	for _, c := range s.cases() {
-		rows = append(rows, fmt.Sprintf("| %s | %s | %s |", codeSpan(c.Name), c.Role, s.outcome(c)))
+		rows = append(rows, fmt.Sprintf("| %s | %s | %s |", codeSpan(c.Name), c.Role, c.Phrase()))
 	}
 	return strings.Join(rows, "\n")
 }

@@ -20,13 +20,14 @@ func (s Subject) script() string {
 	b.WriteString(strings.Replace(prelude, "TIMEOUT", fmt.Sprintf("%.0f", math.Ceil(r.Timeout.Seconds())), 1))
 	b.WriteString("run_case() {\n\tcase $1 in\n")
 	var names []string
+	cases := s.cases()
 	for i, c := range r.Cases {
 		names = append(names, source.Quote(c.Name))
 		heading := []string{"", source.Quote(fmt.Sprintf("=== %s (%s)", c.Name, c.Role))}
 		if symptom := s.symptom(c); symptom != "" {
 			heading = append(heading, source.Quote("Symptom: "+symptom))
 		}
-		heading = append(heading, source.Quote("In the report: "+s.outcome(s.cases()[i])))
+		heading = append(heading, source.Quote("In the report: "+cases[i].Phrase()))
 		fmt.Fprintf(&b, "\t%s)\n\t\tprintf '%%s\\n' ''%s\n", source.Quote(c.Name), strings.Join(heading, " \\\n\t\t\t"))
 
 		builds, runs := 1, c.Repeat

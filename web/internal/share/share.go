@@ -2,12 +2,12 @@
 package share
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
 
 	"gpurepro/repro"
 	"gpurepro/web/internal/source"
+	"gpurepro/web/internal/summary"
 )
 
 // maxDescription is where Discourse cuts a preview.
@@ -70,35 +70,14 @@ func (s Subject) caveats() []string {
 	return caveats
 }
 
-// cases lists the cases' results, also for a run that has not begun.
-func (s Subject) cases() []repro.CaseResult {
-	if len(s.Result.Cases) > 0 {
-		return s.Result.Cases
+// cases sums up each case, in the manifest's order, also for a run that has not begun.
+func (s Subject) cases() []summary.Case {
+	var cases []summary.Case
+	run := s.Record.Progress(s.Result)
+	for _, result := range run.Cases {
+		cases = append(cases, summary.Final(s.Record, run, result))
 	}
-	return s.Record.Result().Cases
-}
-
-// judged is false where an outcome would mislead: a run that did not finish may have had more to
-// show, and a case with no symptom could have shown none.
-func (s Subject) judged(c repro.CaseResult) bool {
-	return s.Result.State == repro.Finished && !source.Vacuous(s.Record.Repro, c)
-}
-
-func (s Subject) outcome(c repro.CaseResult) string {
-	switch {
-	case c.Outcome == "":
-		return "not run"
-	case !s.judged(c):
-		return "not judged"
-	case c.Works:
-		return "works"
-	case c.Role == repro.Workaround && c.Shown == len(c.Attempts):
-		return "no help"
-	case c.Shown > 0 && len(c.Attempts) > 1:
-		return fmt.Sprintf("symptom in %d of %d", c.Shown, len(c.Attempts))
-	default:
-		return string(c.Outcome)
-	}
+	return cases
 }
 
 func (s Subject) symptom(c repro.Case) string { return oneLine(source.Symptom(c, s.Record.Values)) }

@@ -46,12 +46,6 @@ func Symptom(c repro.Case, values repro.Values) string {
 	return strings.Join(alternatives, "; or ")
 }
 
-// Vacuous reports whether a bug case is clean only because it declares no symptom.
-func Vacuous(r *repro.Repro, c repro.CaseResult) bool {
-	declared, _ := r.Case(c.Name)
-	return c.Role == repro.Bug && c.Outcome == repro.Clean && len(declared.Symptoms) == 0
-}
-
 // RevealHidden shows invisible characters as code points, since they could make code read differently from how it
 // compiles.
 func RevealHidden(code string) string {

@@ -1,6 +1,9 @@
 package views
 
-import "gpurepro/repro"
+import (
+	"gpurepro/repro"
+	"gpurepro/web/internal/summary"
+)
 
 // An appearance is how a page shows a state, verdict or outcome. It has a label and an icon, so that colour is
 // never the only sign.
@@ -36,8 +39,6 @@ var verdictAppearances = map[repro.Verdict]appearance{
 	repro.Unsupported:   {label: "Unsupported", tone: "neutral", icon: barredIcon},
 }
 
-var unjudgedAppearance = appearance{label: "Not judged", tone: "neutral", icon: questionIcon}
-
 func statusAppearance(r repro.Result) appearance {
 	if a, ok := stateAppearances[r.State]; ok {
 		return a
@@ -49,25 +50,28 @@ func statusAppearance(r repro.Result) appearance {
 }
 
 func outcomeAppearance(o repro.Outcome) appearance {
+	label := string(summary.StatusOf(o))
 	switch o {
 	case repro.Symptomatic:
-		return appearance{label: "Symptom", tone: "bad", icon: alertIcon}
+		return appearance{label: label, tone: "bad", icon: alertIcon}
 	case repro.Clean:
-		return appearance{label: "Clean", tone: "good", icon: checkIcon}
+		return appearance{label: label, tone: "good", icon: checkIcon}
 	case repro.Failed:
-		return appearance{label: "Failed", tone: "warn", icon: crossIcon}
+		return appearance{label: label, tone: "warn", icon: crossIcon}
 	default:
-		return appearance{label: "Not run", tone: "neutral", icon: ringIcon}
+		return appearance{label: label, tone: "neutral", icon: ringIcon}
 	}
 }
 
-// roleAppearance gives an outcome the meaning that it has for the case's role.
-func roleAppearance(c repro.CaseResult) appearance {
+// summaryAppearance colours a case by its outcome only if that may be shown.
+func summaryAppearance(c summary.Case) appearance {
 	a := outcomeAppearance(c.Outcome)
-	if c.Works {
-		a.label = "Works"
-	} else if c.Role == repro.Workaround && c.Shown > 0 && c.Shown == len(c.Attempts) {
-		a.label = "No help"
+	a.label = string(c.Status)
+	switch c.Status {
+	case summary.Unfinished:
+		a.tone, a.icon = "neutral", barredIcon
+	case summary.NotJudged:
+		a.tone, a.icon = "neutral", questionIcon
 	}
 	return a
 }

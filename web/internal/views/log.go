@@ -52,9 +52,10 @@ func (e evidence) excerpts() map[int]excerpt {
 		}
 	}
 	for _, c := range e.result.Cases {
-		note(c.Tally, true, e.judged(c))
+		judged := e.summarise(c).AttemptsJudged
+		note(c.Tally, true, judged)
 		if c.Traced != nil {
-			note(repro.Tally{Attempts: []repro.Attempt{*c.Traced}}, false, e.judged(c))
+			note(repro.Tally{Attempts: []repro.Attempt{*c.Traced}}, false, judged)
 		}
 	}
 	for _, f := range e.result.Diagnosis {

@@ -34,17 +34,6 @@ func (p ReportPage) layoutPage() Page {
 	return page
 }
 
-// result is the frozen one, or the record's judgement so far.
-func (p ReportPage) resultSoFar() repro.Result {
-	result := p.Run.Result
-	if !result.State.Ended() || len(result.Cases) == 0 {
-		sofar := p.Record.Result()
-		result.Cases, result.Diagnosis, result.Gathered, result.Notes = sofar.Cases, sofar.Diagnosis, sofar.Gathered, sofar.Notes
-	}
-	result.Machine, result.Prebuilt = p.machine(), p.Record.Start != nil && p.Record.Start.Prebuilt
-	return result
-}
-
 // about splits the description into an opening paragraph, if it has one, and the rest.
 func (p ReportPage) about() (opening, rest string) {
 	text := strings.TrimSpace(p.Record.Repro.About)
@@ -70,8 +59,10 @@ type evidence struct {
 	messages []source.Message
 }
 
-// newEvidence has only the result, which is enough for the summary and the log.
-func newEvidence(p ReportPage) evidence { return evidence{ReportPage: p, result: p.resultSoFar()} }
+// newEvidence has only the result so far, which is enough for the summary and the log.
+func newEvidence(p ReportPage) evidence {
+	return evidence{ReportPage: p, result: p.Record.Progress(p.Run.Result)}
+}
 
 func gatherEvidence(p ReportPage) evidence {
 	e := newEvidence(p)

@@ -2,10 +2,9 @@ package views
 
 import (
 	"fmt"
-	"slices"
 
 	"gpurepro/repro"
-	"gpurepro/web/internal/source"
+	"gpurepro/web/internal/summary"
 )
 
 const (
@@ -13,43 +12,24 @@ const (
 	maxAttemptMarks = 50 // a case with more attempts shows only its count
 )
 
-// caseAppearance claims no more for a case than its attempts so far can show.
-func (e evidence) caseAppearance(c repro.CaseResult) appearance {
+func (e evidence) summarise(c repro.CaseResult) summary.Case {
+	return summary.Of(e.Record, e.result, c)
+}
+
+// caseAppearance adds to a case's summary what only its own page shows: where the run stands, or broke off.
+func (e evidence) caseAppearance(result repro.CaseResult) appearance {
+	c := e.summarise(result)
 	latest := e.Record.Step(len(e.Record.Steps))
-	switch unfinished := e.unfinished(c.Name); {
-	case unfinished && e.Run.State == repro.Running && latest != nil && latest.Case == c.Name:
+	isLatest := latest != nil && latest.Case == c.Name
+	switch {
+	case isLatest && e.Run.State == repro.Running && e.Record.Unfinished(e.result, c.Name):
 		return stateAppearances[repro.Running]
-	case c.Outcome == "" && !e.Run.State.Ended():
+	case c.Status == summary.NotRun && !e.Run.State.Ended():
 		return appearance{label: "Waiting", tone: "neutral", icon: clockIcon}
-	case c.Outcome == "" && latest != nil && latest.Case == c.Name, unfinished && c.Outcome == repro.Clean:
-		return appearance{label: "Unfinished", tone: "neutral", icon: barredIcon}
-	case c.Outcome != "" && !e.judged(c):
-		return unjudgedAppearance
-	default:
-		return roleAppearance(c)
+	case c.Status == summary.NotRun && isLatest:
+		c.Status = summary.Unfinished
 	}
-}
-
-// judged is false where an outcome would mislead: there is nothing yet to compare with, or a bug
-// case is clean only because no symptom is declared.
-func (e evidence) judged(c repro.CaseResult) bool {
-	return !e.lacksReference(c) && !source.Vacuous(e.Record.Repro, c)
-}
-
-// unfinished reports whether a case has attempts left, in a run that goes on or broke off.
-func (e evidence) unfinished(name string) bool {
-	declared, _ := e.Record.Repro.Case(name)
-	return e.Run.State != repro.Finished &&
-		slices.ContainsFunc(e.result.Cases, func(c repro.CaseResult) bool { return c.Name == name && len(c.Attempts) < declared.Repeat })
-}
-
-// lacksReference reports whether a case is compared with another that has yet to run in full.
-func (e evidence) lacksReference(c repro.CaseResult) bool {
-	declared, _ := e.Record.Repro.Case(c.Name)
-	lacking := func(name string) bool { return name != c.Name && e.unfinished(name) }
-	return slices.ContainsFunc(declared.Symptoms, func(s repro.Symptom) bool {
-		return s.Differs != nil && lacking(s.Differs.From) || slices.ContainsFunc(s.Metrics, func(m repro.Metric) bool { return lacking(m.RelativeTo) })
-	})
+	return summaryAppearance(c)
 }
 
 // shownClues leaves out a good exit status when a clean attempt has a line to show.

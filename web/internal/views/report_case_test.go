@@ -8,6 +8,7 @@ import (
 	"gpurepro/internal/reprotest"
 	"gpurepro/repro"
 	"gpurepro/store"
+	"gpurepro/web/internal/compare"
 )
 
 // cutShort is the page of a run that stands in the state after so many of the script's attempts.
@@ -41,6 +42,8 @@ func TestACaseWithAttemptsLeftIsNotCalledClean(t *testing.T) {
 	lost := cutShort(t, script, 3, repro.Lost)
 	wantLabels(t, lost, "Unfinished")
 	wantText(t, rendered(t, Report(lost)), "0 of 3 attempts (20 planned)")
+	side := compare.Side{Run: lost.Run, Record: lost.Record}
+	wantText(t, rendered(t, Compare(ComparePage{Comparison: new(compare.Runs(side, side))})), "Unfinished")
 }
 
 func TestACaseIsNotJudgedBeforeTheOneThatItIsComparedWith(t *testing.T) {
@@ -76,6 +79,18 @@ func TestTheVerdictSetsOffTheNamesOfCases(t *testing.T) {
 		Attempts: map[string][]reprotest.Attempt{"bug": reprotest.Prints("boom")},
 	}.Record(t)))
 	if got := rendered(t, withNames(e.headline())); got != "The bug shows in <code>bug</code>. The control is clean." {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestANameIsSetOffWhateverItsWords(t *testing.T) {
+	cases := "case = [{ name = 'two words' }, { name = 'shows', role = 'workaround' }]\n"
+	e := gatherEvidence(pageOf(reprotest.Script{
+		Repro:    reprotest.Load(t, cases+findsBoom),
+		Attempts: map[string][]reprotest.Attempt{"two words": reprotest.Prints("boom")},
+	}.Record(t)))
+	want := "The bug shows in <code>two words</code>. The workaround <code>shows</code> works."
+	if got := rendered(t, withNames(e.headline())); got != want {
 		t.Errorf("got %s", got)
 	}
 }

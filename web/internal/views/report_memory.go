@@ -21,7 +21,8 @@ const (
 	markedLines    = 12 // from each end of the log, marked on a chart's clock
 )
 
-// aboutMemory recognises a deciding line whose explanation is likely to be in /proc.
+// aboutMemory recognises a deciding line whose explanation is likely to be in /proc. It also matches our own
+// "memory limit", since End.Stopped records which limit was hit only as text.
 var aboutMemory = regexp.MustCompile(`\b(Vm(Peak|Size|HWM|RSS)|RSS|[Oo]ut of memory|memory limit|bad_alloc)\b`)
 
 // A caseMemory is the processes of the attempt that decided a case.

@@ -18,30 +18,31 @@ func (e evidence) headline() string {
 	case e.Run.State == repro.Running && len(e.Record.Steps) > 0:
 		return "Now at " + safeText(e.Record.Steps[len(e.Record.Steps)-1].Title()) + "."
 	case e.Run.State == repro.Finished:
-		return e.markCases(strings.TrimSpace(e.result.Reason + " " + remedies(e.result)))
+		return strings.TrimSpace(markCases(e.Record.Explain(e.result)) + " " + workaroundSentence(e.result))
 	default:
 		return safeTextUpTo(e.result.Reason, 2000)
 	}
 }
 
-// markCases sets off the names in a verdict's sentence, which are often plain words such as "default".
-func (e evidence) markCases(sentence string) string {
-	parts := strings.Fields(sentence)
-	for i := len(parts) - 1; i > 0; i-- {
-		name := strings.TrimRight(parts[i], ".,;")
-		if _, isCase := e.Record.Repro.Case(name); isCase && !strings.EqualFold(parts[i-1], "the") && parts[i-1] != "is" && parts[i-1] != "are" {
-			parts[i] = nameMark + name + nameMark + parts[i][len(name):]
+// markCases sets off the names of cases for withNames, since they are often plain words such as "default".
+func markCases(phrases []repro.Phrase) string {
+	var text strings.Builder
+	for _, phrase := range phrases {
+		if phrase.IsCase {
+			text.WriteString(markName(phrase.Text))
+		} else {
+			text.WriteString(phrase.Text)
 		}
 	}
-	return strings.Join(parts, " ")
+	return text.String()
 }
 
-// remedies says which workarounds worked, which the verdict leaves out.
-func remedies(result repro.Result) string {
+// workaroundSentence says which workarounds worked, which the verdict leaves out.
+func workaroundSentence(result repro.Result) string {
 	var working []string
 	for _, c := range result.Cases {
 		if c.Works {
-			working = append(working, c.Name)
+			working = append(working, markName(c.Name))
 		}
 	}
 	switch len(working) {
@@ -76,8 +77,8 @@ func (e evidence) caveats() []string {
 			}
 		}
 	}
-	add(droppedBytes > 0, fmt.Sprintf(
-		"The log limit was hit: %s of output is not stored. Symptoms were still matched against all of it.", droppedBytes))
+	add(droppedBytes > 0, fmt.Sprintf("The log limit was hit: %s of output is not stored. "+
+		"Symptoms were still matched against all of it.", droppedBytes))
 	add(droppedSpans > 0, fmt.Sprintf(
 		"The timeline lacks %s, past its limit or the tracer’s.", plural(droppedSpans, "event")))
 	for _, note := range e.result.Notes {

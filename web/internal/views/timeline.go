@@ -131,7 +131,8 @@ func barClass(bar timeline.Bar) string {
 }
 
 var spanKinds = []repro.SpanKind{
-	repro.SpanKernel, repro.SpanCopy, repro.SpanMemset, repro.SpanCall, repro.SpanDriver, repro.SpanRange, repro.SpanMark,
+	repro.SpanKernel, repro.SpanCopy, repro.SpanMemset,
+	repro.SpanCall, repro.SpanDriver, repro.SpanRange, repro.SpanMark,
 }
 
 func barTitle(bar timeline.Bar) string {

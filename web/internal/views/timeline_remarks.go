@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/a-h/templ"
-
 	"gpurepro/repro"
 	"gpurepro/web/internal/timeline"
 )
@@ -16,8 +14,6 @@ import (
 const (
 	shownFailures = 5 // listed under one trace; the rest are counted
 	shownWaits    = 5 // listed under one trace
-	// nameMark sets off a name in a remark. safeText escapes it, so no other text has it.
-	nameMark = "\x00"
 )
 
 // A traceRemark is a numbered observation, pinned to its place in the drawing.
@@ -48,12 +44,13 @@ func (t *traceView) addRemarks(clean []*timeline.Trace) {
 		t.keyPoint = failureRemark(failures[max(slices.IndexFunc(failures, severe), 0)]).text
 	} else if i := slices.IndexFunc(waits, func(w timeline.Wait) bool { return w.OverlappedLater }); i >= 0 {
 		t.keyPoint = fmt.Sprintf("%s waited for %s after %s.",
-			markedName(waits[i].Kernel), markedName(waits[i].Before), safeText(waits[i].Activity.Name))
+			markSpan(waits[i].Kernel), markSpan(waits[i].Before), safeText(waits[i].Activity.Name))
 	}
 	slices.SortStableFunc(t.remarks, func(a, b traceRemark) int { return cmp.Compare(a.at, b.at) })
 	if o := t.Overlap(); o.Together > 0 {
 		t.overlap = fmt.Sprintf("%s, overlapping for %s of %s (%s)",
-			plural(o.Kernels, "kernel"), formatDuration(o.Together), formatDuration(o.Busy), percentage(o.Together, o.Busy))
+			plural(o.Kernels, "kernel"), formatDuration(o.Together), formatDuration(o.Busy),
+			percentage(o.Together, o.Busy))
 	} else if o.Lanes > 1 {
 		t.overlap = plural(o.Kernels, "kernel") + ", never overlapping"
 	}
@@ -68,12 +65,12 @@ func waitRank(w timeline.Wait) int {
 }
 
 func failureRemark(t timeline.Failure) traceRemark {
-	text := markedName(t.Span)
+	text := markSpan(t.Span)
 	if t.Forked {
 		text = "In a forked child, " + text
 	}
 	if t.Within != nil {
-		text += ", inside " + markedName(t.Within) + ","
+		text += ", inside " + markSpan(t.Within) + ","
 	}
 	text += " " + safeText(timeline.Problem(t.Span))
 	if t.Count > 1 {
@@ -85,10 +82,11 @@ func failureRemark(t timeline.Failure) traceRemark {
 
 func waitRemark(w timeline.Wait) traceRemark {
 	remark := traceRemark{Interval: w.Interval, at: w.End, tone: "warn"}
-	switch kernel, before := markedName(w.Kernel), markedName(w.Before); {
+	switch kernel, before := markSpan(w.Kernel), markSpan(w.Before); {
 	case w.LoadedAtLaunch:
 		remark.text = fmt.Sprintf("%s waited %s, until %s in %s had ended. Its launch included %s (%s).",
-			kernel, formatDuration(w.Length()), before, safeText(w.Before.Lane), safeText(w.Activity.Name), formatDuration(w.ActivityTime))
+			kernel, formatDuration(w.Length()), before, safeText(w.Before.Lane),
+			safeText(w.Activity.Name), formatDuration(w.ActivityTime))
 		if w.OverlappedLater {
 			remark.text += " Later on, the two did overlap."
 		}
@@ -98,7 +96,7 @@ func waitRemark(w timeline.Wait) traceRemark {
 	default:
 		remark.tone = "neutral"
 		remark.text = fmt.Sprintf("%s began only after %s had ended: the host first spent %s in %s.",
-			kernel, before, formatDuration(w.ActivityTime), markedName(w.Activity))
+			kernel, before, formatDuration(w.ActivityTime), markSpan(w.Activity))
 	}
 	if w.Count > 1 {
 		remark.text += fmt.Sprintf(" It had %d such waits.", w.Count)
@@ -118,17 +116,4 @@ func spanName(s *repro.Span) string {
 	return shorten(safeText(name), 80)
 }
 
-func markedName(s *repro.Span) string { return nameMark + spanName(s) + nameMark }
-
-// withNames writes a remark, its names as code.
-func withNames(text string) templ.Component {
-	var html strings.Builder
-	for i, part := range strings.Split(text, nameMark) {
-		part = templ.EscapeString(part)
-		if i%2 == 1 {
-			part = "<code>" + part + "</code>"
-		}
-		html.WriteString(part)
-	}
-	return templ.Raw(html.String())
-}
+func markSpan(s *repro.Span) string { return markName(spanName(s)) }
