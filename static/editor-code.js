@@ -2,7 +2,12 @@
 import * as cm from "./vendor/codemirror.js";
 
 /** @type {[RegExp, typeof cm.cpp][]} */
-const languages = [[/\.py$/, cm.python], [/\.toml$/, cm.toml], [/\.sh$/, cm.shell], [/^$|\.(c|cc|cl|cpp|cu|cuh|cxx|h|hh|hip|hpp)$/, cm.cpp]];
+const languages = [
+  [/\.py$/, cm.python],
+  [/\.toml$/, cm.toml],
+  [/\.sh$/, cm.shell],
+  [/^$|\.(c|cc|cl|cpp|cu|cuh|cxx|h|hh|hip|hpp)$/, cm.cpp],
+];
 
 /** @param {string} colour */
 const textColour = (colour) => ({ color: `var(--${colour})` });
@@ -31,7 +36,10 @@ const theme = cm.EditorView.theme({
 function marks(numbers) {
   const mark = cm.Decoration.line({ class: "marked" });
   return cm.StateField.define({
-    create: ({ doc }) => cm.Decoration.set(numbers.filter((n) => n <= doc.lines).map((n) => mark.range(doc.line(n).from)), true),
+    create: ({ doc }) => {
+      const ranges = numbers.filter((n) => n <= doc.lines).map((n) => mark.range(doc.line(n).from));
+      return cm.Decoration.set(ranges, true);
+    },
     update: (marked, { changes }) => marked.map(changes),
     provide: (field) => cm.EditorView.decorations.from(field),
   });
@@ -92,11 +100,16 @@ function enhanceFile(file) {
   if (focused) views.at(-1)?.focus();
 }
 
-const viewportWatcher = new IntersectionObserver((entries) => entries.forEach((entry) => entry.isIntersecting && enhanceFile(entry.target)), { rootMargin: "600px" });
+const viewportWatcher = new IntersectionObserver((entries) => {
+  for (const entry of entries) if (entry.isIntersecting) enhanceFile(entry.target);
+}, { rootMargin: "600px" });
 
 /** @param {HTMLFormElement} form which replaces any earlier one */
 export function enhanceAll(form) {
   for (const view of views.splice(0)) view.destroy();
   viewportWatcher.disconnect();
-  form.querySelectorAll(".draft-file").forEach((file, i) => (i < eagerFiles ? enhanceFile(file) : viewportWatcher.observe(file)));
+  form.querySelectorAll(".draft-file").forEach((file, i) => {
+    if (i < eagerFiles) enhanceFile(file);
+    else viewportWatcher.observe(file);
+  });
 }

@@ -21,7 +21,8 @@ addEventListener("pagehide", save);
 export function keepDraft(form, failed) {
   unsaved = () => {
     try {
-      localStorage.setItem(key, JSON.stringify([...new FormData(form)].filter(([, value]) => typeof value === "string")));
+      const fields = [...new FormData(form)].filter(([, value]) => typeof value === "string");
+      localStorage.setItem(key, JSON.stringify(fields));
     } catch {
       dropDraft(); // an older one would come back as if it were this one
       failed();

@@ -13,7 +13,9 @@ function showError(message) {
 }
 
 function saveDraft() {
-  keepDraft(form(), () => showError("Your browser has no room to keep this draft, so a reload would lose it. You can still submit it."));
+  keepDraft(form(), () => {
+    showError("Your browser has no room to keep this draft, so a reload would lose it. You can still submit it.");
+  });
 }
 
 /**
@@ -37,8 +39,9 @@ async function post(data, action) {
       location.assign(response.url);
       return;
     }
-    const answer = response.status !== 413 && new DOMParser().parseFromString(await response.text(), "text/html").getElementById("editor");
-    if (!answer) throw new Error(`the server answered with status ${response.status}${response.status === 413 ? ", for a form that is too large" : ""}`);
+    if (response.status === 413) throw new Error("the server answered with status 413, for a form that is too large");
+    const answer = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("editor");
+    if (!answer) throw new Error(`the server answered with status ${response.status}`);
     form().replaceWith(answer);
     showError("");
     enhanceAll(form());
@@ -46,7 +49,8 @@ async function post(data, action) {
     const next = form().querySelector("[autofocus]") ?? document.getElementById(focused || "check");
     if (next instanceof HTMLElement) next.focus({ preventScroll: !next.autofocus });
   } catch (error) {
-    showError(`Nothing was changed or submitted: ${error instanceof Error ? error.message : error}. What you typed is still here.`);
+    const reason = error instanceof Error ? error.message : error;
+    showError(`Nothing was changed or submitted: ${reason}. What you typed is still here.`);
     element("error").focus();
   } finally {
     form().inert = false;

@@ -32,7 +32,8 @@ class LiveRun extends HTMLElement {
   }
 
   #connect() {
-    const socket = new WebSocket(`${location.origin.replace("http", "ws")}${this.dataset.socket}?after=${this.dataset.after}`);
+    const origin = location.origin.replace("http", "ws");
+    const socket = new WebSocket(`${origin}${this.dataset.socket}?after=${this.dataset.after}`);
     let [opened, reloading] = [false, false];
     socket.addEventListener("open", () => (opened = true));
     socket.addEventListener("message", ({ data }) => {
@@ -112,7 +113,8 @@ function dropOldLines(lines) {
   if (lines.childElementCount <= maxLines) return;
   for (const old of Array.from(lines.children).slice(1, -maxLines / 2)) old.remove();
   const href = lines.querySelector("a.n")?.getAttribute("href")?.replace(/&.*/, "");
-  lines.firstElementChild?.after(Object.assign(document.createElement("a"), { href, className: "gap", textContent: "Earlier lines are in the full log" }));
+  const link = { href, className: "gap", textContent: "Earlier lines are in the full log" };
+  lines.firstElementChild?.after(Object.assign(document.createElement("a"), link));
 }
 
 customElements.define("live-run", LiveRun);

@@ -22,7 +22,10 @@ class MemoryChart extends HTMLElement {
     const share = (clientX - axis.left) / axis.width;
     const time = share * Number(this.dataset.length);
     const tolerance = (4 / axis.width) * Number(this.dataset.length);
-    const lines = [...this.querySelectorAll(".log-marks [data-at]")].filter((mark) => Math.abs(Number(mark.getAttribute("data-at")) - time) < tolerance);
+    const lines = [...this.querySelectorAll(".log-marks [data-at]")]
+      .filter((mark) => Math.abs(Number(mark.getAttribute("data-at")) - time) < tolerance)
+      .slice(0, 6)
+      .map((mark) => mark.querySelector("title")?.textContent ?? "");
     let process = "";
     const figures = [...this.querySelectorAll(".track-group, [data-samples]")].map((row) => {
       if (row.matches(".track-group")) process = row.textContent ?? "";
@@ -34,7 +37,7 @@ class MemoryChart extends HTMLElement {
     });
     this.#crosshair.hidden = false;
     this.#crosshair.style.left = `${clientX - this.getBoundingClientRect().left}px`;
-    showTip([formatDuration(time), ...lines.slice(0, 6).map((mark) => mark.querySelector("title")?.textContent ?? ""), ...figures], clientX, clientY);
+    showTip([formatDuration(time), ...lines, ...figures], clientX, clientY);
   }
 }
 

@@ -1,6 +1,7 @@
 /**
  * Fetches the page's own address anew. A caller that swaps parts of it in must then send "swapped" to the document.
- * @returns {Promise<Document | null>} null while the server cannot be reached; for a removed report, the page that says so
+ * @returns {Promise<Document | null>} null while the server cannot be reached;
+ *   for a removed report, the page that says so
  */
 export async function fetchPage() {
   try {

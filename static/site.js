@@ -55,7 +55,8 @@ document.addEventListener("swapped", showTimes);
 /** @param {Element} part */
 function inUse(part) {
   const selection = getSelection();
-  return part.contains(document.activeElement) || (selection?.isCollapsed === false && selection.containsNode(part, true));
+  const selected = selection?.isCollapsed === false && selection.containsNode(part, true);
+  return selected || part.contains(document.activeElement);
 }
 
 let seconds = 0;

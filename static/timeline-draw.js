@@ -13,7 +13,8 @@ const barHeight = 18; // pixels, which leaves a gap between rows
  * @param {Element} legend @returns {Palette}
  */
 export function readPalette(legend) {
-  const fills = Object.fromEntries([...legend.children].map((entry) => [entry.className.slice(2), getComputedStyle(entry).fill]));
+  const entries = [...legend.children].map((entry) => [entry.className.slice(2), getComputedStyle(entry).fill]);
+  const fills = Object.fromEntries(entries);
   const { color, fontFamily } = getComputedStyle(document.body);
   return { fills: { ...fills, memset: fills.copy, mark: fills.range }, text: color, font: `11px ${fontFamily}` };
 }
@@ -47,8 +48,12 @@ export function drawLane(canvas, width, rows, view, palette, chosen) {
         context.fillRect(left, top, length, barHeight);
         context.fillStyle = palette.text;
         const name = length > 12 ? shortName(span) : "";
-        if (name && length > 7 * Math.min(name.length + 1, 5)) label(context, name, left + 4, top, length - 5);
-        else if (span.kind === "mark") label(context, span.name, left + 5, top, ((row[firstEndingFrom(row, span.end + 1)]?.start ?? view.end) - span.start) * scale - 6);
+        if (name && length > 7 * Math.min(name.length + 1, 5)) {
+          label(context, name, left + 4, top, length - 5);
+        } else if (span.kind === "mark") {
+          const nextStart = row[firstEndingFrom(row, span.end + 1)]?.start ?? view.end;
+          label(context, span.name, left + 5, top, (nextStart - span.start) * scale - 6);
+        }
         i = Math.max(i + 1, firstEndingFrom(layer, view.start + (left + 1) / scale));
       }
     }
@@ -68,7 +73,9 @@ const layered = new WeakMap();
  * @param {Row} row
  */
 function layers(row) {
-  const known = layered.get(row) ?? [0, 1, 2].map((layer) => row.filter((span) => layer === (span.problem ? 2 : Number(span.kind === "kernel"))));
+  /** @param {Span} span */
+  const layerOf = (span) => (span.problem ? 2 : Number(span.kind === "kernel"));
+  const known = layered.get(row) ?? [0, 1, 2].map((layer) => row.filter((span) => layerOf(span) === layer));
   layered.set(row, known);
   return known;
 }
@@ -78,7 +85,10 @@ function shortName({ kind, name }) {
   return kind === "kernel" ? name.replace(/^void |\([^(]*\)$/g, "") : name;
 }
 
-/** @param {CanvasRenderingContext2D} context @param {string} text @param {number} x @param {number} top @param {number} room */
+/**
+ * @param {CanvasRenderingContext2D} context @param {string} text
+ * @param {number} x @param {number} top @param {number} room
+ */
 function label(context, text, x, top, room) {
   if (room < 7) return;
   context.save();

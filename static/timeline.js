@@ -18,7 +18,8 @@ function parseView(text = "") {
 /** @param {Span} span */
 function describe(span) {
   const time = span.kind === "mark" ? "" : `${formatDuration(span.end - span.start)}, `;
-  return [span.name, `${span.kind}, ${time}at ${formatDuration(span.start, Math.max(span.end - span.start, 1000))}`, span.detail, span.problem];
+  const start = formatDuration(span.start, Math.max(span.end - span.start, 1000));
+  return [span.name, `${span.kind}, ${time}at ${start}`, span.detail, span.problem];
 }
 
 class TraceTimeline extends HTMLElement {
@@ -36,7 +37,10 @@ class TraceTimeline extends HTMLElement {
     const viewportWatcher = new IntersectionObserver((entries) => {
       if (!entries.some((entry) => entry.isIntersecting)) return;
       viewportWatcher.disconnect();
-      loadTraces(source).then((traces) => this.#start(traces), (error) => this.#announce(`Zooming is off, because the events did not load: ${error.message}.`));
+      loadTraces(source).then(
+        (traces) => this.#start(traces),
+        (error) => this.#announce(`Zooming is off, because the events did not load: ${error.message}.`),
+      );
     }, { rootMargin: "400px" });
     viewportWatcher.observe(this);
   }
@@ -57,7 +61,8 @@ class TraceTimeline extends HTMLElement {
         drawing.replaceWith(canvas);
         return { canvas, rows: lanes[i] };
       }));
-      Object.assign(box, { tabIndex: 0, role: "application", ariaLabel: `Timeline of ${box.closest("details")?.querySelector("strong")?.textContent}` });
+      const caseName = box.closest("details")?.querySelector("strong")?.textContent;
+      Object.assign(box, { tabIndex: 0, role: "application", ariaLabel: `Timeline of ${caseName}` });
       this.#listen(box);
       new ResizeObserver(() => this.#redraw()).observe(box);
     }
@@ -69,10 +74,18 @@ class TraceTimeline extends HTMLElement {
 
   /** @param {DOMStringMap} button */
   #press({ zoom, show, perfetto }) {
-    if (perfetto) openInPerfetto(perfetto, document.title).catch((error) => this.#announce(`Perfetto did not open, because ${error.message}. Download trace.json and open it there.`));
+    if (perfetto) this.#openPerfetto(perfetto);
     else if (show) this.#zoomTo(parseView(show));
-    else if (zoom === "reset" || zoom === "whole") this.#show(parseView(zoom === "reset" ? this.dataset.view : this.dataset.whole));
+    else if (zoom === "reset") this.#show(parseView(this.dataset.view));
+    else if (zoom === "whole") this.#show(parseView(this.dataset.whole));
     else if (zoom) this.#zoom(zoom === "in" ? 0.5 : 2);
+  }
+
+  /** @param {string} url of the trace */
+  #openPerfetto(url) {
+    openInPerfetto(url, document.title).catch((error) => {
+      this.#announce(`Perfetto did not open, because ${error.message}. Download trace.json and open it there.`);
+    });
   }
 
   /** @param {HTMLElement} box */
@@ -95,7 +108,8 @@ class TraceTimeline extends HTMLElement {
     box.addEventListener("blur", hideTip);
     box.addEventListener("dblclick", (event) => this.#zoom(0.25, share(event.clientX)));
     box.addEventListener("wheel", (event) => {
-      if (event.ctrlKey || event.metaKey) this.#zoom(2 ** (Math.max(-50, Math.min(event.deltaY, 50)) / 80), share(event.clientX));
+      const factor = 2 ** (Math.max(-50, Math.min(event.deltaY, 50)) / 80);
+      if (event.ctrlKey || event.metaKey) this.#zoom(factor, share(event.clientX));
       else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.#pan(event.deltaX / area().width);
       else return; // the page scrolls
       event.preventDefault();
@@ -103,8 +117,10 @@ class TraceTimeline extends HTMLElement {
     box.addEventListener("keydown", (event) => {
       /** @type {Record<string, () => void>} */
       const actions = {
-        "+": () => this.#zoom(0.5), "=": () => this.#zoom(0.5), "-": () => this.#zoom(2), 0: () => this.#press({ zoom: "reset" }),
-        arrowleft: () => this.#pan(-0.2), arrowright: () => this.#pan(0.2), n: () => this.#step(box, 1), p: () => this.#step(box, -1),
+        "+": () => this.#zoom(0.5), "=": () => this.#zoom(0.5), "-": () => this.#zoom(2),
+        0: () => this.#press({ zoom: "reset" }),
+        arrowleft: () => this.#pan(-0.2), arrowright: () => this.#pan(0.2),
+        n: () => this.#step(box, 1), p: () => this.#step(box, -1),
       };
       const action = actions[event.key.toLowerCase()];
       if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
