@@ -61,7 +61,11 @@ type evidence struct {
 
 // newEvidence has only the result so far, which is enough for the summary and the log.
 func newEvidence(p ReportPage) evidence {
-	return evidence{ReportPage: p, result: p.Record.Progress(p.Run.Result)}
+	result := p.Record.Progress(p.Run.Result)
+	if len(result.Cases) == 0 {
+		result.Cases = p.Record.Result().Cases // The page lists the cases even of a run that never began.
+	}
+	return evidence{ReportPage: p, result: result}
 }
 
 func gatherEvidence(p ReportPage) evidence {
