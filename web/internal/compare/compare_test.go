@@ -31,20 +31,22 @@ func standing(verdict repro.Verdict, m repro.Machine) store.Run {
 	return store.Run{Result: repro.Result{Verdict: verdict, Machine: &m}}
 }
 
-func spell(d Diff) string {
+func diffText(d Diff) string {
 	var lines []string
 	for _, line := range d.Lines {
-		lines = append(lines, map[[2]bool]string{{true, true}: " ", {true, false}: "-", {false, true}: "+", {}: "…"}[[2]bool{line.A, line.B}]+line.Text)
+		signs := map[[2]bool]string{{true, true}: " ", {true, false}: "-", {false, true}: "+", {}: "…"}
+		lines = append(lines, signs[[2]bool{line.A, line.B}]+line.Text)
 	}
 	return strings.Join(lines, "|")
 }
 
 func TestUndecidedRunsNeverPassForCleanOnes(t *testing.T) {
 	for want, verdicts := range map[string][]repro.Verdict{
-		"no verdict yet":                      nil,
-		"inconclusive on 1 configuration":     {repro.Inconclusive},
-		"reproduced on 0 of 1 configuration":  {repro.NotReproduced},
-		"reproduced on 3 of 4 configurations": {repro.Reproduced, repro.Reproduced, repro.Intermittent, repro.NotReproduced},
+		"no verdict yet":                     nil,
+		"inconclusive on 1 configuration":    {repro.Inconclusive},
+		"reproduced on 0 of 1 configuration": {repro.NotReproduced},
+		"reproduced on 3 of 4 configurations": {repro.Reproduced, repro.Reproduced,
+			repro.Intermittent, repro.NotReproduced},
 
 		"reproduced on 1 of 1 configuration, inconclusive on 1 more": {repro.Reproduced, repro.Inconclusive},
 	} {
@@ -95,20 +97,23 @@ func TestRunsOfOneReproDifferInMachineOutcomeFiguresAndLog(t *testing.T) {
 	log := func(address, slowdown string) string {
 		return "1\n2\n3\nat " + address + "\n5\nslowdown=" + slowdown + "\n7\n8\n9\n"
 	}
-	a := side(t, reprotest.Script{Machine: repro.Machine{Driver: "580"}}, log("0x7f0000001000", "3"), "slowdown=9", "slowdown=4")
+	a := side(t, reprotest.Script{Machine: repro.Machine{Driver: "580"}},
+		log("0x7f0000001000", "3"), "slowdown=9", "slowdown=4")
 	b := side(t, reprotest.Script{Machine: repro.Machine{Driver: "590"}}, log("0x7fabcdef2000", "1.5"))
 	c := Runs(a, b)
-	if differing := slices.DeleteFunc(c.Machine, func(r Row) bool { return !r.Differs() }); !slices.Equal(differing, []Row{{"Driver", "580", "590"}}) {
+	differing := slices.DeleteFunc(c.Machine, func(r Row) bool { return !r.Differs() })
+	if !slices.Equal(differing, []Row{{Name: "Driver", A: "580", B: "590"}}) {
 		t.Errorf("machine: %v", differing)
 	}
 	if len(c.Setup) != 0 || len(c.Separators) != 1 {
 		t.Errorf("setup %v, separators %v", c.Setup, c.Separators)
 	}
 	pair := c.Cases[0]
-	if pair.A.Outcome != repro.Symptomatic || pair.B.Outcome != repro.Clean || pair.Figures[0] != (Row{Name: `/slowdown=(\S+)/`, A: "4", B: "1.5"}) {
+	if pair.A.Outcome != repro.Symptomatic || pair.B.Outcome != repro.Clean ||
+		pair.Figures[0] != (Row{Name: `/slowdown=(\S+)/`, A: "4", B: "1.5"}) {
 		t.Errorf("case: %+v", pair)
 	}
-	if got, want := spell(pair.Logs[0]), "…| at ‹address›| 5|-slowdown=3|+slowdown=1.5| 7| 8|…"; got != want {
+	if got, want := diffText(pair.Logs[0]), "…| at ‹address›| 5|-slowdown=3|+slowdown=1.5| 7| 8|…"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -124,7 +129,8 @@ func TestTheMachineIsNotBlamedWhenTheSetupDiffersToo(t *testing.T) {
 func TestUnrelatedReprosAreComparedByTheirBugCases(t *testing.T) {
 	other := reprotest.Load(t, "run = 'x'\n[[case]]\nname = 'other'", "x", "data")
 	c := Runs(side(t, reprotest.Script{}, "slowdown=3"), side(t, reprotest.Script{Repro: other}, "hello"))
-	if len(c.Cases) != 1 || c.Cases[0].Name != "default / other" || spell(c.Cases[0].Logs[0]) != "-slowdown=3|+hello| (exited with status 0)" {
+	if len(c.Cases) != 1 || c.Cases[0].Name != "default / other" ||
+		diffText(c.Cases[0].Logs[0]) != "-slowdown=3|+hello| (exited with status 0)" {
 		t.Errorf("cases: %+v", c.Cases)
 	}
 	if !slices.Contains(c.Setup, Row{Name: "x", A: "", B: "present"}) {
@@ -134,9 +140,12 @@ func TestUnrelatedReprosAreComparedByTheirBugCases(t *testing.T) {
 
 func TestAFailedBuildIsComparedWithTheOtherBuild(t *testing.T) {
 	r := reprotest.Load(t, "build = 'cc'\nrun = 'x'")
-	broken := reprotest.Script{Repro: r, Attempts: map[string][]reprotest.Attempt{"default": {{Output: "error: no", BuildFails: true}}}}.Record(t)
-	logs := Runs(Side{Run: store.Run{Result: broken.Result()}, Record: broken}, side(t, reprotest.Script{Repro: r}, "fine")).Cases[0].Logs
-	if len(logs) != 1 || !logs[0].Build || spell(logs[0]) != "-error: no|-(exited with status 1)|+(exited with status 0)" {
+	broken := reprotest.Script{Repro: r,
+		Attempts: map[string][]reprotest.Attempt{"default": {{Output: "error: no", BuildFails: true}}}}.Record(t)
+	logs := Runs(Side{Run: store.Run{Result: broken.Result()}, Record: broken},
+		side(t, reprotest.Script{Repro: r}, "fine")).Cases[0].Logs
+	if len(logs) != 1 || !logs[0].Build ||
+		diffText(logs[0]) != "-error: no|-(exited with status 1)|+(exited with status 0)" {
 		t.Errorf("logs: %+v", logs)
 	}
 }
@@ -174,7 +183,9 @@ func TestLibrariesThatOnlyOneRunLoadedAreCompared(t *testing.T) {
 	a, b := side(t, reprotest.Script{}, "slowdown=3"), side(t, reprotest.Script{}, "slowdown=3")
 	a.Record.Steps[len(a.Record.Steps)-1].End.Libraries = []string{"libc.so.6", "libcublas.so.12.9"}
 	b.Record.Steps[len(b.Record.Steps)-1].End.Libraries = []string{"libc.so.6", "libcublas.so.13.0"}
-	if rows := Runs(a, b).Machine; !slices.Contains(rows, Row{Name: "Libraries seen in one run only", A: "libcublas.so.12.9", B: "libcublas.so.13.0"}) {
+	rows := Runs(a, b).Machine
+	if !slices.Contains(rows,
+		Row{Name: "Libraries seen in one run only", A: "libcublas.so.12.9", B: "libcublas.so.13.0"}) {
 		t.Errorf("got %v", rows)
 	}
 }

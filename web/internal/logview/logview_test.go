@@ -14,7 +14,8 @@ import (
 )
 
 func printed(t *testing.T, output string) *repro.Record {
-	script := reprotest.Script{Repro: reprotest.Load(t, `run = "./main"`), Attempts: map[string][]reprotest.Attempt{"default": reprotest.Prints(output)}}
+	script := reprotest.Script{Repro: reprotest.Load(t, `run = "./main"`),
+		Attempts: map[string][]reprotest.Attempt{"default": reprotest.Prints(output)}}
 	return script.Record(t)
 }
 
@@ -62,7 +63,8 @@ func FuzzStyleLeavesOnlyVisibleText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line []byte, limit uint8) {
 		segments, _ := Style(Final(line), int(limit))
 		for _, s := range segments {
-			if !utf8.ValidString(s.Text) || strings.ContainsFunc(s.Text, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }) {
+			if !utf8.ValidString(s.Text) ||
+				strings.ContainsFunc(s.Text, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }) {
 				t.Errorf("%q gave %q", line, s.Text)
 			}
 		}
@@ -100,9 +102,11 @@ func TestAnExcerptAccountsForEveryLineOnce(t *testing.T) {
 
 func TestPagesHaveFixedBounds(t *testing.T) {
 	step := printed(t, numbered(1200)).Step(1)
-	for line, want := range map[int][5]int{0: {1, 1, 500, 0, 501}, 500: {1, 1, 500, 0, 501}, 501: {2, 501, 500, 1, 1001}, 9999: {3, 1001, 200, 501, 0}} {
+	for line, want := range map[int][5]int{0: {1, 1, 500, 0, 501}, 500: {1, 1, 500, 0, 501},
+		501: {2, 501, 500, 1, 1001}, 9999: {3, 1001, 200, 501, 0}} {
 		page := PageAt(step, line)
-		if got := [5]int{page.Index, page.Rows[0].Number, len(page.Rows), page.Previous, page.Next}; got != want || page.Count != 3 || page.Last != 1001 {
+		got := [5]int{page.Index, page.Rows[0].Number, len(page.Rows), page.Previous, page.Next}
+		if got != want || page.Count != 3 || page.Last != 1001 {
 			t.Errorf("line %d: got %v of %d pages, want %v", line, got, page.Count, want)
 		}
 	}
@@ -110,7 +114,8 @@ func TestPagesHaveFixedBounds(t *testing.T) {
 
 func TestSearchIgnoresCaseAndColour(t *testing.T) {
 	found := Search(printed(t, "fine\nan \x1b[31mERR\x1b[0mor (14)\n"), "error (", Place{})
-	if found.Total != 1 || fmt.Sprintf("%s|%s|%s", found.Hits[0].Before, found.Hits[0].Match, found.Hits[0].After) != "an |ERRor (|14)" {
+	if found.Total != 1 ||
+		fmt.Sprintf("%s|%s|%s", found.Hits[0].Before, found.Hits[0].Match, found.Hits[0].After) != "an |ERRor (|14)" {
 		t.Errorf("got %+v", found)
 	}
 }
@@ -140,7 +145,9 @@ func TestATailJoinsLinesThatArriveInPieces(t *testing.T) {
 func TestATailKeepsOnlyTheEndOfAFlood(t *testing.T) {
 	tail := NewTail(&repro.Step{})
 	tail.Add(0, repro.Output{Line: 1, Text: []byte(numbered(5000))})
-	if rows := tail.Take(); len(rows) != TailLines || rows[0].Hidden != 5000-TailLines || rows[0].HiddenFrom != 1 || rows[TailLines-1].Number != 5000 {
+	rows := tail.Take()
+	if len(rows) != TailLines || rows[0].Hidden != 5000-TailLines || rows[0].HiddenFrom != 1 ||
+		rows[TailLines-1].Number != 5000 {
 		t.Errorf("got %d rows, from %+v", len(rows), rows[0])
 	}
 }

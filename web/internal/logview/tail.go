@@ -8,8 +8,7 @@ import (
 	"gpurepro/repro"
 )
 
-// TailLines is how many lines a Tail holds for its reader. When more arrive at once, a live page links to the
-// rest.
+// TailLines is how many lines a Tail holds. When more arrive at once, a live page links to the rest.
 const TailLines = 100
 
 // A Tail follows a running step in bounded memory. It keeps the newest lines that began or grew

@@ -20,7 +20,9 @@ func TestAProcessHasItsPeaksAndItsLatestName(t *testing.T) {
 		{Time: 2 * time.Second, Process: 8, Name: "tiny", VmRSS: 1},
 	}}
 	processes, others := Processes(step, 1)
-	if p := processes[0]; others != 1 || p.Name != "main" || p.AddressSpace != 90 || p.Resident != 8 || p.Threads != 4 || p.LastSampled() != 2*time.Second {
+	p := processes[0]
+	if others != 1 || p.Name != "main" || p.AddressSpace != 90 || p.Resident != 8 ||
+		p.Threads != 4 || p.LastSampled() != 2*time.Second {
 		t.Errorf("got %+v and %d others", p, others)
 	}
 }
@@ -49,8 +51,10 @@ func TestSnapshotsCompareByLine(t *testing.T) {
 		return repro.Snapshot{Detail: &repro.ProcessDetail{Status: fields}}
 	}
 	threads, swap := repro.Field{Name: "Threads", Value: "1"}, repro.Field{Name: "VmSwap", Value: "4 kB"}
-	rows := Compare([]repro.Snapshot{status(threads), status(swap, threads)}, func(d *repro.ProcessDetail) []repro.Field { return d.Status })
-	if len(rows) != 2 || rows[0].Changed() || !rows[1].Changed() || !slices.Equal(rows[1].Values, []string{"", "4 kB"}) {
+	rows := Compare([]repro.Snapshot{status(threads), status(swap, threads)},
+		func(d *repro.ProcessDetail) []repro.Field { return d.Status })
+	if len(rows) != 2 || rows[0].Changed() || !rows[1].Changed() ||
+		!slices.Equal(rows[1].Values, []string{"", "4 kB"}) {
 		t.Errorf("got %+v", rows)
 	}
 }
@@ -61,7 +65,8 @@ func TestAChartKeepsABriefSpike(t *testing.T) {
 		repro.Snapshot{Time: 500 * time.Millisecond, VmRSS: 100},
 		repro.Snapshot{Time: 501 * time.Millisecond, VmRSS: 10},
 	).Chart(time.Second)
-	if len(chart) != 1 || chart[0].Highest != "100 B" || chart[0].Line != "M0 90H496V0H496V90H500" || chart[0].Samples != "0=10 B;500=" {
+	if len(chart) != 1 || chart[0].Highest != "100 B" || chart[0].Line != "M0 90H496V0H496V90H500" ||
+		chart[0].Samples != "0=10 B;500=" {
 		t.Errorf("got %+v", chart)
 	}
 }
@@ -71,7 +76,8 @@ func TestTheFirstProcessAndAHungOneAreNeverCrowdedOut(t *testing.T) {
 		{Time: 1, Process: 1, VmRSS: 1}, {Time: 2, Process: 2, VmRSS: 50}, {Time: 3, Process: 3, VmRSS: 90},
 		{Time: 4, Process: 4, VmRSS: 1, Detail: &repro.ProcessDetail{Threads: []repro.Thread{{ID: 4}}}},
 	}}, 3)
-	if ids := []int{processes[0].ID, processes[1].ID, processes[2].ID}; !slices.Equal(ids, []int{1, 3, 4}) || others != 1 {
+	ids := []int{processes[0].ID, processes[1].ID, processes[2].ID}
+	if !slices.Equal(ids, []int{1, 3, 4}) || others != 1 {
 		t.Errorf("got %v and %d others", ids, others)
 	}
 }

@@ -65,15 +65,18 @@ name = "unbuildable"
 repeat = 2
 build = "exit 124"
 symptom.build_error = "x"
-`, "main.c", "#include <stdlib.h>\nint main(int c, char **v) { if (atoi(v[1]) == 7) abort(); }", "run.sh", "#!/bin/sh\necho \"mine: $1\"")
+`, "main.c", "#include <stdlib.h>\nint main(int c, char **v) { if (atoi(v[1]) == 7) abort(); }",
+		"run.sh", "#!/bin/sh\necho \"mine: $1\"")
 	folder := unpack(t, subject(t, reprotest.Script{Repro: r, Values: repro.Values{"count": "7"}}))
 	output, err := runScript(t, folder)
-	for want, times := range map[string]int{"mine: it's \"$x\"\n": 2, "SIGABRT": 1, "--- exit status 124": 2, "/it's $(bad)/": 2, "$ ./main": 1, "not on a terminal": 1} {
+	for want, times := range map[string]int{"mine: it's \"$x\"\n": 2, "SIGABRT": 1, "--- exit status 124": 2,
+		"/it's $(bad)/": 2, "$ ./main": 1, "not on a terminal": 1} {
 		if err != nil || strings.Count(output, want) != times {
 			t.Errorf("%v: %q is not %d times in:\n%s", err, want, times, output)
 		}
 	}
-	if output, err := runScript(t, folder, "nope"); err == nil || !strings.Contains(output, "Choose from:\nfresh copy\n") {
+	output, err = runScript(t, folder, "nope")
+	if err == nil || !strings.Contains(output, "Choose from:\nfresh copy\n") {
 		t.Errorf("an unknown case gave %v:\n%s", err, output)
 	}
 	if shellcheck, err := exec.LookPath("shellcheck"); err == nil {
@@ -84,7 +87,8 @@ symptom.build_error = "x"
 }
 
 func TestRunScriptEndsAHangButNotASlowBuild(t *testing.T) {
-	r := reprotest.Load(t, "timeout = '1s'\nbuild = 'sleep 2'\nrun = \"trap '' TERM; sleep 100 & sleep 100; echo survived >&2\"")
+	r := reprotest.Load(t,
+		"timeout = '1s'\nbuild = 'sleep 2'\nrun = \"trap '' TERM; sleep 100 & sleep 100; echo survived >&2\"")
 	output, err := runScript(t, unpack(t, subject(t, reprotest.Script{Repro: r})))
 	if err != nil || !strings.HasSuffix(output, "survived >&2\n--- still running after 1 s, and so ended\n") {
 		t.Errorf("%v:\n%s", err, output)
@@ -92,7 +96,8 @@ func TestRunScriptEndsAHangButNotASlowBuild(t *testing.T) {
 }
 
 func TestAnUnpackedBundleIsTheSameRepro(t *testing.T) {
-	r := reprotest.Load(t, "run = 'true'", "run.sh", "mine", "README.md", "mine", "evidence/log.txt", "mine", "repro/repro.toml", "mine",
+	r := reprotest.Load(t, "run = 'true'", "run.sh", "mine", "README.md", "mine",
+		"evidence/log.txt", "mine", "repro/repro.toml", "mine",
 		".hidden/rc", "x", "данные.bin", "\x00\xff\r\n", strings.Repeat("long", 60), "")
 	folder := unpack(t, subject(t, reprotest.Script{Repro: r}))
 	if output, err := runScript(t, folder); err != nil {
@@ -110,14 +115,17 @@ func TestAnUnpackedBundleIsTheSameRepro(t *testing.T) {
 func TestABundleHoldsTheEvidence(t *testing.T) {
 	s := split(t)
 	step := s.Record.Steps[1]
-	step.Spans, step.Snapshots = []repro.Span{{Kind: repro.SpanKernel, Name: "gemm", End: 5}}, []repro.Snapshot{{Name: "nvblas"}}
+	step.Spans = []repro.Span{{Kind: repro.SpanKernel, Name: "gemm", End: 5}}
+	step.Snapshots = []repro.Snapshot{{Name: "nvblas"}}
 	folder := unpack(t, s)
 	for name, want := range map[string]string{
 		"README.md": "gpurepro run . --set iterations=1 --set size=1024", "evidence/log.txt": "failed with error=14",
-		"evidence/result.json": `"verdict": "reproduced"`, "evidence/trace.json": "gemm", "evidence/proc.json": "nvblas",
+		"evidence/result.json": `"verdict": "reproduced"`, "evidence/trace.json": "gemm",
+		"evidence/proc.json": "nvblas",
 	} {
 		content, err := os.ReadFile(filepath.Join(folder, name))
-		if err != nil || !bytes.Contains(content, []byte(want)) || filepath.Ext(name) == ".json" && !json.Valid(content) {
+		if err != nil || !bytes.Contains(content, []byte(want)) ||
+			filepath.Ext(name) == ".json" && !json.Valid(content) {
 			t.Errorf("%s: %v: no %q in %.300s", name, err, want, content)
 		}
 	}

@@ -54,7 +54,8 @@ func TestAPostStandsAlone(t *testing.T) {
 		post := Post(s, site)
 		for _, want := range []string{
 			"**Reproduced.** The bug shows in multiply-then-fork, but not in fork-first.", "driver 580.178.04", address,
-			"| `fork-and-exec` | workaround | works |", "child: cublasXtDgemm failed with error=14", "export iterations=1 size=1024",
+			"| `fork-and-exec` | workaround | works |", "child: cublasXtDgemm failed with error=14",
+			"export iterations=1 size=1024",
 			s.Record.Repro.Cases[0].Build, "./nvblas no-fork $size $iterations", string(s.Record.Repro.Files["main.c"]),
 		} {
 			if !strings.Contains(post, want) {
@@ -65,7 +66,8 @@ func TestAPostStandsAlone(t *testing.T) {
 			t.Errorf("%s: folded is %t", site.Name(), folded)
 		}
 	}
-	if post := Post(waiting(t), GitHub); !strings.Contains(post, "**Awaiting approval.**") || !strings.Contains(post, "not run") {
+	post := Post(waiting(t), GitHub)
+	if !strings.Contains(post, "**Awaiting approval.**") || !strings.Contains(post, "not run") {
 		t.Errorf("a waiting run's post:\n%s", post)
 	}
 }
@@ -73,9 +75,11 @@ func TestAPostStandsAlone(t *testing.T) {
 func TestUsersTextCannotChangeAPost(t *testing.T) {
 	with := func(typed string) Subject {
 		line := strings.ReplaceAll(typed, "\n", " ")
-		manifest := fmt.Sprintf("title = %q\nsource = %q\nrun = %q\nsymptom.output = 'bad'", "A "+typed, "https://forum.example/?q="+line, "echo "+typed)
+		manifest := fmt.Sprintf("title = %q\nsource = %q\nrun = %q\nsymptom.output = 'bad'",
+			"A "+typed, "https://forum.example/?q="+line, "echo "+typed)
 		s := subject(t, reprotest.Script{
-			Repro:    reprotest.Load(t, manifest, "a"+strings.NewReplacer("/", "", `\`, "").Replace(line), "first\n"+typed+"\nlast\n"),
+			Repro: reprotest.Load(t, manifest, "a"+strings.NewReplacer("/", "", `\`, "").Replace(line),
+				"first\n"+typed+"\nlast\n"),
 			Attempts: map[string][]reprotest.Attempt{"default": reprotest.Prints("bad " + line)},
 		})
 		s.Result.Machine.GPU = typed
@@ -84,8 +88,10 @@ func TestUsersTextCannotChangeAPost(t *testing.T) {
 	for _, site := range Sites {
 		plain := parse(Post(with("plain"), site))
 		for _, typed := range []string{
-			"`", "```", "x\n````\n# heading", "` a `` b", strings.Repeat("`", 90), "**bold** _it_ ~~x~~ __global__", "<b>x</b> </details> <!--",
-			"[a](https://x.example) ![i](x.png) www.x.example https://x.example", "@someone #12 :smile: &amp;", "a | b \\", "\n\n- item\n\n---", "[quote] $x$",
+			"`", "```", "x\n````\n# heading", "` a `` b", strings.Repeat("`", 90),
+			"**bold** _it_ ~~x~~ __global__", "<b>x</b> </details> <!--",
+			"[a](https://x.example) ![i](x.png) www.x.example https://x.example",
+			"@someone #12 :smile: &amp;", "a | b \\", "\n\n- item\n\n---", "[quote] $x$",
 		} {
 			got := parse(Post(with(typed), site))
 			if !slices.Equal(got.shape, plain.shape) || got.links != 2 {
@@ -102,9 +108,11 @@ func TestUsersTextCannotChangeAPost(t *testing.T) {
 }
 
 func TestAPostFitsItsSiteAndNamesWhatItLeftOut(t *testing.T) {
-	files := []string{"a.csv", strings.Repeat("1,2\n", 5000), "input.bin", "\x00\x01", "main.cu", strings.Repeat("int x;\n", 3000)}
+	files := []string{"a.csv", strings.Repeat("1,2\n", 5000), "input.bin", "\x00\x01",
+		"main.cu", strings.Repeat("int x;\n", 3000)}
 	s := subject(t, reprotest.Script{Repro: reprotest.Load(t, "run = 'x'", files...)})
-	if post := Post(s, StackOverflow); !strings.Contains(post, files[5]) || !strings.HasSuffix(post, "full report: `a.csv`, `input.bin`.\n") {
+	post := Post(s, StackOverflow)
+	if !strings.Contains(post, files[5]) || !strings.HasSuffix(post, "full report: `a.csv`, `input.bin`.\n") {
 		t.Errorf("the post ends %q", post[len(post)-200:])
 	}
 	for i := range 120 {
@@ -121,7 +129,8 @@ func TestAPostFitsItsSiteAndNamesWhatItLeftOut(t *testing.T) {
 }
 
 func TestASymptomsBoundIsGivenAsItsValue(t *testing.T) {
-	r := reprotest.Load(t, "run = 'x'\nparams.most = { default = 5, min = 1, max = 9 }\nsymptom.metrics = [{ pattern = '(.+)', above = '$most' }]")
+	r := reprotest.Load(t, "run = 'x'\nparams.most = { default = 5, min = 1, max = 9 }\n"+
+		"symptom.metrics = [{ pattern = '(.+)', above = '$most' }]")
 	if post := Post(subject(t, reprotest.Script{Repro: r}), GitHub); !strings.Contains(post, "is above 5\n") {
 		t.Errorf("got:\n%s", post)
 	}
@@ -140,7 +149,8 @@ func TestADiagnosisIsSharedWithItsConclusion(t *testing.T) {
 func TestARunThatBrokeOffJudgesNoCase(t *testing.T) {
 	s := split(t)
 	s.Result.State, s.Result.Verdict, s.Result.Reason = repro.Lost, "", "Its agent vanished."
-	if post := Post(s, GitHub); !strings.Contains(post, "| `fork-first` | bug | not judged |") || strings.Contains(post, "Deciding lines") {
+	post := Post(s, GitHub)
+	if !strings.Contains(post, "| `fork-first` | bug | not judged |") || strings.Contains(post, "Deciding lines") {
 		t.Errorf("got:\n%.1000s", post)
 	}
 }

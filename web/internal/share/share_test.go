@@ -43,7 +43,8 @@ func waiting(t testing.TB) Subject {
 }
 
 func crowded(t testing.TB) Subject {
-	manifest := fmt.Sprintf("title = %q\nrun = 'x'\nrepeat = 4\nsymptom.output = 'bad'\n", strings.Repeat("A very long title indeed ", 8))
+	manifest := fmt.Sprintf("title = %q\nrun = 'x'\nrepeat = 4\nsymptom.output = 'bad'\n",
+		strings.Repeat("A very long title indeed ", 8))
 	for i := range 16 {
 		manifest += fmt.Sprintf("[[case]]\nname = '%s %d'\n", strings.Repeat("é", 60), i)
 	}
@@ -68,7 +69,8 @@ func TestDescriptionSaysWhichBugCasesReproduced(t *testing.T) {
 
 func TestALongDescriptionIsCutButKeepsItsCaveats(t *testing.T) {
 	got := Description(crowded(t))
-	if length(got) > 250 || !strings.HasPrefix(got, "Intermittent on No NVIDIA GPU") || !strings.HasSuffix(got, "Uploaded by its author. Built elsewhere.") {
+	if length(got) > 250 || !strings.HasPrefix(got, "Intermittent on No NVIDIA GPU") ||
+		!strings.HasSuffix(got, "Uploaded by its author. Built elsewhere.") {
 		t.Errorf("%d characters: %q", length(got), got)
 	}
 }
@@ -76,7 +78,9 @@ func TestALongDescriptionIsCutButKeepsItsCaveats(t *testing.T) {
 func TestCardsKeepTheirSizeAndMargins(t *testing.T) {
 	subjects := map[string]Subject{"split": split(t), "waiting": waiting(t), "crowded": crowded(t)}
 	for name, title := range map[string]string{
-		"unbroken": strings.Repeat("W", 200), "cyrillic": "Ядро зависает при втором запуске, только на новом драйвере", "chinese": "内核在第二次启动时挂起 CUDA",
+		"unbroken": strings.Repeat("W", 200),
+		"cyrillic": "Ядро зависает при втором запуске, только на новом драйвере",
+		"chinese":  "内核在第二次启动时挂起 CUDA",
 	} {
 		s := split(t)
 		s.Title = title
@@ -119,12 +123,14 @@ func TestWhatTheFontLacksIsNeverDrawnAsBoxes(t *testing.T) {
 }
 
 func TestBadgeCountsConfigurations(t *testing.T) {
-	shown, clean := store.Run{Result: repro.Result{Verdict: repro.Reproduced}}, store.Run{Result: repro.Result{Verdict: repro.NotReproduced}}
+	shown := store.Run{Result: repro.Result{Verdict: repro.Reproduced}}
+	clean := store.Run{Result: repro.Result{Verdict: repro.NotReproduced}}
 	svg := Badge([]store.Run{shown, shown, clean, shown})
 	var badge struct {
 		Texts []string `xml:"g>text"`
 	}
-	if err := xml.Unmarshal(svg, &badge); err != nil || strings.Join(badge.Texts, ": ") != "gpurepro: reproduced on 3 of 4 configurations" {
+	err := xml.Unmarshal(svg, &badge)
+	if err != nil || strings.Join(badge.Texts, ": ") != "gpurepro: reproduced on 3 of 4 configurations" {
 		t.Errorf("%v: %s", err, svg)
 	}
 }

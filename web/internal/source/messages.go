@@ -27,8 +27,7 @@ type Message struct {
 	Place   logview.Place // where the log has it
 }
 
-// compilerMessage matches the form of gcc and clang, "main.c:3:7: error: …", and that of nvcc, "main.cu(3): error:
-// …".
+// compilerMessage matches "main.c:3:7: error: …" from gcc or clang, and "main.cu(3): error: …" from nvcc.
 var compilerMessage = regexp.MustCompile(
 	`^(.+?)(?::(\d+)(?::\d+)?|\((\d+)\)): ((?:fatal |catastrophic )?(error|warning)\b.*)`)
 

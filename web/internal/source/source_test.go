@@ -34,7 +34,8 @@ func TestHighlightingNeverChangesTheText(t *testing.T) {
 
 func TestCUDAIsHighlightedAsCPlusPlus(t *testing.T) {
 	line := Highlight("main.cu", "return 1; // why\n", time.Now().Add(time.Minute))[0]
-	if !slices.Contains(line, Token{Text: "return", Class: "c5"}) || !slices.Contains(line, Token{Text: "// why", Class: "muted"}) {
+	if !slices.Contains(line, Token{Text: "return", Class: "c5"}) ||
+		!slices.Contains(line, Token{Text: "// why", Class: "muted"}) {
 		t.Errorf("got %q", line)
 	}
 }

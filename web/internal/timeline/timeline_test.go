@@ -37,7 +37,8 @@ func traceOf(spans ...repro.Span) *Trace { return Traces(recordOf(spans...))[0] 
 func anySpans(t *rapid.T) []repro.Span {
 	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) repro.Span {
 		start := time.Duration(rapid.IntRange(0, 60).Draw(t, "start"))
-		return kernel(rapid.SampledFrom([]string{"stream 1", "stream 2"}).Draw(t, "lane"), "k", start, start+time.Duration(rapid.IntRange(0, 30).Draw(t, "length")))
+		return kernel(rapid.SampledFrom([]string{"stream 1", "stream 2"}).Draw(t, "lane"), "k", start,
+			start+time.Duration(rapid.IntRange(0, 30).Draw(t, "length")))
 	}), 1, 20).Draw(t, "spans")
 }
 
@@ -46,7 +47,8 @@ func TestOverlapAgreesWithCountingEachInstant(t *testing.T) {
 		spans := anySpans(t)
 		var busy, together time.Duration
 		for at := range time.Duration(100) {
-			running := slices.DeleteFunc(slices.Clone(spans), func(s repro.Span) bool { return at < s.Start || at >= s.End })
+			running := slices.DeleteFunc(slices.Clone(spans),
+				func(s repro.Span) bool { return at < s.Start || at >= s.End })
 			busy, together = busy+time.Duration(min(len(running), 1)), together+time.Duration(min(len(running)/2, 1))
 		}
 		if o := traceOf(spans...).Overlap(); o.Busy != busy || o.Together != together {
@@ -63,14 +65,17 @@ func TestAHeldKernelIsPutDownToItsLoadAndNotToALaterCall(t *testing.T) {
 		call("launch", "C", 2000, 2001), kernel("stream 2", "C", 2002, 3000),
 		call("launch", "B", 2002, 2003), kernel("stream 1", "B", 2004, 3000),
 	).Waits()
-	if len(waits) != 1 || !waits[0].LoadedAtLaunch || !waits[0].OverlappedLater || waits[0].Activity.Name != "lazy kernel loading" || waits[0].Length() != 980 {
+	if len(waits) != 1 || !waits[0].LoadedAtLaunch || !waits[0].OverlappedLater ||
+		waits[0].Activity.Name != "lazy kernel loading" || waits[0].Length() != 980 {
 		t.Errorf("got %+v", waits)
 	}
 }
 
 func TestALateLaunchIsPutDownToWhatTheHostDidFirst(t *testing.T) {
-	spans := []repro.Span{kernel("stream 1", "A", 0, 100), call("copy", "", 5, 900), call("launch", "B", 900, 910), kernel("stream 1", "B", 910, 1000)}
-	if waits := traceOf(spans...).Waits(); len(waits) != 1 || waits[0].LoadedAtLaunch || waits[0].Activity.Name != "copy" || waits[0].ActivityTime != 800 {
+	spans := []repro.Span{kernel("stream 1", "A", 0, 100), call("copy", "", 5, 900),
+		call("launch", "B", 900, 910), kernel("stream 1", "B", 910, 1000)}
+	waits := traceOf(spans...).Waits()
+	if len(waits) != 1 || waits[0].LoadedAtLaunch || waits[0].Activity.Name != "copy" || waits[0].ActivityTime != 800 {
 		t.Errorf("got %+v", waits)
 	}
 	spans = append(spans, span(repro.SpanDriver, "thread 1", "module loading", "", 200, 800))
@@ -80,16 +85,19 @@ func TestALateLaunchIsPutDownToWhatTheHostDidFirst(t *testing.T) {
 }
 
 func TestAWaitWithNoVisibleReasonIsNotExplained(t *testing.T) {
-	trace := traceOf(kernel("stream 1", "A", 0, 500), call("launch", "B", 1, 2), call("synchronize", "", 2, 1000), kernel("stream 2", "B", 500, 1000))
+	trace := traceOf(kernel("stream 1", "A", 0, 500), call("launch", "B", 1, 2),
+		call("synchronize", "", 2, 1000), kernel("stream 2", "B", 500, 1000))
 	if waits := trace.Waits(); len(waits) > 0 {
 		t.Errorf("got %+v", waits)
 	}
 }
 
 func TestTheCallThatInvalidatedACaptureIsAlwaysShown(t *testing.T) {
-	first, again, other, guilty := call("a", "", 0, 1), call("a", "", 2, 3), call("b", "", 4, 5), call("cudaFree", "", 1010, 1020)
+	first, again, other := call("a", "", 0, 1), call("a", "", 2, 3), call("b", "", 4, 5)
+	guilty := call("cudaFree", "", 1010, 1020)
 	first.Error, again.Error, other.Error, guilty.InvalidatedCapture = "x", "x", "y", true
-	trace := traceOf(first, again, other, call("cudaStreamBeginCapture", "", 1000, 1005), guilty, kernel("stream 1", "k", 5000, 9000))
+	trace := traceOf(first, again, other, call("cudaStreamBeginCapture", "", 1000, 1005),
+		guilty, kernel("stream 1", "k", 5000, 9000))
 	failures, others := trace.Failures(1)
 	if len(failures) != 2 || failures[0].Count != 2 || failures[1].Name != "cudaFree" || others != 1 {
 		t.Errorf("got %+v and %d others", failures, others)
@@ -100,7 +108,8 @@ func TestTheCallThatInvalidatedACaptureIsAlwaysShown(t *testing.T) {
 }
 
 func TestLanesHaveTheHostFirstAndNumbersInOrder(t *testing.T) {
-	lanes, _ := traceOf(kernel("stream 13", "k", 0, 1), kernel("stream 7", "k", 0, 1), call("outer", "", 0, 9), call("inner", "", 1, 2)).Lanes()
+	lanes, _ := traceOf(kernel("stream 13", "k", 0, 1), kernel("stream 7", "k", 0, 1),
+		call("outer", "", 0, 9), call("inner", "", 1, 2)).Lanes()
 	var names []string
 	for _, lane := range lanes {
 		names = append(names, lane.Name)
@@ -126,7 +135,8 @@ func TestACrowdIsDrawnAsFewBars(t *testing.T) {
 
 func TestImpossibleTimesStayInRange(t *testing.T) {
 	trace := traceOf(kernel("a", "k", math.MinInt64, math.MaxInt64), kernel("b", "k", 50, -50))
-	if o, view := trace.Overlap(), View([]*Trace{trace}); o.Busy != maxLength || view.Length() <= maxLength || len(Ticks(view, 10)) > 10 {
+	o, view := trace.Overlap(), View([]*Trace{trace})
+	if o.Busy != maxLength || view.Length() <= maxLength || len(Ticks(view, 10)) > 10 {
 		t.Errorf("got %+v in %v", o, view)
 	}
 }
@@ -138,7 +148,8 @@ func TestTheCompactFormHasEachSpanFromTheFocus(t *testing.T) {
 	WriteCompact(&written, recordOf(call("early", "", 10, 20), failed))
 	var got, want any
 	json.Unmarshal(written.Bytes(), &got)
-	json.Unmarshal([]byte(`{"texts": ["call", "early", "", "launch", "k", "returned e"], "traces": {"1": [[[0,10,0,1,2,2, 80,5,0,3,4,5]]]}}`), &want)
+	json.Unmarshal([]byte(`{"texts": ["call", "early", "", "launch", "k", "returned e"],
+		"traces": {"1": [[[0,10,0,1,2,2, 80,5,0,3,4,5]]]}}`), &want)
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %s", &written)
 	}
@@ -170,7 +181,8 @@ func TestAChromeTraceHasEverySpanNestedOnANamedTrack(t *testing.T) {
 				continue
 			}
 			start, end := math.Round(e.Ts*1000), math.Round((e.Ts+e.Dur)*1000)
-			if tracks[track] == nil || slices.ContainsFunc(tracks[track], func(s [2]float64) bool { return start < s[0] || start < s[1] && end > s[1] }) {
+			if tracks[track] == nil || slices.ContainsFunc(tracks[track],
+				func(s [2]float64) bool { return start < s[0] || start < s[1] && end > s[1] }) {
 				t.Fatalf("%+v does not fit on its track, after %v", e, tracks[track])
 			}
 			tracks[track] = append(tracks[track], [2]float64{start, end})
@@ -185,9 +197,11 @@ func TestAChromeTraceHasEverySpanNestedOnANamedTrack(t *testing.T) {
 func TestACrowdShowsTheSpanThatMattersMost(t *testing.T) {
 	failed := call("failed", "", 4, 5)
 	failed.Error = "e"
-	lanes, _ := traceOf(call("a", "", 0, 1), failed, call("b", "", 6, 7), span(repro.SpanCopy, "stream 1", "copy", "", 0, 1), kernel("stream 1", "k", 2, 3)).Lanes()
+	lanes, _ := traceOf(call("a", "", 0, 1), failed, call("b", "", 6, 7),
+		span(repro.SpanCopy, "stream 1", "copy", "", 0, 1), kernel("stream 1", "k", 2, 3)).Lanes()
 	for i, want := range []string{"failed", "k"} {
-		if bars := Bars(lanes[i].Rows[0], Interval{Start: 0, End: 100_000}, 50); len(bars) != 1 || bars[0].Name != want {
+		bars := Bars(lanes[i].Rows[0], Interval{Start: 0, End: 100_000}, 50)
+		if len(bars) != 1 || bars[0].Name != want {
 			t.Errorf("%s is drawn as %+v", lanes[i].Name, bars)
 		}
 	}

@@ -25,7 +25,8 @@ func TestRecordedReportsAreLightAccessibleAndFitAPhone(t *testing.T) {
 	for _, name := range recordingNames {
 		b.Open(serveStill(t, recordedPage(t, name)))
 		showTimeline(b)
-		loaded := browsertest.Eval[int](b, `[...performance.getEntriesByType("navigation"), ...performance.getEntriesByType("resource")]
+		loaded := browsertest.Eval[int](b,
+			`[...performance.getEntriesByType("navigation"), ...performance.getEntriesByType("resource")]
 			.reduce((sum, entry) => sum + (entry.name.startsWith(location.origin) && entry.encodedBodySize || 1e9), 0)`)
 		t.Logf("%s loads %d bytes", name, loaded)
 		if loaded > 100_000 {
@@ -47,11 +48,14 @@ func TestAReportReadsWithoutJavaScript(t *testing.T) {
 	b := browsertest.New(t)
 	b.JavaScript(false)
 	b.Open(serveStill(t, recordedPage(t, "stream-overlap")))
-	wantText(t, b.Text("main"), "Reproduced", "pass 1: B+C 0.00", "lazy kernel loading", "Address space", "__global__ void A", "Compute capability")
+	wantText(t, b.Text("main"), "Reproduced", "pass 1: B+C 0.00", "lazy kernel loading",
+		"Address space", "__global__ void A", "Compute capability")
 	if b.Count(".lane svg.k-kernel") < 17 || b.Count(".series path") == 0 || b.Count("canvas") > 0 {
 		t.Error("the timeline and the charts are not drawn as SVG")
 	}
-	if idle := browsertest.Eval[int](b, `[...document.querySelectorAll("button[type=button]")].filter((e) => e.checkVisibility()).length`); idle > 0 {
+	idle := browsertest.Eval[int](b,
+		`[...document.querySelectorAll("button[type=button]")].filter((e) => e.checkVisibility()).length`)
+	if idle > 0 {
 		t.Errorf("%d buttons are shown that can do nothing", idle)
 	}
 	b.Click(".case .clue")
@@ -78,7 +82,8 @@ func TestASourceLineHasALinkAndTheMachineCanBeCopied(t *testing.T) {
 func TestAMemoryChartGivesTheFiguresUnderThePointer(t *testing.T) {
 	record := scripted(t, findsBoom, reprotest.Prints("boom"))
 	step := record.Steps[0]
-	step.Snapshots = []repro.Snapshot{{Time: step.Began, VmRSS: 1 << 20}, {Time: (step.Began + step.Ended) / 2, VmRSS: 7 << 20}, {Time: step.Ended, VmRSS: 7 << 20}}
+	step.Snapshots = []repro.Snapshot{{Time: step.Began, VmRSS: 1 << 20},
+		{Time: (step.Began + step.Ended) / 2, VmRSS: 7 << 20}, {Time: step.Ended, VmRSS: 7 << 20}}
 	b := browsertest.New(t)
 	b.Resize(1280, 2000)
 	b.Open(serveStill(t, pageOf(record)))
@@ -92,18 +97,21 @@ func TestAMemoryChartGivesTheFiguresUnderThePointer(t *testing.T) {
 func TestOtherPeoplesTextStaysText(t *testing.T) {
 	const markup = `"><img src=x id=planted></title></svg><script>planted=1</script>`
 	text := markup + strings.Repeat("W", 100)
-	manifest := fmt.Sprintf("title = '%[1]s'\nabout = '%[1]s'\nrun = '%[1]s'\nenv = { A = '%[1]s' }\n[symptom]\noutput = 'planted'\n[[case]]\nname = 'default'\nabout = '%[1]s'", text)
+	manifest := fmt.Sprintf("title = '%[1]s'\nabout = '%[1]s'\nrun = '%[1]s'\nenv = { A = '%[1]s' }\n"+
+		"[symptom]\noutput = 'planted'\n[[case]]\nname = 'default'\nabout = '%[1]s'", text)
 	record := scripted(t, manifest, reprotest.Prints(text), "main.c", text)
 	record.Notes, record.Start.Machine = []string{text}, repro.Machine{GPU: text, Driver: text, OpenCL: []string{text}}
 	step := record.Steps[0]
 	step.End.Libraries = []string{text}
 	step.Spans = []repro.Span{
 		{Kind: repro.SpanKernel, Name: text, Detail: text, Lane: text, Start: step.Began, End: step.Began + 5000},
-		{Kind: repro.SpanKind(text), Name: text, Error: text, Lane: "thread 1", Start: step.Began, End: step.Began + 5000},
+		{Kind: repro.SpanKind(text), Name: text, Error: text, Lane: "thread 1",
+			Start: step.Began, End: step.Began + 5000},
 	}
 	fields := []repro.Field{{Name: text, Value: text}}
 	step.Snapshots = []repro.Snapshot{{Name: text, VmRSS: 1, Detail: &repro.ProcessDetail{
-		Status: fields, Mappings: []repro.Mapping{{Name: text, Size: 1}}, Threads: []repro.Thread{{Name: text, State: text, WaitChannel: text}},
+		Status: fields, Mappings: []repro.Mapping{{Name: text, Size: 1}},
+		Threads: []repro.Thread{{Name: text, State: text, WaitChannel: text}},
 	}}}
 	p := pageOf(record)
 	p.Run.Agent, p.Run.Reporter = text, text

@@ -58,7 +58,8 @@ func recordedPage(t testing.TB, name string) ReportPage {
 func pageOf(record *repro.Record) ReportPage {
 	run := store.Run{Result: record.Result(), Agent: "lab", Reporter: "admin", Created: time.Now()}
 	run.ID = "run"
-	return ReportPage{Page: Page{Title: record.Repro.Title}, Report: store.Report{ID: "report", Title: record.Repro.Title}, Run: run, Record: record}
+	return ReportPage{Page: Page{Title: record.Repro.Title},
+		Report: store.Report{ID: "report", Title: record.Repro.Title}, Run: run, Record: record}
 }
 
 func rendered(t testing.TB, c templ.Component) string {
@@ -75,8 +76,10 @@ func servePage(t testing.TB, page func() ReportPage, live http.HandlerFunc) stri
 	mux := http.NewServeMux()
 	mux.Handle("/static/", static.Handler())
 	mux.HandleFunc(runURL, func(w http.ResponseWriter, r *http.Request) { Report(page()).Render(r.Context(), w) })
-	mux.HandleFunc(runURL+"/timeline.json", func(w http.ResponseWriter, _ *http.Request) { timeline.WriteCompact(w, page().Record) })
-	mux.HandleFunc("/api/v1/runs/run/trace.json", func(w http.ResponseWriter, _ *http.Request) { timeline.WriteChromeTrace(w, page().Record) })
+	mux.HandleFunc(runURL+"/timeline.json",
+		func(w http.ResponseWriter, _ *http.Request) { timeline.WriteCompact(w, page().Record) })
+	mux.HandleFunc("/api/v1/runs/run/trace.json",
+		func(w http.ResponseWriter, _ *http.Request) { timeline.WriteChromeTrace(w, page().Record) })
 	mux.HandleFunc(runURL+"/log", func(w http.ResponseWriter, r *http.Request) {
 		log, err := NewLogPage(page(), r.URL.Query())
 		if err != nil {
@@ -103,7 +106,8 @@ func serveStill(t testing.TB, p ReportPage) string {
 // scripted plays a run of a repro with one case, whose attempts the caller gives.
 func scripted(t testing.TB, manifest string, attempts []reprotest.Attempt, files ...string) *repro.Record {
 	t.Helper()
-	return reprotest.Script{Repro: reprotest.Load(t, manifest, files...), Attempts: map[string][]reprotest.Attempt{"default": attempts}}.Record(t)
+	return reprotest.Script{Repro: reprotest.Load(t, manifest, files...),
+		Attempts: map[string][]reprotest.Attempt{"default": attempts}}.Record(t)
 }
 
 var anyTag = regexp.MustCompile(`<[^>]*>`)

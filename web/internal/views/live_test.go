@@ -94,7 +94,8 @@ func (r *playedRun) socket(w http.ResponseWriter, request *http.Request) {
 
 var (
 	started   = repro.Event{Start: &repro.Start{Machine: repro.Machine{GPU: "Test GPU"}}}
-	firstStep = repro.Event{Step: 1, Begin: &repro.Begin{Purpose: repro.Purpose{Case: "default"}, Attempt: 1, Command: "./main"}}
+	firstStep = repro.Event{Step: 1,
+		Begin: &repro.Begin{Purpose: repro.Purpose{Case: "default"}, Attempt: 1, Command: "./main"}}
 )
 
 func printing(line int, text string) repro.Event {
@@ -108,7 +109,8 @@ func TestALivePageFollowsARunToItsVerdict(t *testing.T) {
 	b.WaitText("#reason", "Every machine is busy.")
 	browsertest.Eval[bool](b, "window.neverReloaded = true")
 
-	run.add(started, firstStep, printing(1, "first\n 10%"), repro.Event{Step: 1, Snapshots: []repro.Snapshot{{Process: 9, Name: "main", VmRSS: 5 << 20}}})
+	run.add(started, firstStep, printing(1, "first\n 10%"),
+		repro.Event{Step: 1, Snapshots: []repro.Snapshot{{Process: 9, Name: "main", VmRSS: 5 << 20}}})
 	b.WaitText("#s1-l2", "10%")
 	b.WaitText("#verdict", "Running")
 	b.WaitText("#machine", "Test GPU")
@@ -117,13 +119,16 @@ func TestALivePageFollowsARunToItsVerdict(t *testing.T) {
 	run.dropSockets()
 	run.add(printing(2, "\r100%\n<b>third</b>\n"))
 	b.WaitText("#s1-l3", "<b>third</b>")
-	if got := browsertest.Eval[string](b, `[...document.querySelectorAll("#steps samp")].map((e) => e.textContent).join("|")`); got != "first|100%|<b>third</b>" {
+	got := browsertest.Eval[string](b,
+		`[...document.querySelectorAll("#steps samp")].map((e) => e.textContent).join("|")`)
+	if got != "first|100%|<b>third</b>" {
 		t.Errorf("after reconnecting, the log is %q", got)
 	}
 	b.CheckAccessibility()
 	b.CheckNarrow()
 
-	run.add(repro.Event{Step: 1, End: &repro.End{Exit: 3}}, repro.Event{Attempt: &repro.AttemptSteps{Purpose: firstStep.Begin.Purpose, Run: 1}})
+	run.add(repro.Event{Step: 1, End: &repro.End{Exit: 3}},
+		repro.Event{Attempt: &repro.AttemptSteps{Purpose: firstStep.Begin.Purpose, Run: 1}})
 	b.WaitText("#s1-head", "exited with status 3")
 	b.WaitText(".case", "Symptom")
 	run.add(repro.Event{Finish: &repro.Finish{State: repro.Finished}})
@@ -140,14 +145,17 @@ func TestALiveLogFollowsUntilTheReaderScrollsUp(t *testing.T) {
 
 	for line := 2; line < 1202; line += 100 {
 		run.add(printing(line, strings.Repeat("more\n", 100)))
-		b.WaitUntil(fmt.Sprintf(`document.getElementById("s1-l%d") && steps.scrollHeight - steps.scrollTop - steps.clientHeight < 4`, line+99))
+		b.WaitUntil(fmt.Sprintf(`document.getElementById("s1-l%d") &&
+			steps.scrollHeight - steps.scrollTop - steps.clientHeight < 4`, line+99))
 	}
 	b.WaitText("#steps .gap", "Earlier lines are in the full log")
-	browsertest.Eval[int](b, `new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(steps.scrollTop = 0))))`)
+	browsertest.Eval[int](b,
+		`new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(steps.scrollTop = 0))))`)
 	b.WaitUntil(`!follow.checked`)
 	run.add(printing(1202, "last\n"))
 	b.WaitFor("#s1-l1202")
-	if top := browsertest.Eval[int](b, `new Promise((done) => requestAnimationFrame(() => done(steps.scrollTop)))`); top != 0 {
+	top := browsertest.Eval[int](b, `new Promise((done) => requestAnimationFrame(() => done(steps.scrollTop)))`)
+	if top != 0 {
 		t.Errorf("the log scrolled to %d under its reader", top)
 	}
 }

@@ -43,7 +43,8 @@ func TestALongLogMakesSmallPages(t *testing.T) {
 func TestBinaryOutputAndAHugeLineHarmNothing(t *testing.T) {
 	noise := make([]byte, 1<<20)
 	rand.NewChaCha8([32]byte{}).Read(noise)
-	p := pageOf(scripted(t, findsBoom, reprotest.Prints("boom"+strings.Repeat("y", 10_000_000)+"\n\x00\xff\n"+string(noise))))
+	p := pageOf(scripted(t, findsBoom,
+		reprotest.Prints("boom"+strings.Repeat("y", 10_000_000)+"\n\x00\xff\n"+string(noise))))
 	for _, page := range []string{rendered(t, Report(p)), renderedLog(t, p, "step=1")} {
 		wantText(t, page, "boomyyy", "… 9.5 MiB more", `\x00\xff`)
 		if len(page) > 1<<20 || !utf8.ValidString(page) || strings.ContainsAny(page, "\x00\x1b") {

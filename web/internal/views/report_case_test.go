@@ -47,9 +47,11 @@ func TestACaseWithAttemptsLeftIsNotCalledClean(t *testing.T) {
 }
 
 func TestACaseIsNotJudgedBeforeTheOneThatItIsComparedWith(t *testing.T) {
-	for _, symptom := range []string{"metrics = [{ pattern = 't=(.+)', above = 3, relative_to = 'b' }]", "differs = { pattern = 't=(.+)', from = 'b' }"} {
+	for _, symptom := range []string{"metrics = [{ pattern = 't=(.+)', above = 3, relative_to = 'b' }]",
+		"differs = { pattern = 't=(.+)', from = 'b' }"} {
 		script := reprotest.Script{
-			Repro:    reprotest.Load(t, "run = 'x'\ncase = [{ name = 'a' }, { name = 'b', role = 'control' }]\nsymptom."+symptom),
+			Repro: reprotest.Load(t,
+				"run = 'x'\ncase = [{ name = 'a' }, { name = 'b', role = 'control' }]\nsymptom."+symptom),
 			Attempts: map[string][]reprotest.Attempt{"a": reprotest.Prints("t=9"), "b": reprotest.Prints("t=1")},
 		}
 		wantLabels(t, cutShort(t, script, 1, repro.Running), "Not judged", "Waiting")
@@ -61,15 +63,18 @@ func TestACaseIsNotJudgedBeforeTheOneThatItIsComparedWith(t *testing.T) {
 }
 
 func TestWithNoSymptomNothingIsCalledClean(t *testing.T) {
-	if page := rendered(t, Report(pageOf(scripted(t, "run = 'x'", reprotest.Prints("wrong result"))))); strings.Contains(page, "Clean") {
+	page := rendered(t, Report(pageOf(scripted(t, "run = 'x'", reprotest.Prints("wrong result")))))
+	if strings.Contains(page, "Clean") {
 		t.Errorf("got %s", page)
 	}
 }
 
 func TestAWorkaroundIsNoHelpOnlyIfTheSymptomAlwaysShows(t *testing.T) {
 	wantLabels(t, pageOf(reprotest.Script{
-		Repro:    reprotest.Load(t, "repeat = 2\ncase = [{ name = 'a' }, { name = 'b', role = 'workaround' }, { name = 'c', role = 'workaround' }]\n"+findsBoom),
-		Attempts: map[string][]reprotest.Attempt{"a": reprotest.Prints("boom"), "b": reprotest.Prints("boom"), "c": reprotest.Prints("boom", "fine")},
+		Repro: reprotest.Load(t, "repeat = 2\ncase = [{ name = 'a' }, "+
+			"{ name = 'b', role = 'workaround' }, { name = 'c', role = 'workaround' }]\n"+findsBoom),
+		Attempts: map[string][]reprotest.Attempt{"a": reprotest.Prints("boom"), "b": reprotest.Prints("boom"),
+			"c": reprotest.Prints("boom", "fine")},
 	}.Record(t)), "Symptom", "No help", "Symptom")
 }
 
@@ -100,7 +105,8 @@ func TestEachSymptomNamesAllItsCasesAndGivesItsBound(t *testing.T) {
 params.most = { default = 5, min = 1, max = 9 }
 symptom.metrics = [{ pattern = '(.+)', above = '$most' }]
 case = [{ name = 'a' }, { name = 'b', symptom.exit = 1 }, { name = 'c', symptom.exit = 1 }]`)}.Record(t)
-	want := []repro.Field{{Name: "Symptom", Value: "the figure in /(.+)/ is above 5"}, {Name: "Symptom of b, c", Value: "the exit status is 1"}}
+	want := []repro.Field{{Name: "Symptom", Value: "the figure in /(.+)/ is above 5"},
+		{Name: "Symptom of b, c", Value: "the exit status is 1"}}
 	if got := symptomLines(record); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
@@ -116,9 +122,11 @@ func TestWhatHappenedInAnotherStepIsNotPutDownToTheCase(t *testing.T) {
 	attempts := []reprotest.Attempt{{Output: "main.c:1:1: error: no", BuildFails: true}}
 	p := pageOf(scripted(t, "build = 'cc main.c'\n"+findsBoom, attempts, "main.c", "int a\n"))
 	build := p.Record.Steps[0]
-	build.Suspect, build.End.Stopped, build.Snapshots = "nvcc -G", "we ended it", []repro.Snapshot{{Process: 9, Name: "cicc"}}
+	build.Suspect, build.End.Stopped = "nvcc -G", "we ended it"
+	build.Snapshots = []repro.Snapshot{{Process: 9, Name: "cicc"}}
 	e := gatherEvidence(p)
-	if title := build.Title(); len(e.messages) > 0 || e.memory[0].title() != title || !strings.HasPrefix(e.caveats()[0], title) {
+	title := build.Title()
+	if len(e.messages) > 0 || e.memory[0].title() != title || !strings.HasPrefix(e.caveats()[0], title) {
 		t.Errorf("got messages %v, memory of %s and caveats %q", e.messages, e.memory[0].title(), e.caveats())
 	}
 }
@@ -132,7 +140,8 @@ func TestTheFirstScreenPointsToWhatOtherRunsAdd(t *testing.T) {
 	diagnosis, fixed := recordedPage(t, "stream-overlap-diagnosis").Run, p.Run
 	diagnosis.ID, fixed.Verdict = "diagnosis", repro.NotReproduced
 	p.Runs, p.Standings = append(p.Runs, diagnosis, store.Run{RetryOf: p.Run.ID}), []store.Run{fixed}
-	wantText(t, rendered(t, otherRuns(p)), "reproduced on 0 of 1 configuration", "vanished with CUDA_MODULE_LOADING=EAGER", "another took its place")
+	wantText(t, rendered(t, otherRuns(p)), "reproduced on 0 of 1 configuration",
+		"vanished with CUDA_MODULE_LOADING=EAGER", "another took its place")
 }
 
 func TestCodeThatAwaitsApprovalIsShownWholeWithNothingHidden(t *testing.T) {

@@ -19,11 +19,14 @@ func TestEachRecordedReportExplainsItsBug(t *testing.T) {
 			"first pass overlap=0.00", "The workarounds eager-loading and preload work.", "No help",
 			"C waited for B after lazy kernel loading.", "Later on, the two did overlap.", "overlapping for",
 		},
-		"cusparse-capture":         {"cudaFree invalidated the capture", "cudaLaunchKernel invalidated the capture"},
-		"fork-blas":                {"but not in fork-first", "failed with error=14", "In a forked child, cuda", "cudaErrorInitializationError"},
-		"device-memset":            {"are 0 instead of 0xFFFFFFFF", "all 5 ints are 0xFFFFFFFF"},
-		"opencl-init":              {"was only reserved", "[anonymous, reserved]", "smaps_rollup", "libnvidia-opencl.so"},
-		"stream-overlap-diagnosis": {"The symptom vanished with CUDA_MODULE_LOADING=EAGER", "Vanished", "Broke otherwise", "compute-sanitizer memcheck"},
+		"cusparse-capture": {"cudaFree invalidated the capture", "cudaLaunchKernel invalidated the capture"},
+		"fork-blas": {"but not in fork-first", "failed with error=14",
+			"In a forked child, cuda", "cudaErrorInitializationError"},
+		"device-memset": {"are 0 instead of 0xFFFFFFFF", "all 5 ints are 0xFFFFFFFF"},
+		"opencl-init": {"was only reserved", "[anonymous, reserved]",
+			"smaps_rollup", "libnvidia-opencl.so"},
+		"stream-overlap-diagnosis": {"The symptom vanished with CUDA_MODULE_LOADING=EAGER", "Vanished",
+			"Broke otherwise", "compute-sanitizer memcheck"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			page := rendered(t, Report(recordedPage(t, name)))
@@ -44,7 +47,8 @@ func wantLinksToLand(t *testing.T, page string) {
 
 func TestTheBugIsDrawnAboveItsWorkaround(t *testing.T) {
 	traces := gatherEvidence(recordedPage(t, "fork-blas")).timeline.traces
-	if a, b := traces[0], traces[1]; a.Step.Case != "multiply-then-fork" || b.Step.Case != "fork-and-exec" || !b.unfolded || traces[2].unfolded {
+	a, b := traces[0], traces[1]
+	if a.Step.Case != "multiply-then-fork" || b.Step.Case != "fork-and-exec" || !b.unfolded || traces[2].unfolded {
 		t.Errorf("got %s above %s", a.Step.Case, b.Step.Case)
 	}
 }
@@ -65,10 +69,11 @@ func TestDifferencesBetweenCasesAreMarked(t *testing.T) {
 func TestAPageSaysHowFarItCanBeTrusted(t *testing.T) {
 	end := repro.End{Stopped: "we ended it at the memory limit of 8 GiB", DroppedBytes: 3 << 20}
 	p := pageOf(scripted(t, findsBoom, []reprotest.Attempt{{End: end}}))
-	p.Run.Uploaded, p.Record.Start.Prebuilt = true, true
+	p.Run.Uploaded, p.Run.Prebuilt = true, true
 	wantText(t, rendered(t, Report(p)), "Uploaded by admin", "no summary counts it", "built elsewhere", "not sandboxed",
 		"memory limit of 8 GiB", "3.0 MiB of output is not stored")
-	wantText(t, rendered(t, Report(pageOf(scripted(t, findsBoom, []reprotest.Attempt{{End: repro.End{DroppedSpans: 1200}}})))), "lacks 1,200 events")
+	wantText(t, rendered(t, Report(pageOf(scripted(t, findsBoom,
+		[]reprotest.Attempt{{End: repro.End{DroppedSpans: 1200}}})))), "lacks 1,200 events")
 }
 
 func TestARunThatNeverStartedGivesItsReason(t *testing.T) {
@@ -105,7 +110,8 @@ func TestEveryPartOfARecordingRenders(t *testing.T) {
 
 func TestAFailedBuildShowsTheMessageAtItsLine(t *testing.T) {
 	attempts := []reprotest.Attempt{{Output: "main.c:2:7: error: expected ';'\n1 error detected.", BuildFails: true}}
-	page := rendered(t, Report(pageOf(scripted(t, "build = 'cc main.c'\n"+findsBoom, attempts, "main.c", "int a;\nint b\nint c;\n"))))
+	page := rendered(t,
+		Report(pageOf(scripted(t, "build = 'cc main.c'\n"+findsBoom, attempts, "main.c", "int a;\nint b\nint c;\n"))))
 	_, fromLine, _ := strings.Cut(page, `id="f1-l2"`)
 	untilNext, _, _ := strings.Cut(fromLine, `id="f1-l3"`)
 	wantText(t, untilNext, "error: expected ';'")
@@ -115,13 +121,17 @@ func TestAFailedBuildShowsTheMessageAtItsLine(t *testing.T) {
 
 func TestAHangShowsWhereEachThreadStood(t *testing.T) {
 	record := scripted(t, "run = './main'\n[symptom]\nhang = true", []reprotest.Attempt{{End: repro.End{Hung: true}}})
-	threads := []repro.Thread{{ID: 9, Name: "main", WaitChannel: "futex_wait"}, {ID: 10, WaitChannel: "futex_wait"}, {ID: 11, State: "R (running)"}}
-	record.Steps[0].Snapshots = []repro.Snapshot{{Process: 9, Name: "main", Detail: &repro.ProcessDetail{Threads: threads}}}
-	wantText(t, rendered(t, Report(pageOf(record))), "2 threads waiting in futex_wait, 1 thread in state R (running)", "Threads of main pid 9")
+	threads := []repro.Thread{{ID: 9, Name: "main", WaitChannel: "futex_wait"},
+		{ID: 10, WaitChannel: "futex_wait"}, {ID: 11, State: "R (running)"}}
+	record.Steps[0].Snapshots = []repro.Snapshot{{Process: 9, Name: "main",
+		Detail: &repro.ProcessDetail{Threads: threads}}}
+	wantText(t, rendered(t, Report(pageOf(record))), "2 threads waiting in futex_wait, 1 thread in state R (running)",
+		"Threads of main pid 9")
 }
 
 func TestAnIntermittentBugIsKOfN(t *testing.T) {
-	page := rendered(t, Report(pageOf(scripted(t, "repeat = 1000\n"+findsBoom, reprotest.Prints("fine", "fine", "fine", "boom")))))
+	page := rendered(t,
+		Report(pageOf(scripted(t, "repeat = 1000\n"+findsBoom, reprotest.Prints("fine", "fine", "fine", "boom")))))
 	wantText(t, page, "Intermittent", "Symptom in 250 of 1000 attempts", "Full log of all 1000 steps")
 	wantLinksToLand(t, page)
 	if len(page) > 50_000 {
@@ -130,7 +140,8 @@ func TestAnIntermittentBugIsKOfN(t *testing.T) {
 }
 
 func TestTimesHaveThreeDigits(t *testing.T) {
-	for d, want := range map[time.Duration]string{7: "7 ns", 15_499: "15.5 µs", 999_999: "1 ms", -5_001_000: "-5 ms", 3 * time.Minute: "180 s"} {
+	for d, want := range map[time.Duration]string{7: "7 ns", 15_499: "15.5 µs", 999_999: "1 ms",
+		-5_001_000: "-5 ms", 3 * time.Minute: "180 s"} {
 		if got := strings.ReplaceAll(formatDuration(d), "\u00a0", " "); got != want {
 			t.Errorf("%d is %q, want %q", d, got, want)
 		}
@@ -138,7 +149,8 @@ func TestTimesHaveThreeDigits(t *testing.T) {
 }
 
 func TestMarkdownCannotActOnThePage(t *testing.T) {
-	page := rendered(t, Markdown("# kernel<float> <script>x</script>\n[a](javascript:x) ![b](https://example.com/b.png)"))
+	page := rendered(t,
+		Markdown("# kernel<float> <script>x</script>\n[a](javascript:x) ![b](https://example.com/b.png)"))
 	wantText(t, page, "kernel<float> <script>x</script>", "Image: b")
 	if found := regexp.MustCompile(`<script|<img|<h1|javascript:`).FindString(page); found != "" {
 		t.Errorf("%s is in %s", found, page)
@@ -152,15 +164,19 @@ func busyRecord(t testing.TB, count int) *repro.Record {
 	for i := range count / 2 {
 		name, at := fmt.Sprint("kernel", i%50), step.Began+time.Duration(i)*10*time.Microsecond
 		step.Spans = append(step.Spans,
-			repro.Span{Kind: repro.SpanCall, Name: "cudaLaunchKernel", Detail: name, Lane: "thread 1", Start: at, End: at + 4000},
-			repro.Span{Kind: repro.SpanKernel, Name: name, Lane: fmt.Sprint("stream ", i%4), Start: at + 5000, End: at + 30_000})
+			repro.Span{Kind: repro.SpanCall, Name: "cudaLaunchKernel", Detail: name,
+				Lane: "thread 1", Start: at, End: at + 4000},
+			repro.Span{Kind: repro.SpanKernel, Name: name, Lane: fmt.Sprint("stream ", i%4),
+				Start: at + 5000, End: at + 30_000})
 	}
 	return record
 }
 
 func BenchmarkReport(b *testing.B) {
 	for name, p := range map[string]ReportPage{
-		"preset": recordedPage(b, "stream-overlap"), "100,000 events": pageOf(busyRecord(b, 100_000)), "16 MiB log": pageOf(longRecord(b)),
+		"preset":         recordedPage(b, "stream-overlap"),
+		"100,000 events": pageOf(busyRecord(b, 100_000)),
+		"16 MiB log":     pageOf(longRecord(b)),
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -19,7 +19,8 @@ func shownView(b *browsertest.Browser) (start, length float64) {
 
 // placeOf gives the point in the window at a share of an element's width, in its first row.
 func placeOf(b *browsertest.Browser, selector string, share float64) (x, y float64) {
-	at := browsertest.Eval[[]float64](b, fmt.Sprintf(`((box) => [box.left + %f * box.width, box.top + 9])(document.querySelector(%q).getBoundingClientRect())`, share, selector))
+	at := browsertest.Eval[[]float64](b, fmt.Sprintf(`((box) => [box.left + %f * box.width, box.top + 9])(
+		document.querySelector(%q).getBoundingClientRect())`, share, selector))
 	return at[0], at[1]
 }
 
@@ -47,7 +48,8 @@ func TestTheTimelineZoomsPansAndGivesDetails(t *testing.T) {
 	if dragged, _ := shownView(b); dragged <= zoomedStart {
 		t.Errorf("dragging left went from %.0f to %.0f ns", zoomedStart, dragged)
 	}
-	b.WaitUntil(`new Set([...document.querySelectorAll(".trace[open] .axis")].map((axis) => axis.textContent)).size === 1`)
+	b.WaitUntil(`new Set([...document.querySelectorAll(".trace[open] .axis")]
+		.map((axis) => axis.textContent)).size === 1`)
 
 	b.Click("[data-zoom=reset]")
 	if gotStart, got := shownView(b); gotStart != start || got != length {
@@ -70,7 +72,8 @@ func TestATimelineOf100000EventsReachesEachOne(t *testing.T) {
 	b.Open(serveStill(t, p))
 	showTimeline(b)
 	b.Type(".lanes", "++++++++++++nn")
-	b.WaitUntil(`/^(kernel\d+|cudaLaunchKernel) · .* at 2(49|50)[.\d]*.ms/.test(document.querySelector("trace-timeline [role=status]").textContent)`)
+	b.WaitUntil(`/^(kernel\d+|cudaLaunchKernel) · .* at 2(49|50)[.\d]*.ms/
+		.test(document.querySelector("trace-timeline [role=status]").textContent)`)
 }
 
 func TestATraceTooLargeToZoomPointsToPerfetto(t *testing.T) {
@@ -86,7 +89,8 @@ func TestTheTraceIsHandedToPerfettoOnceItAnswers(t *testing.T) {
 		else window.handed = target + " " + new TextDecoder().decode(message.perfetto.buffer);
 	} }))`)
 	b.Click("[data-perfetto]")
-	b.WaitUntil(`window.handed?.startsWith('https://ui.perfetto.dev {"displayTimeUnit"') && handed.includes("invalidated_capture")`)
+	b.WaitUntil(`window.handed?.startsWith('https://ui.perfetto.dev {"displayTimeUnit"') &&
+		handed.includes("invalidated_capture")`)
 }
 
 // BenchmarkTimelineFrame reports the script's time to draw 100,000 events, while zooming in and out.
@@ -111,8 +115,10 @@ func BenchmarkTimelineFrame(b *testing.B) {
 
 func TestNeitherTheTracersFailureNorAnErrorOfTheControlExplainsTheBug(t *testing.T) {
 	for want, span := range map[string]repro.Span{
-		"This trace is incomplete: API calls are not traced (BUSY).": {Kind: repro.SpanMark, Name: "API calls are not traced", Error: "BUSY"},
-		"cudaStreamQuery returned cudaErrorNotReady.":                {Kind: repro.SpanCall, Name: "cudaStreamQuery", Error: "cudaErrorNotReady"},
+		"This trace is incomplete: API calls are not traced (BUSY).": {Kind: repro.SpanMark,
+			Name: "API calls are not traced", Error: "BUSY"},
+		"cudaStreamQuery returned cudaErrorNotReady.": {Kind: repro.SpanCall,
+			Name: "cudaStreamQuery", Error: "cudaErrorNotReady"},
 	} {
 		p := recordedPage(t, "device-memset")
 		for _, step := range p.Record.Steps {
