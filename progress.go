@@ -38,7 +38,7 @@ func (p progress) show(record *repro.Record, e repro.Event) {
 		fmt.Fprintf(p.to, "%s (%s)\n", step.Ending(), (step.Ended - step.Began).Round(time.Millisecond))
 		if step.Build && !e.End.Succeeded() && !p.verbose {
 			p.showFailure(step)
-			p.showBlemishes(record.Repro.Sources())
+			p.showPasteFlaws(record.Repro.Sources())
 		}
 	case e.Finish != nil && len(record.Steps) > 0:
 		fmt.Fprintln(p.to)
@@ -55,8 +55,8 @@ func (p progress) showFailure(step *repro.Step) {
 	}
 }
 
-// showBlemishes points at what a paste may have put into the code, which a compiler's message seldom names.
-func (p progress) showBlemishes(sources repro.Files) {
+// showPasteFlaws points at what a paste may have put into the code, which a compiler's message seldom names.
+func (p progress) showPasteFlaws(sources repro.Files) {
 	for _, name := range sources.Names() {
 		if !repro.IsText(sources[name]) {
 			continue

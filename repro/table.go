@@ -151,12 +151,12 @@ var listIndex = regexp.MustCompile(`\.\d+\b`)
 
 func displayKey(path string) string { return listIndex.ReplaceAllString(path, "") }
 
-// explainPaste names the blemish behind a syntax error, which a parser only calls a bad character.
+// explainPaste names the paste flaw behind a syntax error, which a parser only calls a bad character.
 func explainPaste(problem *Problem, text []byte) error {
-	_, blemishes := tidy.Repair(text)
-	for _, b := range blemishes {
-		if b.Line == problem.Line {
-			problem.Message += fmt.Sprintf(" (this line has %s, as text pasted from a forum does)", b.What)
+	_, flaws := tidy.Repair(text)
+	for _, flaw := range flaws {
+		if flaw.Line == problem.Line {
+			problem.Message += fmt.Sprintf(" (this line has %s, as text pasted from a forum does)", flaw.What)
 			break
 		}
 	}

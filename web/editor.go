@@ -95,7 +95,7 @@ func (s *Server) editorForm(w http.ResponseWriter, r *http.Request) error {
 	}
 	code, values, err := p.Admit(limits)
 	p.Inspect(limits, err != nil)
-	if err != nil || action == "check" || action == "run" && len(p.Blemishes) > 0 {
+	if err != nil || action == "check" || action == "run" && len(p.PasteFlaws) > 0 {
 		p.Checked = code
 		return s.renderEditor(w, r, p, err)
 	}

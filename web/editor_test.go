@@ -83,7 +83,7 @@ func TestADraftOutlivesTheRateLimit(t *testing.T) {
 	postDraft(s.visitor, fields...).Want(http.StatusTooManyRequests, "wait a minute", "echo typed")
 }
 
-func TestBlemishesStopARunUntilTheAuthorDecides(t *testing.T) {
+func TestPasteFlawsStopARunUntilTheAuthorDecides(t *testing.T) {
 	s := newSite(t)
 	const pasted = "int x;\nputs(“hi”);\n"
 	send := func(action string) testbed.Reply {

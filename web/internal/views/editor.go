@@ -12,8 +12,8 @@ import (
 	"gpurepro/web/internal/draft"
 )
 
-// maxBlemishLines bounds the list for a paste that has a non-breaking space on every line.
-const maxBlemishLines = 200
+// maxFlawLines bounds the list for a paste that has a non-breaking space on every line.
+const maxFlawLines = 200
 
 // An EditorPage shows a draft, and what the last button made of it.
 type EditorPage struct {
@@ -22,24 +22,24 @@ type EditorPage struct {
 	Limits   repro.Limits
 	Runnable bool // some connected machine accepts own code
 
-	Fresh     bool // nothing was posted, so a draft that the browser kept may take its place
-	Adding    bool // an empty file was asked for
-	Proposed  bool // the manifest is ours
-	Checked   *repro.Repro
-	Problem   *repro.Problem
-	Blemishes map[int][]tidy.PasteFlaw // by file
+	Fresh      bool // nothing was posted, so a draft that the browser kept may take its place
+	Adding     bool // an empty file was asked for
+	Proposed   bool // the manifest is ours
+	Checked    *repro.Repro
+	Problem    *repro.Problem
+	PasteFlaws map[int][]tidy.PasteFlaw // by file
 }
 
 // Inspect finds the characters that pasting from a web page added. Set manifestToo if the manifest failed to load:
 // one that loads can have curly quotes only in its prose, where they do no harm.
 func (p *EditorPage) Inspect(limits repro.Limits, manifestToo bool) {
-	p.Blemishes = map[int][]tidy.PasteFlaw{}
+	p.PasteFlaws = map[int][]tidy.PasteFlaw{}
 	if !p.Fits(limits) {
 		return
 	}
 	for i, f := range p.Files {
 		if _, found := f.Repaired(); len(found) > 0 && (manifestToo || f.Name != repro.ManifestName) {
-			p.Blemishes[i] = found[:min(len(found), maxBlemishLines)]
+			p.PasteFlaws[i] = found[:min(len(found), maxFlawLines)]
 		}
 	}
 }
@@ -86,8 +86,8 @@ func (p EditorPage) focus() string {
 		return fmt.Sprint("name-", len(p.Files))
 	}
 	for i := range p.Files {
-		if len(p.Blemishes[i]) > 0 {
-			return fmt.Sprint("blemishes-", i)
+		if len(p.PasteFlaws[i]) > 0 {
+			return fmt.Sprint("paste-flaws-", i)
 		}
 	}
 	return "news"
@@ -99,21 +99,21 @@ func (p EditorPage) marked(file int) string {
 	if file == p.problemFile() && p.Problem.Line > 0 {
 		lines = append(lines, strconv.Itoa(p.Problem.Line))
 	}
-	for _, b := range p.Blemishes[file] {
-		lines = append(lines, strconv.Itoa(b.Line))
+	for _, flaw := range p.PasteFlaws[file] {
+		lines = append(lines, strconv.Itoa(flaw.Line))
 	}
 	return strings.Join(lines, " ")
 }
 
-// blemishPhrases gives each kind once, as in "curly quotes on lines 3, 9".
-func blemishPhrases(blemishes []tidy.PasteFlaw) []string {
+// flawPhrases gives each kind once, as in "curly quotes on lines 3, 9".
+func flawPhrases(flaws []tidy.PasteFlaw) []string {
 	var kinds []string
 	lines := map[string][]string{}
-	for _, b := range blemishes {
-		if lines[b.What] == nil {
-			kinds = append(kinds, b.What)
+	for _, flaw := range flaws {
+		if lines[flaw.What] == nil {
+			kinds = append(kinds, flaw.What)
 		}
-		lines[b.What] = append(lines[b.What], strconv.Itoa(b.Line))
+		lines[flaw.What] = append(lines[flaw.What], strconv.Itoa(flaw.Line))
 	}
 	for i, kind := range kinds {
 		switch numbers := lines[kind]; {

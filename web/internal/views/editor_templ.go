@@ -407,8 +407,8 @@ func draftFile(p EditorPage, i int, f draft.File) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if found := p.Blemishes[i]; len(found) > 0 {
-			id := fmt.Sprint("blemishes-", i)
+		if found := p.PasteFlaws[i]; len(found) > 0 {
+			id := fmt.Sprint("paste-flaws-", i)
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 37, "<div class=\"notice warning spread\" id=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -437,9 +437,9 @@ func draftFile(p EditorPage, i int, f draft.File) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var20 string
-			templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(strings.Join(blemishPhrases(found), "; "))
+			templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(strings.Join(flawPhrases(found), "; "))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/editor.templ`, Line: 89, Col: 88}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/internal/views/editor.templ`, Line: 89, Col: 85}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 			if templ_7745c5c3_Err != nil {
@@ -749,7 +749,7 @@ func draftButtons(p EditorPage) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			if len(p.Blemishes) > 0 {
+			if len(p.PasteFlaws) > 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 70, "<button name=\"action\" value=\"run-as-is\" id=\"run\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
