@@ -21,9 +21,10 @@ type Job struct {
 	MoreGPUs []int        // for a repro that needs several; when empty, the runner picks them
 	Limits   repro.Limits // the zero value means the defaults
 
-	Diagnose    bool   // try the suspects, where an ordinary run records a timeline
-	Prebuilt    string // a folder that stands in for the build
-	SandboxOnly bool   // the code is someone else's
+	Kind        repro.RunKind // one of Kinds
+	Diagnose    bool          // makes a diagnosis of a job that has no Kind
+	Prebuilt    string        // a folder that stands in for the build
+	SandboxOnly bool          // the code is someone else's
 }
 
 var errRunTime = errors.New("the run's time is up")
@@ -50,6 +51,10 @@ type run struct {
 // the repro does, and whatever goes wrong on this machine, is in those events. An error is either
 // emit's own, which ends the run, or a *repro.Problem with the job, which comes before any event.
 func (r *Runner) Run(ctx context.Context, job Job, emit func(repro.Event) error) (err error) {
+	job.Kind = job.Kind.OrDiagnosis(job.Diagnose)
+	if _, known := plans[job.Kind]; !known {
+		return &repro.Problem{Message: fmt.Sprintf("this version of gpurepro cannot do a run of the kind %q; update it", job.Kind)}
+	}
 	if job.Values, err = job.Repro.Resolve(job.Values); err != nil {
 		return err
 	}
@@ -101,11 +106,8 @@ func (x *run) carryOut(ctx context.Context) (finish repro.Finish, err error) {
 	}
 
 	// The verdict is settled. Only a cancellation can take it away now.
-	extra, what := x.traceCases, "timeline"
-	if x.Diagnose {
-		extra, what = x.diagnose, "diagnosis"
-	}
-	switch err = extra(ctx); {
+	what := plans[x.Kind].name
+	switch err = plans[x.Kind].proceed(x, ctx); {
 	case err == nil:
 	case context.Cause(ctx) == errRunTime:
 		x.note("The %s is incomplete, because the run reached its time limit of %s.", what, x.Limits.RunTime)
@@ -152,7 +154,7 @@ func (x *run) plannedSteps() int {
 			steps += c.Repeat
 		}
 	}
-	if x.Diagnose {
+	if x.Kind == repro.DiagnosisRun {
 		return steps + len(suspects.All())*maxTries
 	} else if x.Repro.Trace {
 		return steps + len(x.Repro.Cases)
