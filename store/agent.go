@@ -29,14 +29,16 @@ const selectAgents = `SELECT agents.id, agents.name, owner_id, members.name, pau
 	FROM agents JOIN members ON members.id = owner_id WHERE NOT revoked `
 
 func agentColumns(a *Agent) []any {
-	return []any{&a.ID, &a.Name, &a.OwnerID, &a.Owner, &a.Paused, asJSON{&a.Spared}, asJSON{&a.Hello}, asTime{&a.Seen}}
+	return []any{&a.ID, &a.Name, &a.OwnerID, &a.Owner, &a.Paused,
+		asJSON(&a.Spared), asJSON(&a.Hello), asTime(&a.Seen)}
 }
 
 // CreateAgent registers a machine. The token is not kept, and cannot be shown again.
 func (s *Store) CreateAgent(ctx context.Context, name, ownerID string) (id, token string, err error) {
 	id, token = newID(), newSecret()
 	return id, token, s.write(ctx, func(tx *change) error {
-		_, err := tx.Exec(`INSERT INTO agents (id, name, owner_id, token_hash, created) VALUES (?, ?, ?, ?, ?)`, id, name, ownerID, hashOf(token), now())
+		_, err := tx.Exec(`INSERT INTO agents (id, name, owner_id, token_hash, created) VALUES (?, ?, ?, ?, ?)`,
+			id, name, ownerID, hashOf(token), now())
 		return err
 	})
 }
@@ -47,7 +49,8 @@ func (s *Store) LocalAgentToken(ctx context.Context, ownerID string) (string, er
 	return token, s.write(ctx, func(tx *change) error {
 		_, err := tx.Exec(`
 			INSERT INTO agents (id, name, owner_id, token_hash, local, created)
-				SELECT ?1, 'local', ?2, ?3, true, ?4 WHERE NOT EXISTS (SELECT 1 FROM agents WHERE local AND NOT revoked);
+				SELECT ?1, 'local', ?2, ?3, true, ?4
+				WHERE NOT EXISTS (SELECT 1 FROM agents WHERE local AND NOT revoked);
 			UPDATE agents SET token_hash = ?3 WHERE local AND NOT revoked`, newID(), ownerID, hashOf(token), now())
 		return err
 	})
@@ -71,12 +74,13 @@ func (s *Store) Agents(ctx context.Context) ([]Agent, error) {
 // SawAgent records what an agent says of itself, for its page while it is offline.
 func (s *Store) SawAgent(ctx context.Context, id string, hello wire.Hello) error {
 	hello.Holding = nil
-	return s.updateAgent(ctx, id, `name = coalesce(nullif(?, ''), name), hello = ?, seen = ?`, hello.Name, asJSON{hello}, now())
+	return s.updateAgent(ctx, id, `name = coalesce(nullif(?, ''), name), hello = ?, seen = ?`,
+		hello.Name, asJSON(hello), now())
 }
 
 // ConfigureAgent replaces an agent's settings.
 func (s *Store) ConfigureAgent(ctx context.Context, id string, settings AgentSettings) error {
-	return s.updateAgent(ctx, id, `paused = ?, spared = ?`, settings.Paused, asJSON{settings.Spared})
+	return s.updateAgent(ctx, id, `paused = ?, spared = ?`, settings.Paused, asJSON(settings.Spared))
 }
 
 // RevokeAgent ends an agent's token for good. Its runs stay.
@@ -86,6 +90,7 @@ func (s *Store) RevokeAgent(ctx context.Context, id string) error {
 
 func (s *Store) updateAgent(ctx context.Context, id, assignments string, args ...any) error {
 	return s.write(ctx, func(tx *change) error {
-		return tx.mustAffect(noSuch("agent", id), `UPDATE agents SET `+assignments+` WHERE id = ? AND NOT revoked`, append(args, id)...)
+		return tx.mustAffect(noSuch("agent", id), `UPDATE agents SET `+assignments+` WHERE id = ? AND NOT revoked`,
+			append(args, id)...)
 	})
 }

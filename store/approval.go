@@ -8,9 +8,10 @@ import (
 )
 
 const (
-	// leastUnapproved is what a small report counts as, which bounds their number too.
+	// leastUnapproved is the size that a smaller unapproved report counts as, which bounds their number too.
 	leastUnapproved = 256 << 10
-	// unapprovedShares is how many submitters it takes to fill the room.
+	// unapprovedShares is how many submitters it takes to fill Submission.MaxUnapproved. Each may
+	// have that fraction of it waiting, or one report of any size.
 	unapprovedShares = 16
 )
 
@@ -22,7 +23,8 @@ func (s *Store) Approve(ctx context.Context, reportID, hash, memberID string) er
 		case err != nil:
 			return err
 		case report.Hash != hash:
-			return refuse(ErrConflict, "the approval is for other code than this report has; reload it and review it again")
+			return refuse(ErrConflict,
+				"the approval is for other code than this report has; reload it and review it again")
 		case report.Approved:
 			return nil
 		}
@@ -30,10 +32,12 @@ func (s *Store) Approve(ctx context.Context, reportID, hash, memberID string) er
 		if err != nil {
 			return err
 		}
-		if _, err := tx.Exec(`UPDATE reports SET approved_hash = hash, approver_id = ? WHERE id = ?`, memberID, reportID); err != nil {
+		_, err = tx.Exec(`UPDATE reports SET approved_hash = hash, approver_id = ? WHERE id = ?`, memberID, reportID)
+		if err != nil {
 			return err
 		}
-		released, err := all(ctx, tx, only[string], `UPDATE runs SET state = ?, turn = `+lastTurn+` WHERE report_id = ? AND state = ? RETURNING id`,
+		released, err := all(ctx, tx, only[string],
+			`UPDATE runs SET state = ?, turn = `+lastTurn+` WHERE report_id = ? AND state = ? RETURNING id`,
 			repro.Queued, reportID, repro.AwaitingApproval)
 		for _, runID := range append(released, "") {
 			tx.touched = append(tx.touched, Change{ReportID: reportID, RunID: runID})
@@ -42,38 +46,44 @@ func (s *Store) Approve(ctx context.Context, reportID, hash, memberID string) er
 	})
 }
 
-// boundUnapproved keeps the code that anyone may send within its room, once a submitter has added
-// to it. Reports that no longer wait for a review make way, oldest first.
+// boundUnapproved keeps the code that anyone may send within room, once a submitter has added to
+// it. Reports that no longer wait for a review are removed to that end, oldest first.
 func (tx *change) boundUnapproved(ctx context.Context, submitter string, room repro.Size) error {
-	type held struct {
-		id, waiter string
-		size       repro.Size
+	type unapproved struct {
+		id     string
+		waiter string // the submitter of its waiting run, if it has one
+		size   repro.Size
 	}
-	reports, err := all(ctx, tx, func(h *held) []any { return []any{&h.id, &h.waiter, &h.size} }, `
-		SELECT id, coalesce((SELECT submitter FROM runs WHERE report_id = reports.id AND ended IS NULL), ''), max(length(files), ?)
+	reports, err := all(ctx, tx, func(u *unapproved) []any { return []any{&u.id, &u.waiter, &u.size} }, `
+		SELECT id, coalesce((SELECT submitter FROM runs WHERE report_id = reports.id AND ended IS NULL), ''),
+			max(length(files), ?)
 		FROM reports JOIN sources USING (digest) WHERE approved_hash <> hash ORDER BY number`, leastUnapproved)
 	if err != nil {
 		return err
 	}
 	var total, own repro.Size
 	for _, report := range reports {
-		if total += report.size; report.waiter == submitter {
+		total += report.size
+		if report.waiter == submitter {
 			own += report.size
 		}
 	}
 	if newest := reports[len(reports)-1]; own > newest.size && own > room/unapprovedShares {
-		return refuse(ErrQueueFull, "you have as much code waiting for approval as one visitor may; wait for a review, or cancel some")
+		return refuse(ErrQueueFull,
+			"you have as much code waiting for approval as one visitor may; wait for a review, or cancel some")
 	}
 	for _, report := range reports {
 		if total > room && report.waiter == "" {
-			if err := tx.removeReport(ctx, report.id, "this report was never approved, and was removed to make room"); err != nil {
+			const reason = "this report was never approved, and was removed to make room"
+			if err := tx.removeReport(ctx, report.id, reason); err != nil {
 				return err
 			}
 			total -= report.size
 		}
 	}
 	if total > room {
-		return refuse(ErrQueueFull, "the code that waits for approval has reached this server's limit of %s; try again later, or sign in", room)
+		return refuse(ErrQueueFull,
+			"the code that waits for approval has reached this server's limit of %s; try again later, or sign in", room)
 	}
 	return nil
 }

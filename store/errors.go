@@ -23,7 +23,7 @@ func (r refusal) Error() string { return r.message }
 func (r refusal) Unwrap() error { return r.kind }
 
 func refuse(kind error, format string, args ...any) error {
-	return refusal{kind, fmt.Sprintf(format, args...)}
+	return refusal{kind: kind, message: fmt.Sprintf(format, args...)}
 }
 
 func noSuch(noun, id string) error {

@@ -7,7 +7,8 @@ import (
 	"gpurepro/repro"
 )
 
-// eventsPerRead keeps a slow consumer from holding a reader, and with it the write-ahead log.
+// eventsPerRead is how many events one query fetches. A slow consumer would otherwise hold a
+// connection open, and keep the write-ahead log from being emptied.
 const eventsPerRead = 128
 
 // A RawEvent is an event with the JSON that it came as.
@@ -32,7 +33,7 @@ func (s *Store) AppendEvents(ctx context.Context, runID string, events []RawEven
 	})
 }
 
-// Compressing happens before the transaction, which every other writer waits for.
+// packEvents compresses events. It is called before the transaction, which every other writer waits for.
 func packEvents(events []RawEvent) [][]byte {
 	packed := make([][]byte, len(events))
 	for i, e := range events {
@@ -43,7 +44,10 @@ func packEvents(events []RawEvent) [][]byte {
 
 func (s *Store) appendEvents(ctx context.Context, tx *change, run Run, events []RawEvent, packed [][]byte) error {
 	for i, e := range events {
-		if _, err := tx.Exec(`INSERT INTO events SELECT number, ?, ?, ?, ? FROM runs WHERE id = ?`, e.Seq, e.Kind(), len(e.JSON), packed[i], run.ID); err != nil {
+		_, err := tx.Exec(`
+			INSERT INTO events (run, seq, kind, size, body) SELECT number, ?, ?, ?, ? FROM runs WHERE id = ?`,
+			e.Seq, e.Kind(), len(e.JSON), packed[i], run.ID)
+		if err != nil {
 			return err
 		}
 		if e.Finish != nil {
@@ -74,7 +78,7 @@ func (s *Store) freeze(ctx context.Context, tx *change, run Run, finish *repro.F
 		configuration = result.Machine.Configuration()
 	}
 	_, err = tx.Exec(`UPDATE runs SET state = ?, verdict = ?, result = ?, configuration = ?, ended = ? WHERE id = ?`,
-		result.State, result.Verdict, asJSON{result}, configuration, now(), run.ID)
+		result.State, result.Verdict, asJSON(result), configuration, now(), run.ID)
 	if err != nil {
 		return err
 	}
@@ -88,7 +92,9 @@ func (s *Store) Record(ctx context.Context, run Run, kinds ...repro.EventKind) (
 	return s.record(ctx, s.reader, run, append(slices.Clip(kinds), repro.OutlineEvent))
 }
 
-func (s *Store) record(ctx context.Context, q querier, run Run, kinds []repro.EventKind) (*repro.Record, int64, error) {
+func (s *Store) record(
+	ctx context.Context, q querier, run Run, kinds []repro.EventKind,
+) (*repro.Record, int64, error) {
 	report, err := findReport(ctx, q, run.ReportID)
 	if err != nil {
 		return nil, 0, err
@@ -98,7 +104,7 @@ func (s *Store) record(ctx context.Context, q querier, run Run, kinds []repro.Ev
 		return nil, 0, err
 	}
 	record := &repro.Record{Repro: r, Values: report.Values}
-	// Joined once, since growing a step's million spans batch by batch would copy them five times.
+	// The batches are joined once, since growing a step's million spans bit by bit would copy them five times.
 	batches := map[int][][]repro.Span{}
 	last, err := readEvents(ctx, q, run.ID, 0, kinds, func(e repro.Event) error {
 		if len(e.Spans) == 0 {
@@ -116,18 +122,25 @@ func (s *Store) record(ctx context.Context, q querier, run Run, kinds []repro.Ev
 // RecordSize is how much JSON Record would read.
 func (s *Store) RecordSize(ctx context.Context, run Run, kinds ...repro.EventKind) (repro.Size, error) {
 	return one(ctx, s.reader, only[repro.Size], nil, `SELECT coalesce(sum(size), 0) FROM events
-		WHERE run = (SELECT number FROM runs WHERE id = ?) AND instr(?, kind)`, run.ID, asJSON{append(slices.Clip(kinds), repro.OutlineEvent)})
+		WHERE run = (SELECT number FROM runs WHERE id = ?) AND instr(?, kind)`,
+		run.ID, asJSON(append(slices.Clip(kinds), repro.OutlineEvent)))
 }
 
 // Events visits a run's events after the given number, in order. With no kinds it visits them all.
-func (s *Store) Events(ctx context.Context, runID string, after int64, visit func(repro.Event) error, kinds ...repro.EventKind) (last int64, err error) {
+func (s *Store) Events(
+	ctx context.Context, runID string, after int64, visit func(repro.Event) error, kinds ...repro.EventKind,
+) (last int64, err error) {
 	return readEvents(ctx, s.reader, runID, after, kinds, visit)
 }
 
-func readEvents(ctx context.Context, q querier, runID string, after int64, kinds []repro.EventKind, visit func(repro.Event) error) (int64, error) {
+func readEvents(
+	ctx context.Context, q querier, runID string, after int64, kinds []repro.EventKind, visit func(repro.Event) error,
+) (int64, error) {
 	for {
-		bodies, err := all(ctx, q, only[[]byte], `SELECT body FROM events WHERE run = (SELECT number FROM runs WHERE id = ?1) AND seq > ?2
-			AND (?3 OR instr(?4, kind)) ORDER BY seq LIMIT ?5`, runID, after, len(kinds) == 0, asJSON{kinds}, eventsPerRead)
+		bodies, err := all(ctx, q, only[[]byte], `SELECT body FROM events
+			WHERE run = (SELECT number FROM runs WHERE id = ?1) AND seq > ?2 AND (?3 OR instr(?4, kind))
+			ORDER BY seq LIMIT ?5`,
+			runID, after, len(kinds) == 0, asJSON(kinds), eventsPerRead)
 		if err != nil {
 			return after, err
 		}

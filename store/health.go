@@ -5,7 +5,7 @@ import (
 	"os"
 )
 
-// probeBytes is room for a full batch of events.
+// probeBytes is what the disk must take to count as writable again: room for a full batch of events.
 const probeBytes = 2 << 20
 
 // WriteProblem is why the disk refused a write, or nil if it takes them again. It finds that out

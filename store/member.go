@@ -18,12 +18,13 @@ type Member struct {
 
 const selectMembers = `SELECT members.id, name, admin, members.created FROM members `
 
-func memberColumns(m *Member) []any { return []any{&m.ID, &m.Name, &m.Admin, asTime{&m.Created}} }
+func memberColumns(m *Member) []any { return []any{&m.ID, &m.Name, &m.Admin, asTime(&m.Created)} }
 
 // FirstAdmin returns the administrator that every database has, creating them on the first call.
 func (s *Store) FirstAdmin(ctx context.Context) (admin Member, err error) {
 	err = s.write(ctx, func(tx *change) error {
-		_, err := tx.Exec(`INSERT INTO members (id, name, admin, created) SELECT ?, 'admin', true, ? WHERE NOT EXISTS (SELECT 1 FROM members)`, newID(), now())
+		_, err := tx.Exec(`INSERT INTO members (id, name, admin, created)
+			SELECT ?, 'admin', true, ? WHERE NOT EXISTS (SELECT 1 FROM members)`, newID(), now())
 		if err == nil {
 			admin, err = firstAdmin(ctx, tx)
 		}
@@ -55,41 +56,48 @@ func nameTaken(name string) error {
 // A Removal lists what ended with a membership, by id, so that the agents can be told.
 type Removal struct{ Agents, Runs []string }
 
-// RemoveMember ends a member's sign-ins and tokens, revokes their agents, and stops what was to run
-// on their word. Their reports and ended runs stay.
+// RemoveMember ends a member's sign-ins and tokens, revokes their agents, and stops the runs that
+// they asked for or approved. Their reports and ended runs stay.
 func (s *Store) RemoveMember(ctx context.Context, id string) (removal Removal, err error) {
 	err = s.write(ctx, func(tx *change) error {
 		if first, err := firstAdmin(ctx, tx); err != nil || first.ID == id {
 			return errors.Join(err, refuse(ErrConflict, "the first administrator cannot be removed"))
 		}
-		if err := tx.mustAffect(noSuch("member", id), `UPDATE members SET removed = true WHERE id = ? AND NOT removed`, id); err != nil {
+		err := tx.mustAffect(noSuch("member", id), `UPDATE members SET removed = true WHERE id = ? AND NOT removed`, id)
+		if err != nil {
 			return err
 		}
 		if _, err := tx.Exec(`DELETE FROM tokens WHERE member_id = ?`, id); err != nil {
 			return err
 		}
-		if removal.Runs, err = s.stopRunsOnWordOf(ctx, tx, id); err != nil {
+		removal.Runs, err = s.stopMembersRuns(ctx, tx, id)
+		if err != nil {
 			return err
 		}
-		removal.Agents, err = all(ctx, tx, only[string], `UPDATE agents SET revoked = true WHERE owner_id = ? AND NOT revoked RETURNING id`, id)
+		removal.Agents, err = all(ctx, tx, only[string],
+			`UPDATE agents SET revoked = true WHERE owner_id = ? AND NOT revoked RETURNING id`, id)
 		return err
 	})
 	return removal, err
 }
 
-// stopRunsOnWordOf covers the runs that a member asked for, and all of code that they wrote or approved.
-func (s *Store) stopRunsOnWordOf(ctx context.Context, tx *change, memberID string) (stopped []string, err error) {
-	const vouchedFor = `(reports.preset = '' AND ?1 IN (reports.owner_id, reports.approver_id))`
-	unwatched, err := all(ctx, tx, only[string], `UPDATE reports SET watched = false WHERE watched AND `+vouchedFor+` RETURNING id`, memberID)
+// stopMembersRuns cancels the open runs that a member asked for, and those of code that they wrote
+// or approved. It also ends the watches on such code.
+func (s *Store) stopMembersRuns(ctx context.Context, tx *change, memberID string) (stopped []string, err error) {
+	const theirCode = `(reports.preset = '' AND ?1 IN (reports.owner_id, reports.approver_id))`
+	unwatched, err := all(ctx, tx, only[string],
+		`UPDATE reports SET watched = false WHERE watched AND `+theirCode+` RETURNING id`, memberID)
 	if err != nil {
 		return nil, err
 	}
 	for _, reportID := range unwatched {
 		tx.touched = append(tx.touched, Change{ReportID: reportID})
 	}
-	open, err := all(ctx, tx, entryColumns, selectEntries+`WHERE ended IS NULL AND (submitter = ?1 OR `+vouchedFor+`)`, memberID)
+	open, err := all(ctx, tx, entryColumns,
+		selectEntries+`WHERE ended IS NULL AND (submitter = ?1 OR `+theirCode+`)`, memberID)
 	for _, entry := range open {
-		finish := &repro.Finish{State: repro.Cancelled, Reason: "The member who asked for it, or approved its code, was removed."}
+		const reason = "The member who asked for it, or approved its code, was removed."
+		finish := &repro.Finish{State: repro.Cancelled, Reason: reason}
 		if err := s.freeze(ctx, tx, entry.Run, finish); err != nil {
 			return nil, err
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"gpurepro/repro"
+	"gpurepro/repro/wire"
 )
 
 // A Request asks for one run of a report.
@@ -29,8 +30,8 @@ func (s *Store) Enqueue(ctx context.Context, reportID string, requests ...Reques
 	return runs, err
 }
 
-// lastTurn is the back of the queue. A run begins there, and when one starts, the rest of its lane
-// goes there again, so a long backlog delays another lane by one run.
+// lastTurn is the back of the queue. A new run joins there, and when a run starts, the rest of its
+// lane (see laneOf) goes there again, so a long backlog delays another lane by only one run.
 const lastTurn = `(SELECT coalesce(max(turn), 0) + 1 FROM runs WHERE ended IS NULL AND state = 'queued')`
 
 func (tx *change) enqueue(ctx context.Context, reportID string, requests []Request) ([]Run, error) {
@@ -47,12 +48,15 @@ func (tx *change) enqueue(ctx context.Context, reportID string, requests []Reque
 		if err := tx.checkRoom(ctx, request); err != nil {
 			return nil, err
 		}
-		lane := fmt.Sprint([]any{request.Submitter, report.Needs, request.Agent, request.Configuration})
-		run, err := one(ctx, tx, runColumns, nil, `INSERT INTO runs
-			(id, report_id, state, result, kind, retry_of, want_agent, want_configuration, created, preset_hash, submitter, lane, turn)
-			SELECT ?1, id, ?3, '{}', ?4, ?5, ?6, ?7, ?8, iif(standard, hash, ''), ?9, ?10, `+lastTurn+` FROM reports WHERE id = ?2
+		request.Kind = request.Kind.OrDiagnosis(request.Diagnose)
+		run, err := one(ctx, tx, runColumns, nil, `
+			INSERT INTO runs (id, report_id, state, result, kind, retry_of, want_agent, want_configuration,
+				created, preset_hash, submitter, lane, turn)
+			SELECT ?1, id, ?3, '{}', ?4, ?5, ?6, ?7, ?8, iif(standard, hash, ''), ?9, ?10, `+lastTurn+`
+			FROM reports WHERE id = ?2
 			RETURNING `+runFields,
-			newID(), reportID, state, request.Kind.OrDiagnosis(request.Diagnose), request.retryOf, request.Agent, request.Configuration, now(), request.Submitter, lane)
+			newID(), reportID, state, request.Kind, request.retryOf, request.Agent, request.Configuration,
+			now(), request.Submitter, laneOf(report, request))
 		if err != nil {
 			return nil, err
 		}
@@ -62,6 +66,17 @@ func (tx *change) enqueue(ctx context.Context, reportID string, requests []Reque
 	return runs, nil
 }
 
+// laneOf names a run's lane: the runs of one submitter that wait for the same machines. The queue
+// starts one run of each lane in turn.
+func laneOf(report Report, request Request) string {
+	parts := []any{request.Submitter, report.Needs, request.Agent, request.Configuration}
+	// Lanes are stored, so a run that requires no feature keeps the name that release 1 gave it.
+	if required := wire.Required(request.Kind, report.Features); len(required) > 0 {
+		parts = append(parts, required)
+	}
+	return fmt.Sprint(parts)
+}
+
 func (tx *change) checkRoom(ctx context.Context, request Request) error {
 	if request.MaxWaiting == 0 {
 		return nil
@@ -69,7 +84,8 @@ func (tx *change) checkRoom(ctx context.Context, request Request) error {
 	waiting, err := one(ctx, tx, only[int], nil,
 		`SELECT count(*) FROM runs WHERE ended IS NULL AND started IS NULL AND submitter = ?`, request.Submitter)
 	if err == nil && waiting >= request.MaxWaiting {
-		return refuse(ErrQueueFull, "you have %d runs waiting, which is the limit; let some finish, or cancel them", waiting)
+		return refuse(ErrQueueFull,
+			"you have %d runs waiting, which is the limit; let some finish, or cancel them", waiting)
 	}
 	return err
 }
@@ -89,12 +105,14 @@ func (s *Store) StartRun(ctx context.Context, runID string, taker Taker) error {
 				agent_id = agents.id, agent_name = agents.name, reporter = members.name
 			FROM agents JOIN members ON members.id = agents.owner_id
 			WHERE runs.id = ? AND state = ? AND agents.id = ? AND NOT agents.revoked RETURNING `+runFields,
-			repro.Running, asJSON{repro.Result{Machine: &taker.Machine}}, taker.Machine.Configuration(), now(), taker.Instance, runID, repro.Queued, taker.AgentID)
+			repro.Running, asJSON(repro.Result{Machine: &taker.Machine}), taker.Machine.Configuration(), now(),
+			taker.Instance, runID, repro.Queued, taker.AgentID)
 		if err != nil {
 			return err
 		}
 		tx.touched = append(tx.touched, Change{ReportID: run.ReportID, RunID: runID})
-		_, err = tx.Exec(`UPDATE runs SET turn = `+lastTurn+` WHERE ended IS NULL AND started IS NULL AND submitter = ? AND lane = ?`, run.submitter, run.lane)
+		_, err = tx.Exec(`UPDATE runs SET turn = `+lastTurn+`
+			WHERE ended IS NULL AND started IS NULL AND submitter = ? AND lane = ?`, run.submitter, run.lane)
 		return err
 	})
 }
@@ -114,7 +132,10 @@ func (s *Store) EndRun(ctx context.Context, runID string, state repro.State, rea
 			return refuse(ErrConflict, "the run has already ended, as %s", run.State)
 		}
 		if state == repro.Lost && run.RetryOf == "" {
-			retry := Request{Submitter: run.submitter, Agent: run.WantAgent, Configuration: run.WantConfiguration, Kind: run.Kind, retryOf: run.ID}
+			retry := Request{
+				Submitter: run.submitter, Agent: run.WantAgent, Configuration: run.WantConfiguration,
+				Kind: run.Kind, retryOf: run.ID,
+			}
 			if _, err := tx.enqueue(ctx, run.ReportID, []Request{retry}); err != nil {
 				return err
 			}

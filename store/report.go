@@ -21,23 +21,27 @@ type Report struct {
 	Parent  string // the report that it was forked from, or whose outdated preset it replaces
 	Created time.Time
 
+	Features []repro.Feature // those that its manifest uses
+
 	OwnerID  string // empty for a visitor's
 	Approved bool
 	Watched  bool
 }
 
 const (
-	reportFields = `reports.id, reports.title, reports.preset, reports.hash, reports.digest, reports.needs, reports.params,
-		reports.parent, reports.created, coalesce(reports.owner_id, ''), reports.approved_hash = reports.hash, reports.watched`
+	reportFields = `reports.id, reports.title, reports.preset, reports.hash, reports.digest,
+		reports.needs, reports.features, reports.params, reports.parent, reports.created,
+		coalesce(reports.owner_id, ''), reports.approved_hash = reports.hash, reports.watched`
 	selectReports = `SELECT ` + reportFields + ` FROM reports `
 )
 
 func reportColumns(r *Report) []any {
-	return []any{&r.ID, &r.Title, &r.Preset, &r.Hash, &r.Digest, asJSON{&r.Needs}, asJSON{&r.Values},
-		&r.Parent, asTime{&r.Created}, &r.OwnerID, &r.Approved, &r.Watched}
+	return []any{&r.ID, &r.Title, &r.Preset, &r.Hash, &r.Digest,
+		asJSON(&r.Needs), asJSON(&r.Features), asJSON(&r.Values), &r.Parent, asTime(&r.Created),
+		&r.OwnerID, &r.Approved, &r.Watched}
 }
 
-// A Submission is a report to be.
+// A Submission is what a new report is made from.
 type Submission struct {
 	Repro   *repro.Repro
 	Values  repro.Values // resolved
@@ -55,10 +59,13 @@ type Receipt struct {
 }
 
 // CreateReport stores a report with its first runs.
-func (s *Store) CreateReport(ctx context.Context, submission Submission, requests ...Request) (receipt Receipt, err error) {
+func (s *Store) CreateReport(
+	ctx context.Context, submission Submission, requests ...Request,
+) (receipt Receipt, err error) {
 	source := packSource(submission.Repro.Files)
 	err = s.write(ctx, func(tx *change) error {
-		if receipt, err = tx.insertReport(submission, source); err != nil {
+		receipt, err = tx.insertReport(submission, source)
+		if err != nil {
 			return err
 		}
 		runs, err := tx.enqueue(ctx, receipt.ReportID, requests)
@@ -71,8 +78,9 @@ func (s *Store) CreateReport(ctx context.Context, submission Submission, request
 }
 
 func (tx *change) insertReport(s Submission, files source) (Receipt, error) {
-	receipt := Receipt{newID(), newSecret()}
-	if _, err := tx.Exec(`INSERT OR IGNORE INTO sources VALUES (?, ?)`, files.digest, files.packed); err != nil {
+	receipt := Receipt{ReportID: newID(), ManageToken: newSecret()}
+	_, err := tx.Exec(`INSERT OR IGNORE INTO sources (digest, files) VALUES (?, ?)`, files.digest, files.packed)
+	if err != nil {
 		return receipt, err
 	}
 	approved := ""
@@ -80,10 +88,14 @@ func (tx *change) insertReport(s Submission, files source) (Receipt, error) {
 		approved = s.Repro.Hash
 	}
 	defaults, _ := s.Repro.Resolve(nil)
-	_, err := tx.Exec(`INSERT INTO reports (id, title, preset, hash, digest, needs, params, standard, parent, owner_id, manage_hash, approved_hash, created)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?)`,
-		receipt.ReportID, s.Repro.Title, s.Preset, s.Repro.Hash, files.digest, asJSON{s.Repro.Needs}, asJSON{s.Values},
-		s.Preset != "" && maps.Equal(defaults, s.Values), s.Parent, s.OwnerID, hashOf(receipt.ManageToken), approved, now())
+	standard := s.Preset != "" && maps.Equal(defaults, s.Values)
+	_, err = tx.Exec(`
+		INSERT INTO reports (id, title, preset, hash, digest, needs, features, params,
+			standard, parent, owner_id, manage_hash, approved_hash, created)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?)`,
+		receipt.ReportID, s.Repro.Title, s.Preset, s.Repro.Hash, files.digest,
+		asJSON(s.Repro.Needs), asJSON(s.Repro.Features()), asJSON(s.Values),
+		standard, s.Parent, s.OwnerID, hashOf(receipt.ManageToken), approved, now())
 	if err != nil || approved == "" {
 		return receipt, err
 	}
@@ -98,7 +110,8 @@ func (s *Store) Report(ctx context.Context, id string) (Report, error) {
 func findReport(ctx context.Context, q querier, id string) (Report, error) {
 	report, err := one(ctx, q, reportColumns, noSuch("report", id), selectReports+`WHERE id = ?`, id)
 	if errors.Is(err, ErrNotFound) {
-		if reason, missing := one(ctx, q, only[string], err, `SELECT reason FROM removed_reports WHERE id = ?`, id); missing == nil {
+		reason, missing := one(ctx, q, only[string], err, `SELECT reason FROM removed_reports WHERE id = ?`, id)
+		if missing == nil {
 			err = refuse(ErrRemoved, "%s", reason)
 		}
 	}
@@ -107,7 +120,8 @@ func findReport(ctx context.Context, q querier, id string) (Report, error) {
 
 // ManagedReport gives the id of the report whose author was given the token.
 func (s *Store) ManagedReport(ctx context.Context, token string) (string, error) {
-	return one(ctx, s.reader, only[string], ErrNotFound, `SELECT id FROM reports WHERE manage_hash = ?`, hashOf(token))
+	return one(ctx, s.reader, only[string], ErrNotFound,
+		`SELECT id FROM reports WHERE manage_hash = ?`, hashOf(token))
 }
 
 // RemoveReport deletes a report with its files and runs. Its link then gives the reason.
@@ -131,6 +145,6 @@ func (tx *change) removeReport(ctx context.Context, id, reason string) error {
 		DELETE FROM search WHERE rowid = (SELECT number FROM reports WHERE id = ?1);
 		DELETE FROM reports WHERE id = ?1;
 		DELETE FROM sources WHERE digest = ?2 AND NOT EXISTS (SELECT 1 FROM reports WHERE digest = ?2);
-		INSERT INTO removed_reports VALUES (?1, ?3)`, id, report.Digest, reason)
+		INSERT INTO removed_reports (id, reason) VALUES (?1, ?3)`, id, report.Digest, reason)
 	return err
 }

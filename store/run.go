@@ -27,7 +27,8 @@ type Run struct {
 
 	Created, Started, Ended time.Time
 
-	submitter, lane string
+	submitter string
+	lane      string // see laneOf
 }
 
 const (
@@ -39,16 +40,16 @@ const (
 
 	// counted are the runs that summaries rest on: those with a verdict from an agent.
 	counted = `verdict <> '' AND NOT uploaded`
-	// listLimit bounds a page's list, since anyone may rerun a preset.
+	// listLimit is how many of the latest runs a list has, since anyone may rerun a preset.
 	listLimit = 200
 )
 
-// The result comes first, because the id and state in their own columns override it.
+// runColumns reads the result first, because the id and state in their own columns override it.
 func runColumns(r *Run) []any {
-	return []any{asJSON{&r.Result}, &r.ID, &r.State, &r.ReportID, &r.Kind, &r.Diagnose,
+	return []any{asJSON(&r.Result), &r.ID, &r.State, &r.ReportID, &r.Kind, &r.Diagnose,
 		&r.Uploaded, &r.RetryOf, &r.WantAgent, &r.WantConfiguration,
 		&r.AgentID, &r.Instance, &r.Agent, &r.Reporter,
-		asTime{&r.Created}, asTime{&r.Started}, asTime{&r.Ended}, &r.submitter, &r.lane}
+		asTime(&r.Created), asTime(&r.Started), asTime(&r.Ended), &r.submitter, &r.lane}
 }
 
 // An Entry is a run with its report, as lists show it.
@@ -57,7 +58,8 @@ type Entry struct {
 	Run    Run
 }
 
-const selectEntries = `SELECT ` + reportFields + `, ` + runFields + ` FROM runs JOIN reports ON reports.id = runs.report_id `
+const selectEntries = `SELECT ` + reportFields + `, ` + runFields + `
+	FROM runs JOIN reports ON reports.id = runs.report_id `
 
 func entryColumns(e *Entry) []any { return append(reportColumns(&e.Report), runColumns(&e.Run)...) }
 
@@ -70,37 +72,44 @@ func findRun(ctx context.Context, q querier, id string) (Run, error) {
 
 // Runs lists a report's latest runs, newest first.
 func (s *Store) Runs(ctx context.Context, reportID string) ([]Run, error) {
-	return all(ctx, s.reader, runColumns, selectRuns+`WHERE report_id = ? ORDER BY number DESC LIMIT ?`, reportID, listLimit)
+	return all(ctx, s.reader, runColumns,
+		selectRuns+`WHERE report_id = ? ORDER BY number DESC LIMIT ?`, reportID, listLimit)
 }
 
 // leadingRun picks the run that a report's permalink shows. A link posted for a verdict keeps
 // showing that verdict, so it is the first run that showed the bug, or else the first with any
 // verdict, or else the latest.
 const leadingRun = `(SELECT number FROM runs WHERE report_id = reports.id
-	ORDER BY verdict = '', uploaded, verdict NOT IN ('reproduced', 'intermittent'), ended IS NOT NULL, iif(verdict = '', -number, number) LIMIT 1)`
+	ORDER BY verdict = '', uploaded, verdict NOT IN ('reproduced', 'intermittent'),
+		ended IS NOT NULL, iif(verdict = '', -number, number) LIMIT 1)`
 
-const selectLeading = `SELECT ` + reportFields + `, ` + runFields + ` FROM reports CROSS JOIN runs ON runs.number = ` + leadingRun + ` `
+const selectLeading = `SELECT ` + reportFields + `, ` + runFields + `
+	FROM reports CROSS JOIN runs ON runs.number = ` + leadingRun + ` `
 
 // LeadingRun finds the run that a report's permalink shows.
 func (s *Store) LeadingRun(ctx context.Context, reportID string) (Run, error) {
-	entry, err := one(ctx, s.reader, entryColumns, noSuch("report", reportID), selectLeading+`WHERE reports.id = ?`, reportID)
+	entry, err := one(ctx, s.reader, entryColumns, noSuch("report", reportID),
+		selectLeading+`WHERE reports.id = ?`, reportID)
 	return entry.Run, err
 }
 
 // RecentReports lists the newest listed reports, each with its leading run.
 func (s *Store) RecentReports(ctx context.Context, limit int) ([]Entry, error) {
-	return all(ctx, s.reader, entryColumns, selectLeading+`WHERE approved_hash = hash ORDER BY reports.number DESC LIMIT ?`, limit)
+	return all(ctx, s.reader, entryColumns,
+		selectLeading+`WHERE approved_hash = hash ORDER BY reports.number DESC LIMIT ?`, limit)
 }
 
 // AgentHistory lists the runs that an agent took most recently.
 func (s *Store) AgentHistory(ctx context.Context, agentID string, limit int) ([]Entry, error) {
-	return all(ctx, s.reader, entryColumns, selectEntries+`WHERE agent_id = ? AND agent_id <> '' ORDER BY runs.number DESC LIMIT ?`, agentID, limit)
+	return all(ctx, s.reader, entryColumns,
+		selectEntries+`WHERE agent_id = ? AND agent_id <> '' ORDER BY runs.number DESC LIMIT ?`, agentID, limit)
 }
 
 // Standings gives a report's latest counted run on each configuration, newest first.
 func (s *Store) Standings(ctx context.Context, reportID string) ([]Run, error) {
 	return all(ctx, s.reader, runColumns, selectRuns+`WHERE number IN
-		(SELECT max(number) FROM runs WHERE report_id = ? AND `+counted+` GROUP BY configuration) ORDER BY number DESC LIMIT ?`, reportID, listLimit)
+		(SELECT max(number) FROM runs WHERE report_id = ? AND `+counted+` GROUP BY configuration)
+		ORDER BY number DESC LIMIT ?`, reportID, listLimit)
 }
 
 // PresetStandings is Standings across all reports of a preset with its default parameters. Those
@@ -108,6 +117,8 @@ func (s *Store) Standings(ctx context.Context, reportID string) ([]Run, error) {
 func (s *Store) PresetStandings(ctx context.Context, hash string) ([]Run, error) {
 	const ofPreset = `FROM runs WHERE preset_hash = ?1 AND preset_hash <> '' AND verdict <> ''`
 	return all(ctx, s.reader, runColumns, `WITH RECURSIVE seen (name) AS (
-			SELECT '' UNION ALL SELECT (SELECT min(configuration) `+ofPreset+` AND configuration > name) FROM seen WHERE name IS NOT NULL)
-		`+selectRuns+`WHERE number IN (SELECT (SELECT max(number) `+ofPreset+` AND configuration = name) FROM seen) ORDER BY number DESC LIMIT ?2`, hash, listLimit)
+			SELECT '' UNION ALL
+			SELECT (SELECT min(configuration) `+ofPreset+` AND configuration > name) FROM seen WHERE name IS NOT NULL)
+		`+selectRuns+`WHERE number IN (SELECT (SELECT max(number) `+ofPreset+` AND configuration = name) FROM seen)
+		ORDER BY number DESC LIMIT ?2`, hash, listLimit)
 }

@@ -12,7 +12,9 @@ import (
 )
 
 const (
+	// maxQueryWords is how many words of a search count. The rest are ignored.
 	maxQueryWords = 32
+	// maxCluesBytes is how much of a report's deciding lines, over all its runs, can be searched.
 	maxCluesBytes = 32 << 10
 )
 
@@ -35,9 +37,12 @@ func (f Filter) facet() string {
 func (s *Store) Search(ctx context.Context, text string, filter Filter, offset, limit int) ([]Entry, error) {
 	var terms []string
 	// Only letters and digits get through, so no text is a syntax error.
-	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) })
+	words := strings.FieldsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r)
+	})
+	words = words[:min(len(words), maxQueryWords)]
 	if len(words) > 0 {
-		terms = append(terms, `{title about clues} : ("`+strings.Join(words[:min(len(words), maxQueryWords)], `" "`)+`")`)
+		terms = append(terms, `{title about clues} : ("`+strings.Join(words, `" "`)+`")`)
 	} else if strings.TrimSpace(text) != "" {
 		return nil, nil
 	}
@@ -45,7 +50,8 @@ func (s *Store) Search(ctx context.Context, text string, filter Filter, offset, 
 		terms = append(terms, "facets : "+filter.facet())
 	}
 	return all(ctx, s.reader, entryColumns, selectLeading+`WHERE reports.number IN
-		(SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ? OFFSET ?) ORDER BY reports.number DESC`,
+		(SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ? OFFSET ?)
+		ORDER BY reports.number DESC`,
 		strings.Join(terms, " AND "), limit, offset)
 }
 
@@ -54,16 +60,20 @@ type FilterChoices struct{ GPUs, Drivers []string }
 
 // FilterChoices lists what agents have reported a verdict on.
 func (s *Store) FilterChoices(ctx context.Context) (choices FilterChoices, err error) {
-	if choices.GPUs, err = all(ctx, s.reader, only[string], `SELECT DISTINCT gpu FROM seen_machines ORDER BY 1 LIMIT ?`, listLimit); err != nil {
+	choices.GPUs, err = all(ctx, s.reader, only[string],
+		`SELECT DISTINCT gpu FROM seen_machines ORDER BY 1 LIMIT ?`, listLimit)
+	if err != nil {
 		return choices, err
 	}
-	choices.Drivers, err = all(ctx, s.reader, only[string], `SELECT DISTINCT driver FROM seen_machines ORDER BY 1 DESC LIMIT ?`, listLimit)
+	choices.Drivers, err = all(ctx, s.reader, only[string],
+		`SELECT DISTINCT driver FROM seen_machines ORDER BY 1 DESC LIMIT ?`, listLimit)
 	return choices, err
 }
 
 // index lists a report. Only approved ones are in the index, so no search can show the others.
 func (tx *change) index(reportID string, r *repro.Repro) error {
-	_, err := tx.Exec(`INSERT INTO search (rowid, title, about, clues, facets) SELECT number, title || ' ' || preset, ?, '', ? FROM reports WHERE id = ?`,
+	_, err := tx.Exec(`INSERT INTO search (rowid, title, about, clues, facets)
+		SELECT number, title || ' ' || preset, ?, '', ? FROM reports WHERE id = ?`,
 		r.About, Filter{}.facet(), reportID)
 	return err
 }
@@ -92,12 +102,15 @@ func (tx *change) indexResult(ctx context.Context, run Run, result repro.Result)
 	}
 	if machine := result.Machine; !run.Uploaded {
 		updated.facets = withFacets(stored.facets, result.Verdict, *machine)
-		if _, err := tx.Exec(`INSERT OR IGNORE INTO seen_machines SELECT ?1, ?2 WHERE ?1 <> ''`, machine.GPU, machine.Driver); err != nil {
+		_, err := tx.Exec(`INSERT OR IGNORE INTO seen_machines (gpu, driver) SELECT ?1, ?2 WHERE ?1 <> ''`,
+			machine.GPU, machine.Driver)
+		if err != nil {
 			return err
 		}
 	}
 	if updated != stored {
-		_, err = tx.Exec(`UPDATE search SET clues = ?, facets = ? WHERE rowid = ?`, updated.clues, updated.facets, stored.number)
+		_, err = tx.Exec(`UPDATE search SET clues = ?, facets = ? WHERE rowid = ?`,
+			updated.clues, updated.facets, stored.number)
 	}
 	return err
 }
@@ -107,7 +120,7 @@ func withFacets(stored string, verdict repro.Verdict, machine repro.Machine) str
 	for _, v := range []repro.Verdict{"", verdict} {
 		for _, gpu := range []string{"", machine.GPU} {
 			for _, driver := range []string{"", machine.Driver} {
-				facets = append(facets, Filter{v, gpu, driver}.facet())
+				facets = append(facets, Filter{Verdict: v, GPU: gpu, Driver: driver}.facet())
 			}
 		}
 	}

@@ -15,7 +15,7 @@ type source struct {
 
 func packSource(files repro.Files) source {
 	text, _ := json.Marshal(files) // any bytes can be written
-	return source{files.Digest(), pack(text)}
+	return source{digest: files.Digest(), packed: pack(text)}
 }
 
 // Repro loads a report's files.
@@ -27,7 +27,8 @@ func (s *Store) loadRepro(ctx context.Context, q querier, report Report) (*repro
 	if r, ok := s.repros.Get(report.Digest); ok {
 		return r, nil
 	}
-	// Many callers at once would each hold megabytes. A transaction is alone already, and must not wait for them.
+	// Readers load one at a time, since each would hold megabytes. Transactions already run one at a
+	// time, and must not wait for readers.
 	if _, writing := q.(*change); !writing {
 		s.loading.Lock()
 		defer s.loading.Unlock()
@@ -35,7 +36,8 @@ func (s *Store) loadRepro(ctx context.Context, q querier, report Report) (*repro
 			return r, nil
 		}
 	}
-	packed, err := one(ctx, q, only[[]byte], noSuch("report", report.ID), `SELECT files FROM sources WHERE digest = ?`, report.Digest)
+	packed, err := one(ctx, q, only[[]byte], noSuch("report", report.ID),
+		`SELECT files FROM sources WHERE digest = ?`, report.Digest)
 	if err != nil {
 		return nil, err
 	}

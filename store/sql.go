@@ -68,9 +68,11 @@ func (tx *change) mustAffect(missing error, query string, args ...any) error {
 func now() int64 { return time.Now().UnixMilli() }
 
 // asTime scans a column of Unix milliseconds. NULL is the zero time.
-type asTime struct{ *time.Time }
+func asTime(t *time.Time) timeColumn { return timeColumn{Time: t} }
 
-func (t asTime) Scan(column any) error {
+type timeColumn struct{ *time.Time }
+
+func (t timeColumn) Scan(column any) error {
 	if milliseconds, ok := column.(int64); ok {
 		*t.Time = time.UnixMilli(milliseconds).UTC()
 	}
@@ -78,21 +80,24 @@ func (t asTime) Scan(column any) error {
 }
 
 // asJSON reads or writes a column of JSON text.
-type asJSON struct{ value any }
+func asJSON(value any) jsonColumn { return jsonColumn{value: value} }
 
-func (j asJSON) Scan(column any) error {
+type jsonColumn struct{ value any }
+
+func (j jsonColumn) Scan(column any) error {
 	text, _ := column.(string)
 	return json.Unmarshal([]byte(text), j.value)
 }
 
-func (j asJSON) Value() (driver.Value, error) {
+func (j jsonColumn) Value() (driver.Value, error) {
 	text, err := json.Marshal(j.value)
 	return string(text), err
 }
 
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20), zstd.WithEncoderConcurrency(2))
+		encoder, _ := zstd.NewWriter(nil,
+			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20), zstd.WithEncoderConcurrency(2))
 		return encoder
 	})
 	decompressor = sync.OnceValue(func() *zstd.Decoder {
@@ -116,7 +121,7 @@ func newID() string { return strings.ToLower(rand.Text()[:12]) }
 
 func newSecret() string { return "gpr_" + strings.ToLower(rand.Text()) }
 
-// Secrets are long and random, so a plain hash is as good as a slow one.
+// hashOf is a plain hash, which is as good as a slow one because secrets are long and random.
 func hashOf(secret string) []byte {
 	sum := sha256.Sum256([]byte(secret))
 	return sum[:]

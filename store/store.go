@@ -23,7 +23,18 @@ import (
 // FileName is the database's name inside a data folder.
 const FileName = "gpurepro.db"
 
+// readers is how many queries may run at once, beside the one writer.
 const readers = 4
+
+// cachedRepros is how many loaded repros are kept in memory. Each may hold megabytes.
+const cachedRepros = 16
+
+const writerOptions = "_txlock=immediate" +
+	"&_pragma=journal_mode(WAL)" +
+	"&_pragma=journal_size_limit(67108864)" + // the log shrinks back to 64 MiB after a large commit
+	"&_pragma=synchronous(FULL)" + // a commit is on disk when it returns
+	"&_pragma=foreign_keys(ON)" +
+	"&_pragma=recursive_triggers(ON)" // or REPLACE would delete an ended run unseen by the triggers
 
 // A Store is an open database.
 type Store struct {
@@ -46,7 +57,7 @@ type Change struct {
 
 // Open creates or upgrades the database at path. It refuses one from a newer release untouched.
 func Open(ctx context.Context, path string) (*Store, error) {
-	writing := connect(path, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)&_pragma=journal_size_limit(67108864)", 1)
+	writing := connect(path, writerOptions, 1)
 	var conn *sql.Conn
 	err := migrate(ctx, writing, path)
 	if err == nil {
@@ -57,12 +68,18 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
 	reading := connect(path, "_pragma=query_only(ON)", readers)
-	repros, _ := lru.New[string, *repro.Repro](16)
-	return &Store{path: path, pools: []*sql.DB{reading, writing}, writer: newWriter(conn), reader: &statements{on: reading}, repros: repros}, nil
+	repros, _ := lru.New[string, *repro.Repro](cachedRepros)
+	return &Store{
+		path: path, pools: []*sql.DB{reading, writing}, repros: repros,
+		writer: newWriter(conn), reader: &statements{on: reading},
+	}, nil
 }
 
 func connect(path, options string, connections int) *sql.DB {
-	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: "_pragma=busy_timeout(10000)&" + options}
+	address := url.URL{
+		Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path),
+		RawQuery: "_pragma=busy_timeout(10000)&" + options,
+	}
 	db, _ := sql.Open("sqlite", address.String()) // fails only for an unknown driver
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
@@ -80,7 +97,8 @@ func migrate(ctx context.Context, db *sql.DB, path string) error {
 		return err
 	}
 	if known := steps[len(steps)-1].Version; found > known {
-		return fmt.Errorf("it has format %d, from a newer release, and this one reads up to %d; upgrade gpurepro", found, known)
+		return fmt.Errorf("it has format %d, from a newer release, and this one reads up to %d; upgrade gpurepro",
+			found, known)
 	}
 	_, err = provider.Up(ctx)
 	return err
@@ -94,7 +112,8 @@ func storedVersion(ctx context.Context, path string) (version int64, err error) 
 	db := connect(path, "mode=ro", 1)
 	defer db.Close()
 	var versioned bool
-	if err := db.QueryRowContext(ctx, `SELECT count(*) FROM sqlite_schema WHERE name = 'goose_db_version'`).Scan(&versioned); err != nil || !versioned {
+	err = db.QueryRowContext(ctx, `SELECT count(*) FROM sqlite_schema WHERE name = 'goose_db_version'`).Scan(&versioned)
+	if err != nil || !versioned {
 		return 0, err
 	}
 	err = db.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM goose_db_version`).Scan(&version)

@@ -31,12 +31,15 @@ func openNew(t *testing.T) *Store {
 func startRun(t *testing.T, s *Store) (Run, []RawEvent) {
 	ctx, code := t.Context(), reprotest.Load(t, "run = 'true'\nsymptom.output = 'boom'")
 	admin := must(s.FirstAdmin(ctx))
-	run := must(s.LeadingRun(ctx, must(s.CreateReport(ctx, Submission{Repro: code, OwnerID: admin.ID}, Request{})).ReportID))
+	receipt := must(s.CreateReport(ctx, Submission{Repro: code, OwnerID: admin.ID}, Request{}))
+	run := must(s.LeadingRun(ctx, receipt.ReportID))
 	agent, _, err := s.CreateAgent(ctx, "box", admin.ID)
 	must(0, errors.Join(err, s.StartRun(ctx, run.ID, Taker{AgentID: agent})))
 	var events []RawEvent
-	for _, e := range (reprotest.Script{Repro: code, Attempts: map[string][]reprotest.Attempt{code.Cases[0].Name: reprotest.Prints("boom")}}).Events() {
-		events = append(events, RawEvent{e, must(json.Marshal(e))})
+	attempts := map[string][]reprotest.Attempt{code.Cases[0].Name: reprotest.Prints("boom")}
+	script := reprotest.Script{Repro: code, Machine: repro.Machine{GPU: "Test GPU"}, Attempts: attempts}
+	for _, e := range script.Events() {
+		events = append(events, RawEvent{Event: e, JSON: must(json.Marshal(e))})
 	}
 	return run, events
 }
@@ -67,11 +70,11 @@ func TestARefusedChangeTakesNothingFromThoseThatShareItsCommit(t *testing.T) {
 	s := openNew(t)
 	errs := make([]error, 6)
 	var writers sync.WaitGroup
-	s.writer.turn.Lock()
+	s.writer.committing.Lock()
 	for i := range errs {
 		writers.Go(func() {
 			errs[i] = s.write(t.Context(), func(tx *change) error {
-				must(tx.Exec(`INSERT INTO removed_reports VALUES (?, '')`, strconv.Itoa(i)))
+				must(tx.Exec(`INSERT INTO removed_reports (id, reason) VALUES (?, '')`, strconv.Itoa(i)))
 				return []error{nil, ErrConflict}[i%2]
 			})
 		})
@@ -81,11 +84,12 @@ func TestARefusedChangeTakesNothingFromThoseThatShareItsCommit(t *testing.T) {
 		defer s.writer.queuing.Unlock()
 		return len(s.writer.queue) == len(errs)
 	})
-	s.writer.turn.Unlock()
+	s.writer.committing.Unlock()
 	writers.Wait()
 
 	kept := s.ask(t, `SELECT group_concat(id, '' ORDER BY id) FROM removed_reports`)
-	if want := []error{nil, ErrConflict, nil, ErrConflict, nil, ErrConflict}; kept != "024" || !slices.Equal(errs, want) {
+	want := []error{nil, ErrConflict, nil, ErrConflict, nil, ErrConflict}
+	if kept != "024" || !slices.Equal(errs, want) {
 		t.Errorf("kept %s, with the errors %v", kept, errs)
 	}
 }
@@ -95,16 +99,16 @@ func TestNothingChangesAnEndedRun(t *testing.T) {
 	run, events := startRun(t, s)
 	must(0, s.AppendEvents(ctx, run.ID, events))
 
-	for _, err := range []error{s.AppendEvents(ctx, run.ID, events[1:2]), s.EndRun(ctx, run.ID, repro.Lost, "late"), s.StartRun(ctx, run.ID, Taker{AgentID: run.AgentID})} {
+	for _, err := range []error{
+		s.AppendEvents(ctx, run.ID, events[1:2]),
+		s.EndRun(ctx, run.ID, repro.Lost, "late"),
+		s.StartRun(ctx, run.ID, Taker{AgentID: run.AgentID}),
+	} {
 		if !errors.Is(err, ErrConflict) {
 			t.Errorf("got %v", err)
 		}
 	}
-	for _, statement := range []string{`UPDATE runs SET verdict = 'not-reproduced'`, `INSERT INTO events SELECT number, 99, 'output', 0, x'' FROM runs`} {
-		if _, err := s.writer.statements.Exec(statement); err == nil {
-			t.Errorf("the database allowed %s", statement)
-		}
-	}
+	wantEndedRunsFrozen(t, s)
 	if got := must(s.Run(ctx, run.ID)); got.Verdict != repro.Reproduced {
 		t.Errorf("got %+v", got)
 	}
@@ -133,7 +137,10 @@ func TestSecretsAreStoredHashedAndLinksExpire(t *testing.T) {
 	admin := must(s.FirstAdmin(ctx))
 	link := must(s.CreateToken(ctx, SignInLink, admin.ID, ""))
 	startRun(t, s)
-	if plain := s.ask(t, `SELECT count(*) FROM (SELECT hash FROM tokens UNION SELECT token_hash FROM agents UNION SELECT manage_hash FROM reports) WHERE length(hash) <> 32`); plain != "0" {
+	plain := s.ask(t, `SELECT count(*)
+		FROM (SELECT hash FROM tokens UNION SELECT token_hash FROM agents UNION SELECT manage_hash FROM reports)
+		WHERE length(hash) <> 32`)
+	if plain != "0" {
 		t.Errorf("%s secrets are not hashes", plain)
 	}
 	if _, err := s.MemberWithToken(ctx, link); !errors.Is(err, ErrNotFound) {
@@ -145,7 +152,8 @@ func TestSecretsAreStoredHashedAndLinksExpire(t *testing.T) {
 	}
 
 	must(0, errors.Join(s.FixToken(ctx, admin.ID, "first"), s.FixToken(ctx, admin.ID, "second")))
-	if _, err := s.MemberWithToken(ctx, "first"); !errors.Is(err, ErrNotFound) || must(s.MemberWithToken(ctx, "second")).ID != admin.ID {
+	_, err := s.MemberWithToken(ctx, "first")
+	if !errors.Is(err, ErrNotFound) || must(s.MemberWithToken(ctx, "second")).ID != admin.ID {
 		t.Errorf("the replaced token gave %v", err)
 	}
 }
@@ -166,7 +174,8 @@ func TestTheFirstOpenRunsAreListedAndAllAreCounted(t *testing.T) {
 	want := func(state repro.State, limit, total int, runs ...Run) {
 		t.Helper()
 		first, got, err := s.OpenRuns(ctx, state, limit)
-		if err != nil || got != total || !slices.EqualFunc(first, runs, func(e Entry, run Run) bool { return e.Run.ID == run.ID }) {
+		same := slices.EqualFunc(first, runs, func(e Entry, run Run) bool { return e.Run.ID == run.ID })
+		if err != nil || got != total || !same {
 			t.Errorf("got %d of %d runs that are %s, with %v", len(first), got, state, err)
 		}
 	}
@@ -176,7 +185,8 @@ func TestTheFirstOpenRunsAreListedAndAllAreCounted(t *testing.T) {
 	want(repro.Running, 0, 2)
 	want(repro.Queued, 2, 0)
 
-	runs := must(s.Enqueue(ctx, running.ReportID, Request{Submitter: "eager"}, Request{Submitter: "eager"}, Request{Submitter: "late"}))
+	runs := must(s.Enqueue(ctx, running.ReportID,
+		Request{Submitter: "eager"}, Request{Submitter: "eager"}, Request{Submitter: "late"}))
 	want(repro.Queued, 2, 3, runs[0], runs[2])
 	must(0, s.EndRun(ctx, runs[2].ID, repro.Cancelled, ""))
 	want(repro.Queued, 5, 2, runs[0], runs[1])

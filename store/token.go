@@ -45,7 +45,8 @@ func (s *Store) CreateToken(ctx context.Context, kind TokenKind, memberID, label
 // token. The empty secret leaves them none.
 func (s *Store) FixToken(ctx context.Context, memberID, secret string) error {
 	return s.write(ctx, func(tx *change) error {
-		if _, err := tx.Exec(`DELETE FROM tokens WHERE kind = ? OR hash = ?`, fixed, hashOf(secret)); err != nil || secret == "" {
+		_, err := tx.Exec(`DELETE FROM tokens WHERE kind = ? OR hash = ?`, fixed, hashOf(secret))
+		if err != nil || secret == "" {
 			return err
 		}
 		return tx.insertToken(secret, fixed, memberID, "")
@@ -56,7 +57,9 @@ func (tx *change) insertToken(secret string, kind TokenKind, memberID, label str
 	if _, err := tx.Exec(`DELETE FROM tokens WHERE NOT ` + unexpired); err != nil {
 		return err
 	}
-	return tx.mustAffect(noSuch("member", memberID), `INSERT INTO tokens SELECT ?1, ?2, ?3, nullif(?4, ''), ?5, ?6, ?6 + nullif(?7, 0)
+	return tx.mustAffect(noSuch("member", memberID), `
+		INSERT INTO tokens (id, hash, kind, member_id, label, created, expires)
+		SELECT ?1, ?2, ?3, nullif(?4, ''), ?5, ?6, ?6 + nullif(?7, 0)
 		WHERE ?4 = '' OR EXISTS (SELECT 1 FROM members WHERE id = ?4 AND NOT removed)`,
 		newID(), hashOf(secret), kind, memberID, label, now(), kind.Lifetime().Milliseconds())
 }
@@ -69,14 +72,16 @@ func (s *Store) MemberWithToken(ctx context.Context, secret string) (Member, err
 
 // Tokens lists a member's tokens of one kind. Invitations are listed under the empty id.
 func (s *Store) Tokens(ctx context.Context, kind TokenKind, memberID string) ([]Token, error) {
-	return all(ctx, s.reader, func(t *Token) []any { return []any{&t.ID, &t.Label, asTime{&t.Created}} },
-		`SELECT id, label, created FROM tokens WHERE kind = ? AND member_id IS nullif(?, '') AND `+unexpired+` ORDER BY created`, kind, memberID)
+	return all(ctx, s.reader, func(t *Token) []any { return []any{&t.ID, &t.Label, asTime(&t.Created)} },
+		`SELECT id, label, created FROM tokens
+		WHERE kind = ? AND member_id IS nullif(?, '') AND `+unexpired+` ORDER BY created`, kind, memberID)
 }
 
 // RevokeToken ends one of the tokens that Tokens lists.
 func (s *Store) RevokeToken(ctx context.Context, id, memberID string) error {
 	return s.write(ctx, func(tx *change) error {
-		return tx.mustAffect(noSuch("token", id), `DELETE FROM tokens WHERE id = ? AND member_id IS nullif(?, '')`, id, memberID)
+		return tx.mustAffect(noSuch("token", id),
+			`DELETE FROM tokens WHERE id = ? AND member_id IS nullif(?, '')`, id, memberID)
 	})
 }
 
@@ -90,7 +95,8 @@ func (s *Store) SignOut(ctx context.Context, session string) error {
 
 // LinkKind says whether a link is an invitation or a sign-in, without using it up.
 func (s *Store) LinkKind(ctx context.Context, link string) (TokenKind, error) {
-	return one(ctx, s.reader, only[TokenKind], errUsedLink, `SELECT kind FROM tokens WHERE hash = ? AND kind IN (?, ?) AND `+unexpired,
+	return one(ctx, s.reader, only[TokenKind], errUsedLink,
+		`SELECT kind FROM tokens WHERE hash = ? AND kind IN (?, ?) AND `+unexpired,
 		hashOf(link), SignInLink, Invitation)
 }
 
@@ -100,10 +106,13 @@ func (s *Store) Redeem(ctx context.Context, link, name string) (string, error) {
 	session := newSecret()
 	return session, s.write(ctx, func(tx *change) error {
 		memberID, err := one(ctx, tx, only[string], errUsedLink,
-			`DELETE FROM tokens WHERE hash = ? AND kind IN (?, ?) AND `+unexpired+` RETURNING coalesce(member_id, '')`, hashOf(link), SignInLink, Invitation)
+			`DELETE FROM tokens WHERE hash = ? AND kind IN (?, ?) AND `+unexpired+` RETURNING coalesce(member_id, '')`,
+			hashOf(link), SignInLink, Invitation)
 		if err == nil && memberID == "" {
 			memberID = newID()
-			err = tx.mustAffect(nameTaken(name), `INSERT OR IGNORE INTO members (id, name, admin, created) VALUES (?, ?, false, ?)`, memberID, name, now())
+			err = tx.mustAffect(nameTaken(name),
+				`INSERT OR IGNORE INTO members (id, name, admin, created) VALUES (?, ?, false, ?)`,
+				memberID, name, now())
 		}
 		if err != nil {
 			return err

@@ -13,17 +13,20 @@ func (s *Store) Upload(ctx context.Context, submission Submission, events []repr
 	raw := make([]RawEvent, len(events))
 	for i, e := range events {
 		raw[i].Event = e
-		if raw[i].JSON, err = json.Marshal(e); err != nil {
+		raw[i].JSON, err = json.Marshal(e)
+		if err != nil {
 			return receipt, err
 		}
 	}
 	packed, source := packEvents(raw), packSource(submission.Repro.Files)
 	err = s.write(ctx, func(tx *change) error {
-		if receipt, err = tx.insertReport(submission, source); err != nil {
+		receipt, err = tx.insertReport(submission, source)
+		if err != nil {
 			return err
 		}
 		run, err := one(ctx, tx, runColumns, noSuch("member", submission.OwnerID), `
-			INSERT INTO runs (id, report_id, state, result, uploaded, preset_hash, submitter, lane, turn, reporter, created)
+			INSERT INTO runs (id, report_id, state, result, uploaded, preset_hash, submitter, lane, turn,
+				reporter, created)
 			SELECT ?, ?, ?, '{}', true, '', id, '', 0, name, ? FROM members WHERE id = ? RETURNING `+runFields,
 			newID(), receipt.ReportID, repro.Running, now(), submission.OwnerID)
 		if err != nil {

@@ -19,5 +19,6 @@ const watchTries = 6
 func (s *Store) WatchedWithout(ctx context.Context, configuration string) ([]Report, error) {
 	return all(ctx, s.reader, reportColumns, selectReports+`WHERE watched AND (
 		SELECT count(*) < ?2 AND NOT total(verdict <> '' OR ended IS NULL)
-		FROM runs WHERE report_id = reports.id AND NOT uploaded AND ?1 IN (configuration, want_configuration))`, configuration, watchTries)
+		FROM runs WHERE report_id = reports.id AND NOT uploaded AND ?1 IN (configuration, want_configuration))`,
+		configuration, watchTries)
 }

@@ -19,11 +19,12 @@ type writer struct {
 	statements *statements
 	observe    func(Change)
 	problem    atomic.Pointer[error]
-	edition    atomic.Int64 // moves on with each change that may touch the queue, before anyone hears of it
+	// queueVersion rises with each change that may touch the queue, before anyone hears of that change.
+	queueVersion atomic.Int64
 
-	turn    sync.Mutex // held while the connection is used, and guards each change's outcome
-	queuing sync.Mutex
-	queue   []*change
+	committing sync.Mutex // held while the connection is used, and guards each change's outcome
+	queuing    sync.Mutex
+	queue      []*change
 }
 
 func newWriter(conn *sql.Conn) *writer {
@@ -39,8 +40,8 @@ type change struct {
 	err     error
 }
 
-// QueryContext sees a change through even if its client has gone, since an interruption would undo
-// those that share its commit.
+// QueryContext finishes a change even if its client has gone, since an interruption would undo the
+// changes that share its commit.
 func (tx *change) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	return tx.statements.QueryContext(context.WithoutCancel(ctx), query, args...)
 }
@@ -57,8 +58,8 @@ func (s *Store) write(ctx context.Context, work func(tx *change) error) error {
 	w.queue = append(w.queue, tx)
 	w.queuing.Unlock()
 
-	w.turn.Lock()
-	defer w.turn.Unlock()
+	w.committing.Lock()
+	defer w.committing.Unlock()
 	if !tx.done {
 		w.commitQueue()
 	}
@@ -76,13 +77,15 @@ func (w *writer) commitQueue() {
 	refusals := make([]error, len(group))
 	failure := w.transact(group, refusals)
 	for i, tx := range group {
-		if tx.err = w.explain(cmp.Or(failure, refusals[i])); tx.err == nil {
-			for _, c := range tx.touched {
-				if c.Events == nil {
-					w.edition.Add(1)
-				}
-				w.observe(c)
+		tx.err = w.explain(cmp.Or(failure, refusals[i]))
+		if tx.err != nil {
+			continue
+		}
+		for _, c := range tx.touched {
+			if c.Events == nil {
+				w.queueVersion.Add(1)
 			}
+			w.observe(c)
 		}
 	}
 }
@@ -105,7 +108,8 @@ func (w *writer) transact(group []*change, refusals []error) error {
 		if err := exec(`SAVEPOINT change`); err != nil {
 			return err
 		}
-		if refusals[i] = tx.work(tx); refusals[i] != nil && exec(`ROLLBACK TO change`) != nil {
+		refusals[i] = tx.work(tx)
+		if refusals[i] != nil && exec(`ROLLBACK TO change`) != nil {
 			return errors.Join(errAbandoned, refusals[i])
 		}
 		if err := exec(`RELEASE change`); err != nil {
@@ -122,7 +126,8 @@ func (w *writer) explain(err error) error {
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
 		switch failure.Code() & 0xff {
 		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_BUSY:
-			err = refuse(ErrUnwritable, "the server cannot write to its database (%v); nothing was stored, so try again later", failure)
+			err = refuse(ErrUnwritable,
+				"the server cannot write to its database (%v); nothing was stored, so try again later", failure)
 			w.problem.Store(&err)
 		}
 	}
@@ -130,8 +135,8 @@ func (w *writer) explain(err error) error {
 }
 
 func (w *writer) close() error {
-	w.turn.Lock()
-	defer w.turn.Unlock()
+	w.committing.Lock()
+	defer w.committing.Unlock()
 	w.statements.close()
 	return w.conn.Close()
 }

@@ -3,8 +3,11 @@
 //
 // The agent says Hello, and the server answers Welcome or Refuse. The server then makes one Offer
 // at a time, which the agent answers. Events of an accepted run travel in batches, each of which
-// waits for the Ack that follows its commit. Unknown fields and messages are ignored, so a version
-// can grow without changing its number.
+// waits for the Ack that follows its commit.
+//
+// The protocol grows by named features, and keeps its number. Hello and Welcome each list their
+// side's, and neither side uses one that the other did not list. Unknown features, fields and
+// messages are ignored.
 package wire
 
 import (
@@ -21,11 +24,12 @@ import (
 const (
 	// Path is where agents connect.
 	Path = "/api/v1/agent-link"
-	// Version is the protocol that this release speaks.
+	// Version is the protocol that this release speaks. Released peers refuse any other number.
 	Version = 1
 	// MaxBatchBytes is the size at which an agent closes a batch of events.
 	MaxBatchBytes = 1 << 20
-	// MaxAgentMessage bounds a message from an agent: a full batch and one large event.
+	// MaxAgentMessage bounds a message from an agent: a full batch and one large event. The link is
+	// closed on a larger one.
 	MaxAgentMessage = 8 << 20
 )
 
@@ -61,6 +65,8 @@ const (
 type Hello struct {
 	Version int    `json:"version"`
 	Release string `json:"release"`
+	// Features are those that the agent has. An agent of release 1 lists none.
+	Features []repro.Feature `json:"features,omitempty"`
 	// Instance tells apart the processes that share a token, as a cluster's jobs do. It lasts as
 	// long as the agent's state folder.
 	Instance string   `json:"instance"`
@@ -96,6 +102,8 @@ type Welcome struct {
 	Silence   time.Duration `json:"silence"`   // after this long without a word, the link is dead
 	// Resume gives the last stored event of each held run. A run that is missing is released.
 	Resume map[string]int64 `json:"resume"`
+	// Features are those that the server has. A server of release 1 lists none.
+	Features []repro.Feature `json:"features,omitempty"`
 }
 
 // An Offer asks the agent to take a run.
@@ -108,8 +116,9 @@ type Offer struct {
 	Kind repro.RunKind `json:"kind,omitempty"`
 	// Diagnose is how release 1 says repro.DiagnosisRun. A server sets both, and an agent reads
 	// Kind.OrDiagnosis(Diagnose).
-	Diagnose bool         `json:"diagnose,omitempty"`
-	Limits   repro.Limits `json:"limits"` // the server's; the agent keeps to the lower of these and its own
+	Diagnose bool `json:"diagnose,omitempty"`
+	// Limits are the server's. The agent keeps to the lower of these and its own, and to its own where one is zero.
+	Limits repro.Limits `json:"limits"`
 	// Spared lists the GPUs that the owner has switched off, which a run on several must not take.
 	Spared []int `json:"spared,omitempty"`
 }
@@ -157,10 +166,12 @@ func CheckVersions(agent, server int) error {
 
 // CheckName refuses what cannot serve as the name of an agent or its owner.
 func CheckName(name string) error {
-	const maxLength = 60
+	const maxLength = 60 // in characters
 	unprintable := func(r rune) bool { return !unicode.IsPrint(r) || r == utf8.RuneError }
-	if strings.TrimSpace(name) == "" || utf8.RuneCountInString(name) > maxLength || strings.ContainsFunc(name, unprintable) {
-		return &repro.Problem{Key: "name", Message: fmt.Sprintf("must be one line of 1 to %d printable characters", maxLength)}
+	blank := strings.TrimSpace(name) == ""
+	if blank || utf8.RuneCountInString(name) > maxLength || strings.ContainsFunc(name, unprintable) {
+		message := fmt.Sprintf("must be one line of 1 to %d printable characters", maxLength)
+		return &repro.Problem{Key: "name", Message: message}
 	}
 	return nil
 }
