@@ -36,14 +36,16 @@ func TestQuickRunsElsewherePutNoNewcomerBehindABacklog(t *testing.T) {
 
 	s.WaitReason(run, "Number 2 in the queue")
 	gpu.send(wire.FromAgent{Status: gpu.status("")})
-	if gpu.finish("boom"); gpu.finish("boom") != run {
+	gpu.finish("boom")
+	if gpu.finish("boom") != run {
 		t.Error("the second turn went to the backlog")
 	}
 }
 
 func TestOneDeclineAnswersForEveryRunOfTheSameFiles(t *testing.T) {
 	s := newSite(t)
-	first, second, other := s.Submit(oneLine).Runs[0].ID, s.Submit(oneLine).Runs[0].ID, s.Submit(oneLine, "more.h", "").Runs[0].ID
+	first, second := s.Submit(oneLine).Runs[0].ID, s.Submit(oneLine).Runs[0].ID
+	other := s.Submit(oneLine, "more.h", "").Runs[0].ID
 	p := s.connect("box", plainMachine)
 
 	p.decline(p.offer().Run, "lacks the library nvblas")
@@ -60,10 +62,13 @@ func TestLaterRunsLeaveTheGPUsToOneThatNeedsSeveral(t *testing.T) {
 	wide, narrow := s.Submit(oneLine).Runs[0].ID, s.Submit(oneLine, "more.h", "").Runs[0].ID
 	p := s.newPeer("rig", gpuMachine)
 	free := wire.Status{Seats: []wire.Seat{{ID: "0", Machine: gpuMachine}, {ID: "1", GPU: 1, Machine: gpuMachine}}}
-	p.hello.Status.Seats = []wire.Seat{free.Seats[0], {ID: "1", GPU: 1, Machine: gpuMachine, Unavailable: "is busy with another run"}}
+	p.hello.Status.Seats = []wire.Seat{
+		free.Seats[0], {ID: "1", GPU: 1, Machine: gpuMachine, Unavailable: "is busy with another run"},
+	}
 	p.greet()
 
-	p.send(wire.FromAgent{Answer: &wire.Answer{Run: p.offer().Run, Decline: "is waiting for 2 GPUs", ForNow: true, Reserve: true}})
+	answer := wire.Answer{Run: p.offer().Run, Decline: "is waiting for 2 GPUs", ForNow: true, Reserve: true}
+	p.send(wire.FromAgent{Answer: &answer})
 
 	s.WaitReason(narrow, "keeping its GPUs for an earlier run")
 	p.send(wire.FromAgent{Status: &free})
@@ -113,10 +118,12 @@ func TestAWatchTriesAgainAfterALossButNotForEver(t *testing.T) {
 	p := s.connect("box", plainMachine)
 	for range 6 {
 		run, _ := p.take("boom")
-		p.send(wire.FromAgent{Abandon: &wire.Abandon{Run: run, Lost: true, Reason: "It was restarted."}, Status: p.status("")})
+		abandon := wire.Abandon{Run: run, Lost: true, Reason: "It was restarted."}
+		p.send(wire.FromAgent{Abandon: &abandon, Status: p.status("")})
 		p.released(run)
 	}
-	if runs := testbed.Decode[testbed.Report](s.Post("/api/v1/reports/"+report.ID+"/watch", nil)).Runs; len(runs) != 1+6 {
+	runs := testbed.Decode[testbed.Report](s.Post("/api/v1/reports/"+report.ID+"/watch", nil)).Runs
+	if len(runs) != 1+6 {
 		t.Errorf("there are %d runs", len(runs))
 	}
 }

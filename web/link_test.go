@@ -51,13 +51,34 @@ func TestBadEvidenceEndsOnlyItsOwnRunAndWithNoVerdict(t *testing.T) {
 		spoil func([]repro.Event) []repro.Event
 		cause string
 	}{
-		"a gap":             {func(e []repro.Event) []repro.Event { return slices.Delete(e, 2, 3) }, "event 4 came where 3 was due"},
-		"out of order":      {func(e []repro.Event) []repro.Event { e[1], e[2] = e[2], e[1]; return e }, "event 3 came where 2 was due"},
-		"no start":          {func(e []repro.Event) []repro.Event { return renumbered(e[1:]...) }, "a run has one start"},
-		"a skipped control": {func(e []repro.Event) []repro.Event { return renumbered(append(e[:5:5], e[len(e)-1])...) }, `case "control" has 0 of 1 attempts`},
-		"an unknown case":   {func(e []repro.Event) []repro.Event { e[1].Begin.Case = "other"; return e }, `there is no case "other"`},
-		"too much output":   {func(e []repro.Event) []repro.Event { e[2].Output.Text = make([]byte, 5000); return e }, "the log is over the limit"},
-		"two things in one": {func(e []repro.Event) []repro.Event { e[2].Note = "and more"; return e }, "exactly one thing"},
+		"a gap": {
+			spoil: func(e []repro.Event) []repro.Event { return slices.Delete(e, 2, 3) },
+			cause: "event 4 came where 3 was due",
+		},
+		"out of order": {
+			spoil: func(e []repro.Event) []repro.Event { e[1], e[2] = e[2], e[1]; return e },
+			cause: "event 3 came where 2 was due",
+		},
+		"no start": {
+			spoil: func(e []repro.Event) []repro.Event { return renumbered(e[1:]...) },
+			cause: "a run has one start",
+		},
+		"a skipped control": {
+			spoil: func(e []repro.Event) []repro.Event { return renumbered(append(e[:5:5], e[len(e)-1])...) },
+			cause: `case "control" has 0 of 1 attempts`,
+		},
+		"an unknown case": {
+			spoil: func(e []repro.Event) []repro.Event { e[1].Begin.Case = "other"; return e },
+			cause: `there is no case "other"`,
+		},
+		"too much output": {
+			spoil: func(e []repro.Event) []repro.Event { e[2].Output.Text = make([]byte, 5000); return e },
+			cause: "the log is over the limit",
+		},
+		"two things in one": {
+			spoil: func(e []repro.Event) []repro.Event { e[2].Note = "and more"; return e },
+			cause: "exactly one thing",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, func(c *Config) { c.Limits.Log = 4096 })
@@ -71,7 +92,8 @@ func TestBadEvidenceEndsOnlyItsOwnRunAndWithNoVerdict(t *testing.T) {
 			faulty.report(run, test.spoil(events)...)
 			honest.report(honestRun, honestEvents...)
 
-			if got := s.Await(run); got.State != repro.Errored || got.Verdict != "" || !strings.Contains(got.Reason, test.cause) {
+			got := s.Await(run)
+			if got.State != repro.Errored || got.Verdict != "" || !strings.Contains(got.Reason, test.cause) {
 				t.Errorf("got %s %q: %s", got.State, got.Verdict, got.Reason)
 			}
 			if got := s.Await(honestRun); got.Verdict != repro.Reproduced {
@@ -146,7 +168,8 @@ func TestAnEventOfTheWrongShapeEndsTheRun(t *testing.T) {
 
 func TestAVersionMismatchSaysWhichSideToUpgrade(t *testing.T) {
 	s := newSite(t)
-	for version, want := range map[int]string{wire.Version - 1: "upgrade the agent", wire.Version + 1: "upgrade the server"} {
+	advice := map[int]string{wire.Version - 1: "upgrade the agent", wire.Version + 1: "upgrade the server"}
+	for version, want := range advice {
 		p := s.newPeer("box", plainMachine)
 		p.hello.Version = version
 		p.open()
@@ -187,7 +210,8 @@ func TestASilentAgentsRunIsLostAndRetriedOnce(t *testing.T) {
 		p = s.connect("box", plainMachine)
 		first, late = p.take("boom")
 		p.report(first, late[:3]...)
-		if got := s.Await(first); got.State != repro.Lost || got.Verdict != "" || strings.Contains(got.Reason, "once more") != (try == 0) {
+		got := s.Await(first)
+		if got.State != repro.Lost || got.Verdict != "" || strings.Contains(got.Reason, "once more") != (try == 0) {
 			t.Fatalf("try %d: %+v", try, got)
 		}
 	}

@@ -18,10 +18,13 @@ import (
 
 var (
 	plainMachine = repro.Machine{Arch: "x86_64", Sandboxed: true}
-	gpuMachine   = repro.Machine{GPU: "Test GPU", Driver: "580.1", Toolkit: "13.0.88", Capability: "9.0", GPUs: 1, Arch: "x86_64", Sandboxed: true}
+	gpuMachine   = repro.Machine{
+		GPU: "Test GPU", Driver: "580.1", Toolkit: "13.0.88", Capability: "9.0", GPUs: 1,
+		Arch: "x86_64", Sandboxed: true,
+	}
 )
 
-// A peer speaks the agent protocol word by word, so that a test can also have it misbehave.
+// A peer speaks the agent protocol message by message, so that a test can also have it misbehave.
 type peer struct {
 	t         testing.TB
 	site      *site
@@ -33,7 +36,8 @@ type peer struct {
 
 func (s *site) newPeer(name string, machine repro.Machine) *peer {
 	p := &peer{t: s.t, site: s, hello: wire.Hello{
-		Version: wire.Version, Instance: "one", Accept: wire.AcceptApproved, Status: wire.Status{Seats: []wire.Seat{{ID: "0", Machine: machine}}},
+		Version: wire.Version, Instance: "one", Accept: wire.AcceptApproved,
+		Status: wire.Status{Seats: []wire.Seat{{ID: "0", Machine: machine}}},
 	}}
 	for _, preset := range presets.All() {
 		p.hello.Presets = append(p.hello.Presets, preset.Hash)
@@ -50,7 +54,8 @@ func (s *site) connect(name string, machine repro.Machine) *peer {
 }
 
 func (s *site) dial(path, token string) (*websocket.Conn, *http.Response, error) {
-	ws, response, err := websocket.DefaultDialer.Dial("ws"+strings.TrimPrefix(s.URL, "http")+path, http.Header{"Authorization": {"Bearer " + token}})
+	address := "ws" + strings.TrimPrefix(s.URL, "http") + path
+	ws, response, err := websocket.DefaultDialer.Dial(address, http.Header{"Authorization": {"Bearer " + token}})
 	if err == nil {
 		s.t.Cleanup(func() { ws.Close() })
 	}
@@ -60,7 +65,8 @@ func (s *site) dial(path, token string) (*websocket.Conn, *http.Response, error)
 func (p *peer) open() {
 	p.t.Helper()
 	var err error
-	if p.ws, _, err = p.site.dial(wire.Path, p.token); err != nil {
+	p.ws, _, err = p.site.dial(wire.Path, p.token)
+	if err != nil {
 		p.t.Fatal(err)
 	}
 	p.unread = nil
@@ -150,7 +156,10 @@ func (p *peer) take(line string) (run string, events []repro.Event) {
 	offer := p.offer()
 	p.send(wire.FromAgent{Answer: &wire.Answer{Run: offer.Run}, Status: p.status("is busy with another run")})
 	p.site.WaitReason(offer.Run, "Running")
-	script := reprotest.Script{Repro: must(repro.Load(offer.Files)), Machine: p.hello.Status.Seats[0].Machine, Attempts: map[string][]reprotest.Attempt{}}
+	script := reprotest.Script{
+		Repro: must(repro.Load(offer.Files)), Machine: p.hello.Status.Seats[0].Machine,
+		Attempts: map[string][]reprotest.Attempt{},
+	}
 	for _, c := range script.Repro.Cases {
 		if c.Role == repro.Bug {
 			script.Attempts[c.Name] = reprotest.Prints(line)

@@ -30,7 +30,9 @@ func presetName(code *repro.Repro) string {
 
 func (s *Server) presetCard(r *http.Request, preset presets.Preset) (views.Preset, error) {
 	standings, err := s.store.PresetStandings(r.Context(), preset.Hash)
-	fitting := s.dispatcher.Configurations(store.Report{Preset: preset.Name, Hash: preset.Hash, Needs: preset.Needs})
+	fitting := s.dispatcher.Configurations(store.Report{
+		Preset: preset.Name, Hash: preset.Hash, Needs: preset.Needs, Features: preset.Features(),
+	})
 	return views.Preset{Preset: preset, Standings: standings, Runnable: len(fitting) > 0}, err
 }
 

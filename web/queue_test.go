@@ -60,7 +60,9 @@ func TestAWaitingRunSaysWhatItWaitsFor(t *testing.T) {
 	gpu.decline(gpu.offer().Run, "lacks the library cudadevrt")
 	s.WaitReason(preset, "“rig” lacks the library cudadevrt")
 
-	gpu.send(wire.FromAgent{Status: &wire.Status{Seats: []wire.Seat{{ID: "0", Machine: gpuMachine, Withdrawn: true, Unavailable: "has withdrawn a GPU (it fell off the bus)"}}}})
+	gpu.send(wire.FromAgent{Status: &wire.Status{Seats: []wire.Seat{
+		{ID: "0", Machine: gpuMachine, Withdrawn: true, Unavailable: "has withdrawn a GPU (it fell off the bus)"},
+	}}})
 	s.WaitReason(s.SubmitPreset("stream-overlap").Runs[0].ID, "it fell off the bus")
 	s.visitor.Get("/agents/"+gpu.id).Want(http.StatusOK, "GPU withdrawn", "it fell off the bus")
 }
@@ -70,9 +72,10 @@ func TestARunThatNobodyCanTakeExpiresButOneThatWaitsItsTurnDoesNot(t *testing.T)
 	p := s.newPeer("box", plainMachine)
 	p.hello.Status = *p.status("is busy with another run")
 	p.greet()
-	patient, hopeless := s.Submit(oneLine).Runs[0].ID, s.SubmitPreset("device-memset").Runs[0].ID
+	patient, unfit := s.Submit(oneLine).Runs[0].ID, s.SubmitPreset("device-memset").Runs[0].ID
 
-	if got := s.Await(hopeless); got.State != repro.Cancelled || got.Verdict != "" || !strings.Contains(got.Reason, "expired") {
+	got := s.Await(unfit)
+	if got.State != repro.Cancelled || got.Verdict != "" || !strings.Contains(got.Reason, "expired") {
 		t.Errorf("got %+v", got)
 	}
 	if got := s.Run(patient); got.State != repro.Queued {
@@ -111,7 +114,8 @@ func TestRunsGoToTheMachinesThatWereAskedFor(t *testing.T) {
 
 	twin.ws.Close()
 	s.WaitOnline(twin.id, false)
-	if queued := testbed.Decode[testbed.Report](s.Post(runs, `{"everywhere": true}`).Want(http.StatusCreated)).Runs; len(queued) != 2 {
+	queued := testbed.Decode[testbed.Report](s.Post(runs, `{"everywhere": true}`).Want(http.StatusCreated)).Runs
+	if len(queued) != 2 {
 		t.Fatalf("%d runs for two configurations", len(queued))
 	}
 	first.finish("boom")
@@ -178,7 +182,7 @@ func TestDeletingAReportStopsItsRunHoweverManyCameAfter(t *testing.T) {
 	p.released(run)
 }
 
-func TestRemovingAMemberStopsWhatRanOnTheirWord(t *testing.T) {
+func TestRemovingAMemberStopsWhatTheyAskedForOrApproved(t *testing.T) {
 	s := newSite(t)
 	member, _ := s.invite("Member")
 	p := s.connect("box", plainMachine)
@@ -193,7 +197,8 @@ func TestRemovingAMemberStopsWhatRanOnTheirWord(t *testing.T) {
 
 	p.released(running)
 	for _, report := range []testbed.Report{own, approved, asked} {
-		if run := s.Run(report.Runs[0].ID); run.State != repro.Cancelled || !strings.Contains(run.Reason, "was removed") {
+		run := s.Run(report.Runs[0].ID)
+		if run.State != repro.Cancelled || !strings.Contains(run.Reason, "was removed") {
 			t.Errorf("a run of %q is %s: %s", report.Title, run.State, run.Reason)
 		}
 	}

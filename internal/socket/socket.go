@@ -14,6 +14,9 @@ import (
 	"github.com/gorilla/websocket"
 )
 
+// pieceBytes is how much of a message must be written within one deadline.
+const pieceBytes = 64 << 10
+
 // A Conn has one reader and any number of writers.
 type Conn struct {
 	ws      *websocket.Conn
@@ -34,8 +37,8 @@ func New(ws *websocket.Conn, silence time.Duration, maxBytes int64) *Conn {
 // SetSilence changes how long the other side may stay quiet.
 func (c *Conn) SetSilence(silence time.Duration) { c.silence.Store(int64(silence)) }
 
-// Heard is when bytes last arrived.
-func (c *Conn) Heard() time.Time { return *c.heard.Load() }
+// LastHeard is when bytes last arrived.
+func (c *Conn) LastHeard() time.Time { return *c.heard.Load() }
 
 func (c *Conn) deadline() time.Time { return time.Now().Add(time.Duration(c.silence.Load())) }
 
@@ -55,15 +58,16 @@ func (c *Conn) ReceiveText() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return io.ReadAll(progress{message, c})
+	return io.ReadAll(progressReader{Reader: message, conn: c})
 }
 
-type progress struct {
+// A progressReader moves the deadline on with each read.
+type progressReader struct {
 	io.Reader
 	conn *Conn
 }
 
-func (p progress) Read(into []byte) (int, error) {
+func (p progressReader) Read(into []byte) (int, error) {
 	p.conn.heard.Store(new(time.Now()))
 	p.conn.ws.SetReadDeadline(p.conn.deadline())
 	return p.Reader.Read(into)
@@ -85,7 +89,7 @@ func (c *Conn) write(text []byte) error {
 	if err != nil {
 		return err
 	}
-	for piece := range slices.Chunk(text, 64<<10) {
+	for piece := range slices.Chunk(text, pieceBytes) {
 		c.ws.SetWriteDeadline(c.deadline())
 		if _, err := message.Write(piece); err != nil {
 			return err
@@ -94,8 +98,8 @@ func (c *Conn) write(text []byte) error {
 	return message.Close()
 }
 
-// Beat sends an empty message at every interval until ctx ends.
-func (c *Conn) Beat(ctx context.Context, interval time.Duration) {
+// SendHeartbeats sends an empty message at every interval until ctx ends.
+func (c *Conn) SendHeartbeats(ctx context.Context, interval time.Duration) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for {

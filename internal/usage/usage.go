@@ -9,10 +9,11 @@ import (
 	"gpurepro/repro"
 )
 
+// Evidence past any of these is refused. They leave room above what an honest runner writes.
 const (
-	maxNotes         = 100
-	maxSentenceBytes = 2000
-	maxMachineBytes  = 8 << 10
+	maxNotes         = 100     // on one run
+	maxSentenceBytes = 2000    // of a note, or of the reason why a run ended
+	maxMachineBytes  = 8 << 10 // of a machine's description, as JSON
 )
 
 // A Meter adds up a run's evidence as it arrives from a machine that may not keep to the limits.
@@ -53,10 +54,12 @@ func (u *Meter) Add(e repro.Event, size int, limits repro.Limits) error {
 }
 
 // MaxBytes bounds the JSON of a whole run, with room for the most wasteful honest encoding.
+// That is 657 MiB with the default limits.
 func MaxBytes(l repro.Limits) repro.Size {
 	return maxOutline(l) + 16*l.Log + repro.Size(l.Spans)*256 + repro.Size(l.Snapshots)*4096
 }
 
+// maxOutline bounds the events that a verdict rests on, which are all held in memory to judge a run.
 func maxOutline(l repro.Limits) repro.Size {
 	return 16<<20 + repro.Size(l.Cases)*repro.Size(l.Repeat)*4096
 }

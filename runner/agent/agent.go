@@ -22,7 +22,8 @@ import (
 // What it could not deliver stays on disk for its next start.
 const deliveryPatience = time.Minute
 
-const restAfter = 2 * time.Second
+// freeMemoryAfter is how long after its last run the agent hands unused memory back to the system.
+const freeMemoryAfter = 2 * time.Second
 
 // Config holds the owner's choices.
 type Config struct {
@@ -46,7 +47,8 @@ type agent struct {
 	workers sync.WaitGroup
 	changed chan struct{} // something that the main loop waits for may have happened
 
-	// longestPause leaves several tries to connect before the server gives a run up. It belongs to stayConnected.
+	// longestPause between tries to connect is short enough to leave several before the server gives
+	// a run up. Only stayConnected's goroutine uses it.
 	longestPause time.Duration
 
 	reporting sync.Mutex // keeps each status from overtaking a newer one
@@ -73,7 +75,8 @@ func Run(ctx context.Context, r *runner.Runner, config Config) error {
 	}
 	defer state.close()
 	a := &agent{Config: config, runner: r, state: state, changed: make(chan struct{}, 1), gpus: gpusOf(r.Seats())}
-	if a.runs, err = state.recoverRuns(); err != nil {
+	a.runs, err = state.recoverRuns()
+	if err != nil {
 		return err
 	}
 
@@ -90,8 +93,8 @@ func (a *agent) waitUntilDone(ctx, work context.Context) error {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	// The machine is someone else's, and the runtime would keep a run's memory for minutes.
-	rest := time.AfterFunc(restAfter, debug.FreeOSMemory)
-	defer rest.Stop()
+	freeMemory := time.AfterFunc(freeMemoryAfter, debug.FreeOSMemory)
+	defer freeMemory.Stop()
 	for {
 		select {
 		case <-work.Done():
@@ -105,13 +108,14 @@ func (a *agent) waitUntilDone(ctx, work context.Context) error {
 		held, running, connected, draining := a.progress()
 		if running || held && connected {
 			active = time.Now()
-			rest.Reset(restAfter)
+			freeMemory.Reset(freeMemoryAfter)
 		}
 		switch idle := time.Since(active); {
 		case draining && !held && !running:
 			return nil
 		case draining && idle > deliveryPatience:
-			return errors.New("the server cannot be reached; the results stay on disk, and are sent when the agent next starts")
+			return errors.New("the server cannot be reached; " +
+				"the results stay on disk, and are sent when the agent next starts")
 		case !draining && a.MaxIdle > 0 && idle > a.MaxIdle:
 			a.drain()
 		}
@@ -129,7 +133,8 @@ func (a *agent) progress() (held, running, connected, draining bool) {
 
 func (a *agent) drain() {
 	a.update(func() {
-		if a.draining = true; len(a.runs) > 0 {
+		a.draining = true
+		if len(a.runs) > 0 {
 			a.Log.Info("finishing the runs under way; a second signal ends them at once", "runs", len(a.runs))
 		}
 	}, nil)
@@ -147,10 +152,11 @@ func (a *agent) update(change func(), answer *wire.Answer) {
 	if conn != nil {
 		conn.Send(wire.FromAgent{Status: &status, Answer: answer})
 	}
-	a.nudge()
+	a.wake()
 }
 
-func (a *agent) nudge() {
+// wake has the main loop look again.
+func (a *agent) wake() {
 	select {
 	case a.changed <- struct{}{}:
 	default:

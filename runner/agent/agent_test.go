@@ -22,16 +22,17 @@ import (
 	"gpurepro/runner"
 )
 
-// A stranger is a server that says whatever the test tells it to.
-type stranger struct {
-	t     *testing.T
-	links chan *websocket.Conn
-	ws    *websocket.Conn
-	hello wire.Hello
+// A scriptedServer says whatever the test tells it to.
+type scriptedServer struct {
+	t        *testing.T
+	links    chan *websocket.Conn
+	ws       *websocket.Conn
+	hello    wire.Hello
+	features []repro.Feature // that it lists
 }
 
-func startAgent(t *testing.T, accept wire.Accept) *stranger {
-	s := &stranger{t: t, links: make(chan *websocket.Conn, 8)}
+func startAgent(t *testing.T, accept wire.Accept, serverFeatures ...repro.Feature) *scriptedServer {
+	s := &scriptedServer{t: t, links: make(chan *websocket.Conn, 8), features: serverFeatures}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if ws, err := new(websocket.Upgrader).Upgrade(w, r, nil); err == nil {
 			s.links <- ws
@@ -55,19 +56,21 @@ func startAgent(t *testing.T, accept wire.Accept) *stranger {
 	return s
 }
 
-func (s *stranger) welcome(resume map[string]int64) {
+func (s *scriptedServer) welcome(resume map[string]int64) {
 	s.ws = <-s.links
 	s.hello = *s.next(func(m wire.FromAgent) bool { return m.Hello != nil }).Hello
-	s.send(wire.FromServer{Welcome: &wire.Welcome{Version: wire.Version, Heartbeat: time.Minute, Silence: time.Hour, Resume: resume}})
+	s.send(wire.FromServer{Welcome: &wire.Welcome{
+		Version: wire.Version, Features: s.features, Heartbeat: time.Minute, Silence: time.Hour, Resume: resume,
+	}})
 }
 
-func (s *stranger) send(message wire.FromServer) {
+func (s *scriptedServer) send(message wire.FromServer) {
 	if err := s.ws.WriteJSON(message); err != nil {
 		s.t.Fatal(err)
 	}
 }
 
-func (s *stranger) next(wanted func(wire.FromAgent) bool) wire.FromAgent {
+func (s *scriptedServer) next(wanted func(wire.FromAgent) bool) wire.FromAgent {
 	for s.ws.SetReadDeadline(time.Now().Add(testbed.Patience)); ; {
 		var message wire.FromAgent
 		if err := s.ws.ReadJSON(&message); err != nil {
@@ -79,14 +82,14 @@ func (s *stranger) next(wanted func(wire.FromAgent) bool) wire.FromAgent {
 	}
 }
 
-func (s *stranger) offer(files repro.Files, change func(*wire.Offer)) wire.Answer {
+func (s *scriptedServer) offer(files repro.Files, change func(*wire.Offer)) wire.Answer {
 	offer := wire.Offer{Run: "run", Seat: s.hello.Status.Seats[0].ID, Files: files, Limits: repro.DefaultLimits()}
 	change(&offer)
 	s.send(wire.FromServer{Offer: &offer})
 	return *s.next(func(m wire.FromAgent) bool { return m.Answer != nil }).Answer
 }
 
-func (s *stranger) batch() (events []repro.Event) {
+func (s *scriptedServer) batch() (events []repro.Event) {
 	for _, text := range s.next(func(m wire.FromAgent) bool { return m.Batch != nil }).Batch.Events {
 		events = append(events, repro.Event{})
 		if err := json.Unmarshal(text, &events[len(events)-1]); err != nil {
@@ -104,18 +107,42 @@ func TestTheAgentProtectsItsOwnerFromTheServer(t *testing.T) {
 		change func(*wire.Offer)
 		reason string
 	}{
-		"changed code":  {func(o *wire.Offer) { o.Files["main.c"] = []byte("int main() {}") }, "accepts only presets"},
-		"one more file": {func(o *wire.Offer) { o.Files["stdio.h"] = []byte("") }, "accepts only presets"},
-		"a changed command": {func(o *wire.Offer) {
-			o.Files[repro.ManifestName] = []byte(strings.Replace(manifest, "./main skip", "id", 1))
-		}, "accepts only presets"},
-		"a bad value":      {func(o *wire.Offer) { o.Values = repro.Values{"threshold": "$(id)"} }, "refuses the parameters"},
-		"another variable": {func(o *wire.Offer) { o.Values = repro.Values{"LD_PRELOAD": "x"} }, "refuses the parameters"},
-		"a path as the id": {func(o *wire.Offer) { o.Run = "../instance" }, "does not understand"},
-		"an unknown seat":  {func(o *wire.Offer) { o.Seat = "other" }, "does not understand"},
-		"raised limits": {func(o *wire.Offer) {
-			o.Limits.AttemptTime, o.Files[repro.ManifestName] = time.Hour, []byte("timeout = '30m'\n"+manifest)
-		}, "over the limit of 10m"},
+		"changed code": {
+			change: func(o *wire.Offer) { o.Files["main.c"] = []byte("int main() {}") },
+			reason: "accepts only presets",
+		},
+		"one more file": {
+			change: func(o *wire.Offer) { o.Files["stdio.h"] = []byte("") },
+			reason: "accepts only presets",
+		},
+		"a changed command": {
+			change: func(o *wire.Offer) {
+				o.Files[repro.ManifestName] = []byte(strings.Replace(manifest, "./main skip", "id", 1))
+			},
+			reason: "accepts only presets",
+		},
+		"a bad value": {
+			change: func(o *wire.Offer) { o.Values = repro.Values{"threshold": "$(id)"} },
+			reason: "refuses the parameters",
+		},
+		"another variable": {
+			change: func(o *wire.Offer) { o.Values = repro.Values{"LD_PRELOAD": "x"} },
+			reason: "refuses the parameters",
+		},
+		"a path as the id": {
+			change: func(o *wire.Offer) { o.Run = "../instance" },
+			reason: "does not understand",
+		},
+		"an unknown seat": {
+			change: func(o *wire.Offer) { o.Seat = "other" },
+			reason: "does not understand",
+		},
+		"raised limits": {
+			change: func(o *wire.Offer) {
+				o.Limits.AttemptTime, o.Files[repro.ManifestName] = time.Hour, []byte("timeout = '30m'\n"+manifest)
+			},
+			reason: "over the limit of 10m",
+		},
 	} {
 		if answer := s.offer(maps.Clone(preset.Files), test.change); !strings.Contains(answer.Decline, test.reason) {
 			t.Errorf("%s: answered %+v", name, answer)
@@ -126,7 +153,8 @@ func TestTheAgentProtectsItsOwnerFromTheServer(t *testing.T) {
 func TestTheAgentResumesWhereTheServerSays(t *testing.T) {
 	testbed.NeedSandbox(t)
 	s := startAgent(t, wire.AcceptApproved)
-	if answer := s.offer(reprotest.Files(repro.ManifestName, "run = 'echo hello'"), func(*wire.Offer) {}); answer.Decline != "" {
+	files := reprotest.Files(repro.ManifestName, "run = 'echo hello'")
+	if answer := s.offer(files, func(*wire.Offer) {}); answer.Decline != "" {
 		t.Fatal(answer.Decline)
 	}
 	if first := s.batch()[0]; first.Seq != 1 {
@@ -138,7 +166,8 @@ func TestTheAgentResumesWhereTheServerSays(t *testing.T) {
 
 	for last, finished := int64(1), false; !finished; {
 		for _, e := range s.batch() {
-			if last++; e.Seq != last {
+			last++
+			if e.Seq != last {
 				t.Fatalf("event %d came where %d was due", e.Seq, last)
 			}
 			finished = e.Finish != nil

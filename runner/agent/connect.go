@@ -22,10 +22,16 @@ import (
 )
 
 const (
+	// dialTime is how long opening the websocket may take, and greetingTime how long the server may
+	// then be silent before its Welcome. Past either, the agent tries again.
 	dialTime     = 15 * time.Second
 	greetingTime = time.Minute
-	firstRetry   = 100 * time.Millisecond
-	lastRetry    = 10 * time.Second
+	// The pause between tries doubles from minPause to maxPause, or to a sixth of the server's
+	// --lost-after if that is less.
+	minPause = 100 * time.Millisecond
+	maxPause = 10 * time.Second
+	// minHeartbeat keeps a server from making the agent spin.
+	minHeartbeat = 10 * time.Millisecond
 )
 
 // turnedAway is an error that connecting again would not cure.
@@ -35,20 +41,20 @@ func (t turnedAway) Unwrap() error { return t.error }
 
 // stayConnected returns only when ctx ends or the agent is turned away.
 func (a *agent) stayConnected(ctx context.Context) error {
-	delay, known := firstRetry, false
-	a.longestPause = lastRetry
+	delay, connectedBefore := minPause, false
+	a.longestPause = maxPause
 	for {
 		began := time.Now()
-		conn, err := a.dial(ctx, known)
+		conn, err := a.dial(ctx, connectedBefore)
 		if err == nil {
-			known = true
+			connectedBefore = true
 			err = a.converse(ctx, conn)
 		}
 		if _, final := errors.AsType[turnedAway](err); final || ctx.Err() != nil {
 			return err
 		}
-		if time.Since(began) > lastRetry {
-			delay = firstRetry
+		if time.Since(began) > maxPause {
+			delay = minPause
 		}
 		a.Log.Warn("not connected to the server; trying again", "cause", err)
 		select {
@@ -60,11 +66,12 @@ func (a *agent) stayConnected(ctx context.Context) error {
 	}
 }
 
-// Once the address is known to be right, a strange reply is a proxy's, and will pass.
-func (a *agent) dial(ctx context.Context, known bool) (*socket.Conn, error) {
+// dial opens a connection. Once one has succeeded, the address is known to be right, so a strange
+// reply is taken for a proxy's passing fault.
+func (a *agent) dial(ctx context.Context, connectedBefore bool) (*socket.Conn, error) {
 	endpoint, err := remote.Endpoint(a.Server, wire.Path)
 	if err != nil {
-		return nil, turnedAway{err}
+		return nil, turnedAway{error: err}
 	}
 	header := http.Header{"Authorization": {"Bearer " + strings.TrimSpace(a.Token)}}
 	ctx, stop := context.WithTimeout(ctx, dialTime)
@@ -77,9 +84,10 @@ func (a *agent) dial(ctx context.Context, known bool) (*socket.Conn, error) {
 	case response == nil:
 		return nil, err
 	case response.StatusCode == http.StatusUnauthorized && response.Header.Get("Content-Type") == "application/json":
-		return nil, turnedAway{remote.Refusal(response)}
-	case !known && response.StatusCode < 500 && response.StatusCode != http.StatusTooManyRequests:
-		return nil, turnedAway{fmt.Errorf("%s is not a gpurepro server, or a proxy before it drops websockets: %w", a.Server, remote.Refusal(response))}
+		return nil, turnedAway{error: remote.Refusal(response)}
+	case !connectedBefore && response.StatusCode < 500 && response.StatusCode != http.StatusTooManyRequests:
+		const message = "%s is not a gpurepro server, or a proxy before it drops websockets: %w"
+		return nil, turnedAway{error: fmt.Errorf(message, a.Server, remote.Refusal(response))}
 	default:
 		return nil, remote.Refusal(response)
 	}
@@ -89,38 +97,38 @@ func (a *agent) dial(ctx context.Context, known bool) (*socket.Conn, error) {
 func (a *agent) converse(ctx context.Context, conn *socket.Conn) error {
 	link, hangUp := context.WithCancel(ctx)
 	context.AfterFunc(link, conn.Close)
-	var talkers sync.WaitGroup
+	var senders sync.WaitGroup
 	defer func() {
 		hangUp()
-		talkers.Wait()
+		senders.Wait()
 		a.update(func() { a.conn = nil }, nil)
 	}()
 
 	conn.Send(wire.FromAgent{Hello: a.hello()})
-	for welcomed := false; ; {
+	var welcome *wire.Welcome // set once, before any offer is considered
+	for {
 		var message wire.FromServer
 		if err := conn.Receive(&message); err != nil {
 			return err
 		}
 		switch {
 		case message.Refuse != "":
-			return turnedAway{&repro.Problem{Message: "the server says: " + message.Refuse}}
-		case message.Welcome != nil && !welcomed:
-			welcomed = true
-			welcome := *message.Welcome
+			return turnedAway{error: &repro.Problem{Message: "the server says: " + message.Refuse}}
+		case message.Welcome != nil && welcome == nil:
+			welcome = message.Welcome
 			if err := wire.CheckVersions(wire.Version, welcome.Version); err != nil {
-				return turnedAway{&repro.Problem{Message: err.Error()}}
+				return turnedAway{error: &repro.Problem{Message: err.Error()}}
 			}
 			a.Log.Info("connected", "server", a.Server, "accept", a.Accept)
 			conn.SetSilence(welcome.Silence)
-			a.longestPause = min(max(welcome.Silence/3, firstRetry), lastRetry)
-			talkers.Go(func() { conn.Beat(link, max(welcome.Heartbeat, 10*time.Millisecond)) })
+			a.longestPause = min(max(welcome.Silence/3, minPause), maxPause)
+			senders.Go(func() { conn.SendHeartbeats(link, max(welcome.Heartbeat, minHeartbeat)) })
 			for _, r := range a.resume(conn, welcome.Resume) {
-				talkers.Go(func() { r.deliver(link, conn, welcome.Resume[r.id]) })
+				senders.Go(func() { r.deliver(link, conn, welcome.Resume[r.id]) })
 			}
-		case message.Offer != nil && welcomed:
-			talkers.Go(func() {
-				if r := a.consider(ctx, link, *message.Offer); r != nil {
+		case message.Offer != nil && welcome != nil:
+			senders.Go(func() {
+				if r := a.consider(ctx, link, *message.Offer, welcome.Features); r != nil {
 					r.deliver(link, conn, 0)
 				}
 			})
@@ -133,7 +141,10 @@ func (a *agent) converse(ctx context.Context, conn *socket.Conn) error {
 }
 
 func (a *agent) hello() *wire.Hello {
-	hello := &wire.Hello{Version: wire.Version, Release: a.Release, Instance: a.state.instance, Name: a.Name, Accept: a.Accept, MaxBytes: a.Limits.Bytes}
+	hello := &wire.Hello{
+		Version: wire.Version, Features: repro.Features(), Release: a.Release,
+		Instance: a.state.instance, Name: a.Name, Accept: a.Accept, MaxBytes: a.Limits.Bytes,
+	}
 	for _, p := range presets.All() {
 		hello.Presets = append(hello.Presets, p.Hash)
 	}

@@ -12,11 +12,13 @@ import (
 )
 
 const (
+	// otherWorkInterval is how often idle GPUs are checked for other people's work.
 	otherWorkInterval = 5 * time.Second
-	recheckInterval   = time.Minute
+	// recheckInterval is how often a withdrawn GPU gets another health check.
+	recheckInterval = time.Minute
 )
 
-// A gpu takes one run at a time. A machine with none has one of these all the same, with no model.
+// A gpu takes one run at a time. A machine with no GPU has one entry too, with no model.
 type gpu struct {
 	model     string
 	busy      bool // with a run of ours, or the health check after it
@@ -52,7 +54,8 @@ func (a *agent) status() wire.Status {
 	for _, seat := range a.runner.Seats() {
 		g := a.gpus[seat.GPU]
 		status.Seats = append(status.Seats, wire.Seat{
-			ID: seat.ID, GPU: seat.GPU, Machine: seat.Machine, Unavailable: a.unavailable(g), Withdrawn: g.problem != "",
+			ID: seat.ID, GPU: seat.GPU, Machine: seat.Machine,
+			Unavailable: a.unavailable(g), Withdrawn: g.problem != "",
 		})
 	}
 	return status
@@ -63,13 +66,14 @@ func (a *agent) freeGPUs(seat runner.Seat, count int, spared []int) ([]int, wire
 	if reason := a.unavailable(a.gpus[seat.GPU]); reason != "" {
 		return nil, wire.Answer{Decline: reason, ForNow: true}
 	}
-	free, lent, freeSoon := []int{seat.GPU}, 1, 1
+	free, usable, freeSoon := []int{seat.GPU}, 1, 1
 	for _, index := range slices.Sorted(maps.Keys(a.gpus)) {
 		g := a.gpus[index]
 		if index == seat.GPU || g.model != seat.Machine.GPU || g.problem != "" || slices.Contains(spared, index) {
 			continue
 		}
-		if lent++; !g.otherWork {
+		usable++
+		if !g.otherWork {
 			freeSoon++
 		}
 		if a.unavailable(g) == "" {
@@ -77,15 +81,17 @@ func (a *agent) freeGPUs(seat runner.Seat, count int, spared []int) ([]int, wire
 		}
 	}
 	switch {
-	case lent < count:
-		return nil, wire.Answer{Decline: fmt.Sprintf("has %d of the %d GPUs that it needs switched on and healthy", lent, count)}
+	case usable < count:
+		reason := fmt.Sprintf("has %d of the %d GPUs that it needs switched on and healthy", usable, count)
+		return nil, wire.Answer{Decline: reason}
 	case len(free) < count:
-		return nil, wire.Answer{Decline: fmt.Sprintf("is waiting for %d GPUs to be free together", count), ForNow: true, Reserve: freeSoon >= count}
+		reason := fmt.Sprintf("is waiting for %d GPUs to be free together", count)
+		return nil, wire.Answer{Decline: reason, ForNow: true, Reserve: freeSoon >= count}
 	}
 	return free[:count], wire.Answer{}
 }
 
-// giveBack offers GPUs again once they have passed a health check, since a repro may wedge one.
+// giveBack offers GPUs again once they have passed a health check, since a repro may leave one stuck.
 func (a *agent) giveBack(ctx context.Context, gpus []int) {
 	for _, index := range gpus {
 		problem := ""
@@ -100,7 +106,7 @@ func (a *agent) giveBack(ctx context.Context, gpus []int) {
 }
 
 func (a *agent) watchGPUs(ctx context.Context) {
-	if a.runner.Seats()[0].Machine.GPU == "" {
+	if !a.runner.Seats()[0].Machine.HasGPU() {
 		return
 	}
 	otherWork, recheck := time.Tick(otherWorkInterval), time.Tick(recheckInterval)

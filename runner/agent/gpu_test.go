@@ -23,7 +23,8 @@ func TestARunOnTwoGPUsWaitsOnlyForWhatWillPass(t *testing.T) {
 	} {
 		a := &agent{gpus: map[int]*gpu{0: {model: "A"}, 1: &test.second}}
 		got, answer := a.freeGPUs(runner.Seat{Machine: repro.Machine{GPU: "A"}}, 2, test.spared)
-		if !slices.Equal(got, test.want) || (answer.Decline == "") != (got != nil) || answer.ForNow != test.forNow || answer.Reserve != test.reserve {
+		if !slices.Equal(got, test.want) || (answer.Decline == "") != (got != nil) ||
+			answer.ForNow != test.forNow || answer.Reserve != test.reserve {
 			t.Errorf("%s: got %v and %+v", name, got, answer)
 		}
 	}

@@ -2,24 +2,19 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"gpurepro/repro"
-	"gpurepro/repro/presets"
 	"gpurepro/repro/wire"
 	"gpurepro/runner"
 )
 
-// A run's id names a file here, and comes from the server.
-var validRunID = regexp.MustCompile(`^[a-z0-9]{1,64}$`)
-
-// consider answers an offer, and returns the run if it was accepted and has started.
-func (a *agent) consider(ctx, link context.Context, offer wire.Offer) *run {
-	job, err := a.vet(link, offer)
-	if err == nil && a.seat(offer.Seat).Machine.GPU != "" {
+// consider answers an offer, and returns the run if it was accepted and has started. The run
+// belongs to ctx, while link ends with the connection.
+func (a *agent) consider(ctx, link context.Context, offer wire.Offer, serverFeatures []repro.Feature) *run {
+	job, err := a.makeJob(link, offer, serverFeatures)
+	if err == nil && a.seat(offer.Seat).Machine.HasGPU() {
 		a.lookForOtherWork(link)
 	}
 	var accepted *run
@@ -30,54 +25,18 @@ func (a *agent) consider(ctx, link context.Context, offer wire.Offer) *run {
 		} else {
 			accepted, answer = a.start(ctx, offer, job)
 		}
-		if answer.Run = offer.Run; accepted == nil {
+		answer.Run = offer.Run
+		if accepted == nil {
 			a.Log.Info("declined a run", "run", offer.Run, "reason", answer.Decline)
 		}
 	}, &answer)
 	return accepted
 }
 
-// vet protects the owner, also from the server: it takes nothing in the offer on trust. Its errors
-// complete the sentence "The machine …".
-func (a *agent) vet(ctx context.Context, offer wire.Offer) (runner.Job, error) {
-	job := runner.Job{Seat: offer.Seat, Diagnose: offer.Diagnose, Limits: lower(a.Limits, offer.Limits)}
-	if !validRunID.MatchString(offer.Run) || a.seat(offer.Seat).ID != offer.Seat {
-		return job, errors.New("was sent an offer that it does not understand")
-	}
-	var err error
-	if job.Repro, err = job.Limits.Admit(offer.Files); err != nil {
-		return job, fmt.Errorf("refuses the repro (%w)", err)
-	}
-	if preset, ok := presets.WithHash(job.Repro.Hash); ok {
-		job.Repro = preset.Repro
-	} else if job.SandboxOnly = true; a.Accept != wire.AcceptApproved {
-		return job, errors.New("accepts only presets")
-	}
-	if job.Values, err = job.Repro.Resolve(offer.Values); err != nil {
-		return job, fmt.Errorf("refuses the parameters (%w)", err)
-	}
-	lacks, err := a.runner.Lacks(ctx, job)
-	if err != nil {
-		a.Log.Warn("probing a repro's needs", "error", err)
-		return job, errors.New("could not check what the repro needs")
-	}
-	if len(lacks) > 0 {
-		return job, errors.New("lacks " + repro.DescribeNeeds(lacks))
-	}
-	return job, nil
-}
-
+// seat gives the first seat for an id that it does not know.
 func (a *agent) seat(id string) runner.Seat {
 	seats := a.runner.Seats()
 	return seats[max(0, slices.IndexFunc(seats, func(s runner.Seat) bool { return s.ID == id }))]
-}
-
-func lower(a, b repro.Limits) repro.Limits {
-	return repro.Limits{
-		Files: min(a.Files, b.Files), Bytes: min(a.Bytes, b.Bytes), Cases: min(a.Cases, b.Cases), Repeat: min(a.Repeat, b.Repeat),
-		AttemptTime: min(a.AttemptTime, b.AttemptTime), RunTime: min(a.RunTime, b.RunTime),
-		Log: min(a.Log, b.Log), Spans: min(a.Spans, b.Spans), Snapshots: min(a.Snapshots, b.Snapshots),
-	}
 }
 
 // start needs a.mu.

@@ -26,20 +26,25 @@ func newRun(id string, s *spool, stop context.CancelFunc) *run {
 
 func (r *run) execute(ctx context.Context, machine *runner.Runner, job runner.Job) {
 	var ending *wire.Abandon
-	signalled := startWitness()
+	signalled := startSignalCanary()
 	defer signalled()
 	err := machine.Run(ctx, job, func(e repro.Event) error {
 		if e.Finish != nil && ctx.Err() != nil {
-			return nil // nobody asked for this cancellation to be reported, so the run is left to be lost
+			// The server has released the run, or the agent is stopping. In the second case the
+			// server should call the run lost and retry it, which a Finish would prevent.
+			return nil
 		}
 		if e.Finish != nil && signalled() {
-			ending = &wire.Abandon{Lost: true, Reason: "The machine signalled all of the run's processes, as when a job is cancelled or it shuts down."}
+			const reason = "The machine signalled all of the run's processes, " +
+				"as when a job is cancelled or it shuts down."
+			ending = &wire.Abandon{Lost: true, Reason: reason}
 			return nil
 		}
 		return r.spool.append(e)
 	})
 	if err != nil {
-		ending = &wire.Abandon{Reason: fmt.Sprintf("The machine could not write the run's evidence to its disk (%v).", withoutPath(err))}
+		reason := fmt.Sprintf("The machine could not write the run's evidence to its disk (%v).", withoutPath(err))
+		ending = &wire.Abandon{Reason: reason}
 	}
 	r.spool.close(ending)
 }
@@ -90,7 +95,7 @@ func (a *agent) release(id string) {
 	if r != nil {
 		r.stop()
 		r.spool.remove()
-		a.nudge()
+		a.wake()
 	}
 }
 

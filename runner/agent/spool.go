@@ -109,7 +109,8 @@ func (c *cursor) next(ctx context.Context) ([]json.RawMessage, *wire.Abandon) {
 		case len(events) > 0:
 			return events, nil
 		case err != nil:
-			return nil, &wire.Abandon{Reason: fmt.Sprintf("The machine could not read the run's evidence from its disk (%v).", withoutPath(err))}
+			const reason = "The machine could not read the run's evidence from its disk (%v)."
+			return nil, &wire.Abandon{Reason: fmt.Sprintf(reason, withoutPath(err))}
 		case closed:
 			return nil, ending
 		}
@@ -124,7 +125,8 @@ func (c *cursor) next(ctx context.Context) ([]json.RawMessage, *wire.Abandon) {
 }
 
 func (c *cursor) read(size int64) (events []json.RawMessage, err error) {
-	lines := bufio.NewReaderSize(io.NewSectionReader(c.file, c.offset, size-c.offset), int(min(size-c.offset, 64<<10)))
+	unread := size - c.offset
+	lines := bufio.NewReaderSize(io.NewSectionReader(c.file, c.offset, unread), int(min(unread, 64<<10)))
 	for total := 0; c.offset < size && total < wire.MaxBatchBytes; {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {

@@ -13,7 +13,7 @@ import (
 // state is the agent's folder, which one process has at a time.
 type state struct {
 	spools   string
-	instance string
+	instance string // as in wire.Hello
 	lock     *os.File
 }
 
@@ -23,11 +23,13 @@ func openState(dir string) (*state, error) {
 		return nil, fmt.Errorf("%w; name a folder that this user can write with --state", err)
 	}
 	var err error
-	if s.lock, err = lockfile.Open(filepath.Join(dir, "instance")); err != nil {
+	s.lock, err = lockfile.Open(filepath.Join(dir, "instance"))
+	if err != nil {
 		return nil, fmt.Errorf("%w; give each agent its own --state folder", err)
 	}
 	instance, err := io.ReadAll(s.lock)
-	if s.instance = string(instance); err == nil && s.instance == "" {
+	s.instance = string(instance)
+	if err == nil && s.instance == "" {
 		s.instance = rand.Text()
 		_, err = s.lock.WriteString(s.instance)
 	}

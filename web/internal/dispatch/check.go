@@ -11,11 +11,17 @@ import (
 )
 
 const (
-	maxSeats    = 256
-	maxListed   = 1024 // presets, or held runs
+	// maxSeats is the most pairs of GPU and toolkit that an agent may offer, or it is turned away.
+	maxSeats = 256
+	// maxListed is the most presets, held runs or features that a hello may list, or it is turned away.
+	maxListed = 1024
+	// maxListedBytes is the room for each of those, on average. A preset's hash takes all of it.
+	maxListedBytes = 64
+	// maxSentence is how many characters of an agent's reason are kept. It also bounds a hello's labels.
 	maxSentence = 1000
 
-	// The shortest honest object has 22 bytes, and a batch is closed after a megabyte.
+	// These bound the values in one message, past which the link is closed. No honest message meets
+	// them: its shortest object has 22 bytes, and a batch is closed after a megabyte.
 	maxObjects     = 1 << 17
 	bytesPerObject = 16
 	maxCommas      = 1 << 20
@@ -57,29 +63,37 @@ func checkHello(hello *wire.Hello) error {
 		}
 	}
 	labels := hello.Release + hello.Instance + string(hello.Accept)
-	if len(labels) > maxSentence || max(len(hello.Holding), len(hello.Presets)) > maxListed || len(strings.Join(hello.Presets, " ")) > maxListed*65 {
+	if len(labels) > maxSentence || tooLong(hello.Holding) || tooLong(hello.Presets) || tooLong(hello.Features) {
 		return errors.New("the hello is too long")
 	}
 	return checkStatus(hello.Status)
+}
+
+func tooLong[T ~string](list []T) bool {
+	size := 0
+	for _, item := range list {
+		size += len(item)
+	}
+	return len(list) > maxListed || size > maxListed*maxListedBytes
 }
 
 func checkStatus(status wire.Status) error {
 	if len(status.Seats) == 0 || len(status.Seats) > maxSeats {
 		return fmt.Errorf("an agent must offer from 1 to %d pairs of GPU and toolkit", maxSeats)
 	}
-	for i, seat := range status.Seats {
-		if len(seat.ID) > maxSentence {
+	for i, offered := range status.Seats {
+		if len(offered.ID) > maxSentence {
 			return errors.New("a seat's id is too long")
 		}
-		if err := usage.CheckMachine(seat.Machine); err != nil {
+		if err := usage.CheckMachine(offered.Machine); err != nil {
 			return err
 		}
-		status.Seats[i].Unavailable = sentence(seat.Unavailable)
+		status.Seats[i].Unavailable = sentence(offered.Unavailable)
 	}
 	return nil
 }
 
-// sentence makes an agent's words fit to stand in one of ours.
+// sentence makes an agent's words fit into a sentence of ours: one bounded line, with no full stop.
 func sentence(text string) string {
 	return strings.TrimSuffix(fmt.Sprintf("%.*s", maxSentence, strings.Join(strings.Fields(text), " ")), ".")
 }

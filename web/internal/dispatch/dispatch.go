@@ -29,18 +29,19 @@ type Config struct {
 // A Dispatcher matches the queue with the connected agents.
 type Dispatcher struct {
 	Config
-	store     *store.Store
-	log       *slog.Logger
-	announce  func(runID string) // a waiting run's reason has changed
-	wake      chan struct{}
-	uncovered chan struct{} // a watched report may lack a run
-	covering  sync.Mutex
+	store    *store.Store
+	log      *slog.Logger
+	announce func(runID string) // a waiting run's reason has changed
+	wake     chan struct{}
+
+	recheckWatched chan struct{} // a watched report may lack a run
+	queuingWatched sync.Mutex
 
 	mu          sync.Mutex
 	links       map[holder]*link
-	connections map[string]int // by agent
-	joined      int
-	parted      map[holder]time.Time // when each departed process was last heard
+	connections map[string]int       // by agent
+	joined      int                  // how many links have joined so far
+	departed    map[holder]time.Time // when each departed process was last heard
 	waiting     map[string]waiting   // by run
 	draining    bool
 }
@@ -48,14 +49,14 @@ type Dispatcher struct {
 // A holder is one process of one agent.
 type holder struct{ agent, instance string }
 
-func holderOf(run store.Run) holder { return holder{run.AgentID, run.Instance} }
+func holderOf(run store.Run) holder { return holder{agent: run.AgentID, instance: run.Instance} }
 
 // New makes a dispatcher, which does nothing until Run is called.
 func New(s *store.Store, config Config, log *slog.Logger, announce func(runID string)) *Dispatcher {
 	return &Dispatcher{
 		Config: config, store: s, log: log, announce: announce,
-		wake: make(chan struct{}, 1), uncovered: make(chan struct{}, 1),
-		links: map[holder]*link{}, connections: map[string]int{}, parted: map[holder]time.Time{},
+		wake: make(chan struct{}, 1), recheckWatched: make(chan struct{}, 1),
+		links: map[holder]*link{}, connections: map[string]int{}, departed: map[holder]time.Time{},
 	}
 }
 
@@ -63,7 +64,7 @@ func New(s *store.Store, config Config, log *slog.Logger, announce func(runID st
 func (d *Dispatcher) Run(ctx context.Context) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
-	watching.Go(func() { d.keepCovered(ctx) })
+	watching.Go(func() { d.keepQueuingWatched(ctx) })
 	reaper := reaper{Dispatcher: d}
 	ticker := time.NewTicker(min(d.Heartbeat, d.LostAfter/10))
 	defer ticker.Stop()
@@ -74,7 +75,7 @@ func (d *Dispatcher) Run(ctx context.Context) {
 		select {
 		case <-d.wake:
 		case <-ticker.C:
-			if err := reaper.sweep(ctx); err != nil && ctx.Err() == nil {
+			if err := reaper.endStaleRuns(ctx); err != nil && ctx.Err() == nil {
 				d.log.Error("ending stale runs", "error", err)
 			}
 		case <-ctx.Done():
@@ -91,6 +92,7 @@ func (d *Dispatcher) Run(ctx context.Context) {
 // Wake has the queue looked at again.
 func (d *Dispatcher) Wake() { nudge(d.wake) }
 
+// nudge wakes the reader of a channel, unless it is due to wake already.
 func nudge(signal chan struct{}) {
 	select {
 	case signal <- struct{}{}:
@@ -148,8 +150,8 @@ func (d *Dispatcher) Online() map[string][]wire.Seat {
 	defer d.mu.Unlock()
 	online := map[string][]wire.Seat{}
 	for who, l := range d.links {
-		for _, p := range l.places {
-			online[who.agent] = append(online[who.agent], p.seat)
+		for _, s := range l.seats {
+			online[who.agent] = append(online[who.agent], s.Seat)
 		}
 	}
 	return online

@@ -12,14 +12,19 @@ import (
 
 // Whatever an agent sends, what is admitted has no gap, and can be judged and shown.
 func FuzzAgentMessage(f *testing.F) {
-	code := reprotest.Load(f, "build = 'true'\nrun = 'true'\nrepeat = 2\nsymptom.metrics = [{ pattern = 'x=(.*)', above = 1 }]")
+	code := reprotest.Load(f, `build = 'true'
+run = 'true'
+repeat = 2
+symptom.metrics = [{ pattern = 'x=(.*)', above = 1 }]`)
+	attempts := map[string][]reprotest.Attempt{code.Cases[0].Name: reprotest.Prints("x=2", "x=0")}
 	batch := wire.Batch{Run: "run"}
-	for _, e := range (reprotest.Script{Repro: code, Attempts: map[string][]reprotest.Attempt{code.Cases[0].Name: reprotest.Prints("x=2", "x=0")}}).Events() {
+	for _, e := range (reprotest.Script{Repro: code, Attempts: attempts}).Events() {
 		text, _ := json.Marshal(e)
 		batch.Events = append(batch.Events, text)
 	}
 	status := wire.Status{Seats: []wire.Seat{{ID: "0", Unavailable: "is busy"}}}
-	for _, message := range []wire.FromAgent{{Batch: &batch}, {Hello: &wire.Hello{Version: wire.Version, Name: "box", Status: status}}, {Status: &status}} {
+	hello := wire.Hello{Version: wire.Version, Name: "box", Features: []repro.Feature{"made-up"}, Status: status}
+	for _, message := range []wire.FromAgent{{Batch: &batch}, {Hello: &hello}, {Status: &status}} {
 		text, _ := json.Marshal(message)
 		f.Add(text)
 	}

@@ -10,15 +10,16 @@ import (
 	"gpurepro/store"
 )
 
-// count keeps track of an agent's connections, also of those that have yet to say hello.
-func (d *Dispatcher) count(agentID string, change int) int {
+// countConnection keeps track of an agent's connections, also of those that have yet to say hello.
+func (d *Dispatcher) countConnection(agentID string, change int) int {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.connections[agentID] += change
 	return d.connections[agentID]
 }
 
-// join waits out an older link of the same process, so that only one ever writes to its runs.
+// join adds a link to the connected ones. It first closes an older link of the same process, and
+// waits for it, so that only one ever writes to its runs.
 func (d *Dispatcher) join(l *link) {
 	for {
 		d.mu.Lock()
@@ -36,10 +37,11 @@ func (d *Dispatcher) join(l *link) {
 	}
 }
 
-func (d *Dispatcher) part(l *link) {
+// leave undoes join. The runs of the process stay, in case it comes back.
+func (d *Dispatcher) leave(l *link) {
 	d.mu.Lock()
 	delete(d.links, l.holder)
-	d.parted[l.holder] = l.conn.Heard()
+	d.departed[l.holder] = l.conn.LastHeard()
 	d.mu.Unlock()
 	d.Wake()
 }
@@ -62,8 +64,11 @@ func (l *link) welcome(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The agent gives up on a half-open link while there is still time to come back for its runs.
-	l.conn.Send(wire.FromServer{Welcome: &wire.Welcome{Version: wire.Version, Heartbeat: l.d.Heartbeat, Silence: l.d.LostAfter / 2, Resume: resume}})
+	l.conn.Send(wire.FromServer{Welcome: &wire.Welcome{
+		Version: wire.Version, Features: repro.Features(), Heartbeat: l.d.Heartbeat, Resume: resume,
+		// The agent gives up on a half-open link while there is still time to come back for its runs.
+		Silence: l.d.LostAfter / 2,
+	}})
 	return l.updateStatus(l.hello.Status)
 }
 
@@ -72,12 +77,13 @@ func (l *link) resume(ctx context.Context) (map[string]int64, error) {
 	resume := map[string]int64{}
 	for _, runID := range l.hello.Holding {
 		run, err := l.d.store.Run(ctx, runID)
-		if errors.Is(err, store.ErrNotFound) || err == nil && (run.State != repro.Running || holderOf(run) != l.holder) {
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return nil, err
+		}
+		if run.State != repro.Running || holderOf(run) != l.holder {
 			continue
 		}
-		if err == nil {
-			resume[runID], err = l.open(ctx, run)
-		}
+		resume[runID], err = l.open(ctx, run)
 		if err != nil {
 			return nil, err
 		}

@@ -47,13 +47,21 @@ func (l *link) takeBatch(ctx context.Context, batch wire.Batch) error {
 		}
 	}
 	if invalid != nil {
-		return l.end(ctx, batch.Run, repro.Errored, "The machine sent evidence that cannot be trusted: "+sentence(invalid.Error())+".")
+		return l.end(ctx, batch.Run, repro.Errored, explainRefusal(invalid))
 	}
 	l.conn.Send(wire.FromServer{Ack: &wire.Ack{Run: batch.Run, Seq: in.last}})
 	if in.record.Finish != nil {
 		l.release(batch.Run)
 	}
 	return nil
+}
+
+func explainRefusal(err error) string {
+	if errors.Is(err, errNewerEvent) {
+		return "The machine's agent is newer than this server, and sent a kind of event that the server " +
+			"does not know. The server must be upgraded."
+	}
+	return "The machine sent evidence that cannot be trusted: " + sentence(err.Error()) + "."
 }
 
 func (l *link) takeAbandon(ctx context.Context, abandon wire.Abandon) error {
@@ -74,12 +82,13 @@ func (l *link) end(ctx context.Context, runID string, state repro.State, reason 
 	}
 	l.release(runID)
 	if state == repro.Lost {
-		nudge(l.d.uncovered)
+		nudge(l.d.recheckWatched)
 	}
 	return nil
 }
 
-// releaseIfOver tells a run that was cancelled or deleted meanwhile from a failure of the store.
+// releaseIfOver releases a run that err shows to have been cancelled or deleted meanwhile. It returns
+// any other error, which is a failure of the store.
 func (l *link) releaseIfOver(runID string, err error) error {
 	if isOver(err) {
 		l.release(runID)

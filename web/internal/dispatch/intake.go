@@ -1,14 +1,18 @@
 package dispatch
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"gpurepro/internal/usage"
 	"gpurepro/repro"
 	"gpurepro/store"
 )
+
+var errNewerEvent = errors.New("the event is of a newer kind")
 
 // An intake checks one run's events before they are stored. It runs ahead of the store, so it is
 // thrown away, with its link, when a commit fails.
@@ -33,8 +37,12 @@ func (in *intake) admit(batch []json.RawMessage) ([]store.RawEvent, error) {
 		if e.Seq != in.last+1 {
 			return fresh, fmt.Errorf("event %d came where %d was due", e.Seq, in.last+1)
 		}
+		if isNewer(e, text) {
+			return fresh, errNewerEvent
+		}
 		if e.Finish != nil && len(e.Finish.Lacks) > 0 {
-			return fresh, errors.New("it took the run, and then found that it lacks " + repro.DescribeNeeds(e.Finish.Lacks))
+			lacks := repro.DescribeNeeds(e.Finish.Lacks)
+			return fresh, errors.New("it took the run, and then found that it lacks " + lacks)
 		}
 		if err := in.usage.Add(e, len(text), in.limits); err != nil {
 			return fresh, err
@@ -45,4 +53,14 @@ func (in *intake) admit(batch []json.RawMessage) ([]store.RawEvent, error) {
 		in.last, fresh = e.Seq, append(fresh, store.RawEvent{Event: e, JSON: text})
 	}
 	return fresh, nil
+}
+
+// isNewer reports whether all that an event says is in fields that this release does not know.
+func isNewer(e repro.Event, text []byte) bool {
+	if !reflect.DeepEqual(e, repro.Event{Seq: e.Seq, Time: e.Time, Step: e.Step}) {
+		return false
+	}
+	strict := json.NewDecoder(bytes.NewReader(text))
+	strict.DisallowUnknownFields()
+	return strict.Decode(new(repro.Event)) != nil
 }

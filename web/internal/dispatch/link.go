@@ -16,11 +16,13 @@ import (
 )
 
 const (
+	// revoked is what an agent with a revoked token is told.
 	revoked = "this agent's token was revoked; register the machine again for a new one"
 
-	// maxInstances is how many processes may share one token.
+	// maxInstances is how many processes may share one token. The next is disconnected.
 	maxInstances = 256
 	// maxUndelivered is how many runs a process may hold beyond one for each seat, as on a slow uplink.
+	// It is offered no more until it has delivered some.
 	maxUndelivered = 2
 )
 
@@ -35,7 +37,7 @@ type link struct {
 
 	// Guarded by d.mu.
 	agent    store.Agent
-	places   []*place
+	seats    []*seat
 	offer    *offer // the one that awaits an answer
 	declines map[declineKey]decline
 
@@ -54,8 +56,8 @@ func (d *Dispatcher) Serve(ctx context.Context, ws *websocket.Conn, agent store.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	defer d.count(agent.ID, -1)
-	if d.count(agent.ID, +1) > maxInstances {
+	defer d.countConnection(agent.ID, -1)
+	if d.countConnection(agent.ID, +1) > maxInstances {
 		d.log.Warn("too many processes share one agent's token", "agent", agent.ID, "limit", maxInstances)
 		return
 	}
@@ -67,17 +69,14 @@ func (d *Dispatcher) Serve(ctx context.Context, ws *websocket.Conn, agent store.
 		l.refuse(err.Error())
 		return
 	}
-	l.hello, l.holder = *first.Hello, holder{agent.ID, first.Hello.Instance}
+	l.hello, l.holder = *first.Hello, holder{agent: agent.ID, instance: first.Hello.Instance}
 	d.join(l)
-	defer d.part(l)
+	defer d.leave(l)
 	d.log.Info("agent connected", "agent", agent.ID, "release", l.hello.Release)
 	err = l.welcome(ctx)
-	go l.conn.Beat(ctx, d.Heartbeat)
+	go l.conn.SendHeartbeats(ctx, d.Heartbeat)
 	for err == nil {
-		var message wire.FromAgent
-		if message, err = l.receive(); err == nil {
-			err = l.handle(ctx, message)
-		}
+		err = l.handleNext(ctx)
 	}
 	d.log.Info("agent disconnected", "agent", agent.ID, "cause", err)
 }
@@ -90,7 +89,11 @@ func (l *link) receive() (wire.FromAgent, error) {
 	return decode(text)
 }
 
-func (l *link) handle(ctx context.Context, message wire.FromAgent) error {
+func (l *link) handleNext(ctx context.Context) error {
+	message, err := l.receive()
+	if err != nil {
+		return err
+	}
 	if message.Status != nil {
 		if err := l.updateStatus(*message.Status); err != nil {
 			return err
@@ -112,20 +115,20 @@ func (l *link) updateStatus(status wire.Status) error {
 		l.refuse(err.Error())
 		return err
 	}
-	var places []*place
-	for _, seat := range status.Seats {
-		places = append(places, &place{l, seat, seat.Machine.Configuration()})
+	var seats []*seat
+	for _, offered := range status.Seats {
+		seats = append(seats, &seat{Seat: offered, link: l, configuration: offered.Machine.Configuration()})
 	}
 	l.d.mu.Lock()
 	defer l.d.mu.Unlock()
-	if !slices.EqualFunc(l.places, places, func(a, b *place) bool {
-		return a.configuration == b.configuration && a.seat.Withdrawn == b.seat.Withdrawn
+	if !slices.EqualFunc(l.seats, seats, func(a, b *seat) bool {
+		return a.configuration == b.configuration && a.Withdrawn == b.Withdrawn
 	}) {
-		nudge(l.d.uncovered)
+		nudge(l.d.recheckWatched)
 	}
-	if !slices.EqualFunc(l.places, places, func(a, b *place) bool { return reflect.DeepEqual(a.seat, b.seat) }) {
+	if !slices.EqualFunc(l.seats, seats, func(a, b *seat) bool { return reflect.DeepEqual(a.Seat, b.Seat) }) {
 		maps.DeleteFunc(l.declines, func(_ declineKey, d decline) bool { return d.ForNow })
-		l.places = places
+		l.seats = seats
 		l.d.Wake()
 	}
 	return nil

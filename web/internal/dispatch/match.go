@@ -10,25 +10,28 @@ import (
 	"gpurepro/store"
 )
 
-// A pass goes through the queue once, under d.mu. No place becomes free meanwhile, so once a run
-// has found none, neither will a later one of its kind, and a long queue costs little.
+// A pass goes through the queue once, under d.mu. No seat becomes free meanwhile, so once a run has
+// found none, neither will a later one with the same requirements, and a long queue costs little.
 type pass struct {
-	places   []*place
-	presets  map[string]bool   // the hashes that some agent has built in
-	declined map[string]bool   // the digests that some place has declined
-	latest   map[string]string // the last queued run of each digest
-	reserved map[*link]bool
-	outlooks map[kind]outlook
-	ahead    map[string]*int // how many runs wait for each configuration
+	seats       []*seat
+	presets     map[string]bool   // the hashes that some agent has built in
+	declined    map[string]bool   // the digests that some seat has declined
+	lastQueued  map[string]string // the last queued run of each digest
+	reserved    map[*link]bool    // the agents that keep their GPUs for an earlier run
+	blocked     map[requirements]blockage
+	lineLengths map[string]*int // how many runs wait for each configuration
 }
 
-// A kind is all that matching looks at in a run.
-type kind struct {
-	needs, agent, configuration, hash, digest string
-	preset                                    bool
+// requirements are all that matching looks at in a run.
+type requirements struct {
+	kind                 repro.RunKind
+	needs, features      string
+	agent, configuration string
+	hash, digest         string // set only where they matter to some seat
+	preset               bool
 }
 
-// match offers each queued run, in turn, to a place that can take it, and notes why the others wait.
+// match offers each queued run, in turn, to a seat that can take it, and notes why the others wait.
 func (d *Dispatcher) match(ctx context.Context) error {
 	// An offer that is settled while the queue is being read may leave a started run in it.
 	offered := d.offeredRuns()
@@ -44,15 +47,16 @@ func (d *Dispatcher) match(ctx context.Context) error {
 		return nil
 	}
 	for i := range queue {
-		// An offer is no sign of hope, since the last may have been declined too.
-		d.waiting[queue[i].Run.ID] = waiting{reason: "A machine is about to start it.", hopeless: before[queue[i].Run.ID].hopeless}
+		id := queue[i].Run.ID
+		// Keep the expiry clock running: this offer may be declined too.
+		d.waiting[id] = waiting{reason: "A machine is about to start it.", expiring: before[id].expiring}
 	}
 	p := d.newPass(queue)
 	for i := range queue {
 		id := queue[i].Run.ID
 		if !offered[id] {
-			if outlook, waits := p.place(ctx, &queue[i]); waits {
-				d.waiting[id] = outlook.join()
+			if blocked, waits := p.offerRun(ctx, &queue[i]); waits {
+				d.waiting[id] = blocked.addRun()
 			}
 		}
 		if before[id] != d.waiting[id] {
@@ -76,11 +80,11 @@ func (d *Dispatcher) offeredRuns() map[string]bool {
 
 func (d *Dispatcher) newPass(queue []store.Entry) *pass {
 	p := &pass{
-		places: d.places(), presets: map[string]bool{}, declined: map[string]bool{}, latest: map[string]string{},
-		reserved: map[*link]bool{}, outlooks: map[kind]outlook{}, ahead: map[string]*int{},
+		seats: d.seats(), presets: map[string]bool{}, declined: map[string]bool{}, lastQueued: map[string]string{},
+		reserved: map[*link]bool{}, blocked: map[requirements]blockage{}, lineLengths: map[string]*int{},
 	}
 	for i := range queue {
-		p.latest[queue[i].Report.Digest] = queue[i].Run.ID
+		p.lastQueued[queue[i].Report.Digest] = queue[i].Run.ID
 	}
 	for _, l := range d.links {
 		maps.DeleteFunc(l.declines, func(_ declineKey, decline decline) bool {
@@ -97,44 +101,52 @@ func (d *Dispatcher) newPass(queue []store.Entry) *pass {
 	return p
 }
 
-func (p *pass) kindOf(entry *store.Entry) kind {
-	report := &entry.Report
-	k := kind{needs: fmt.Sprint(report.Needs), agent: entry.Run.WantAgent, configuration: entry.Run.WantConfiguration, preset: report.Preset != ""}
+func (p *pass) requirementsOf(entry *store.Entry) requirements {
+	report, run := &entry.Report, &entry.Run
+	required := requirements{
+		kind: run.Kind, needs: fmt.Sprint(report.Needs),
+		agent: run.WantAgent, configuration: run.WantConfiguration, preset: report.Preset != "",
+	}
+	if len(report.Features) > 0 {
+		required.features = fmt.Sprint(report.Features)
+	}
 	if p.presets[report.Hash] {
-		k.hash = report.Hash
+		required.hash = report.Hash
 	}
 	if p.declined[report.Digest] {
-		k.digest = report.Digest
+		required.digest = report.Digest
 	}
-	return k
+	return required
 }
 
-// place offers the run to the first place that is free for it, or else says what it waits for.
-func (p *pass) place(ctx context.Context, entry *store.Entry) (_ outlook, waits bool) {
-	k := p.kindOf(entry)
-	if known, ok := p.outlooks[k]; ok {
+// offerRun offers the run to the first seat that is free for it, or else says what it waits for.
+func (p *pass) offerRun(ctx context.Context, entry *store.Entry) (_ blockage, waits bool) {
+	required := p.requirementsOf(entry)
+	if known, ok := p.blocked[required]; ok {
 		return known, true
 	}
-	var obstacles []placeObstacle
-	for _, at := range p.places {
-		if !at.wanted(&entry.Run) {
+	var obstacles []seatObstacle
+	for _, s := range p.seats {
+		if !s.wantedBy(&entry.Run) {
 			continue
 		}
-		found := at.obstacleTo(&entry.Report)
-		if found == (obstacle{}) && p.reserved[at.link] {
-			found = obstacle{what: "is keeping its GPUs for an earlier run", passing: true}
-		} else if found == (obstacle{}) {
-			at.offer = &offer{*entry, at, p.latest[entry.Report.Digest], time.Now()}
-			go at.sendOffer(ctx, at.offer, at.agent.Spared)
-			return outlook{}, false
+		found := s.obstacleTo(entry)
+		if found == (obstacle{}) && p.reserved[s.link] {
+			found = obstacle{reason: "is keeping its GPUs for an earlier run", temporary: true}
 		}
-		obstacles = append(obstacles, placeObstacle{at, found})
+		if found == (obstacle{}) {
+			l := s.link
+			l.offer = &offer{entry: *entry, seat: s, lastQueued: p.lastQueued[entry.Report.Digest], made: time.Now()}
+			go l.sendOffer(ctx, l.offer, l.agent.Spared)
+			return blockage{}, false
+		}
+		obstacles = append(obstacles, seatObstacle{seat: s, obstacle: found})
 	}
 	for _, o := range obstacles {
 		if o.reserve {
-			p.reserved[o.link] = true
+			p.reserved[o.seat.link] = true
 		}
 	}
-	p.outlooks[k] = p.explain(entry, obstacles)
-	return p.outlooks[k], true
+	p.blocked[required] = p.explain(entry, obstacles)
+	return p.blocked[required], true
 }

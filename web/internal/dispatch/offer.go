@@ -10,25 +10,34 @@ import (
 	"gpurepro/store"
 )
 
-// declineMemory is how long a refusal stands, since the owner may install what was missing.
+// declineMemory is how long a decline stands. The run is then offered again, since the owner may
+// have installed what was missing.
 const declineMemory = 5 * time.Minute
 
+// An offer awaits an agent's answer.
 type offer struct {
-	entry  store.Entry
-	place  *place
-	latest string // the last run of the same files in the queue
-	made   time.Time
+	entry      store.Entry
+	seat       *seat
+	lastQueued string // the last run of the same files in the queue
+	made       time.Time
 }
 
-// A decline answers for all queued runs of the same files, or a machine that lacks a library would
-// be sent every one of them.
+// A decline answers for all queued runs of the same files and kind, or a machine that lacks a
+// library would be sent every one of them.
 type decline struct {
 	wire.Answer
-	until string // the run with which it leaves the queue
+	until string // it is forgotten when this run leaves the queue
 	at    time.Time
 }
 
-type declineKey struct{ digest, configuration string }
+type declineKey struct {
+	digest, configuration string
+	kind                  repro.RunKind
+}
+
+func (s *seat) declineKey(entry *store.Entry) declineKey {
+	return declineKey{digest: entry.Report.Digest, configuration: s.configuration, kind: entry.Run.Kind}
+}
 
 func (l *link) sendOffer(ctx context.Context, made *offer, spared []int) {
 	report, run := made.entry.Report, made.entry.Run
@@ -46,7 +55,7 @@ func (l *link) sendOffer(ctx context.Context, made *offer, spared []int) {
 		return
 	}
 	l.conn.Send(wire.FromServer{Offer: &wire.Offer{
-		Run: run.ID, Seat: made.place.seat.ID, Files: r.Files, Values: report.Values,
+		Run: run.ID, Seat: made.seat.ID, Files: r.Files, Values: report.Values,
 		Kind: run.Kind, Diagnose: run.Diagnose, Limits: l.d.Limits, Spared: spared,
 	}})
 }
@@ -65,19 +74,22 @@ func (l *link) takeAnswer(ctx context.Context, answer wire.Answer) error {
 	}
 	_, err := l.open(ctx, made.entry.Run)
 	if err == nil {
-		err = l.d.store.StartRun(ctx, answer.Run, store.Taker{AgentID: l.holder.agent, Instance: l.holder.instance, Machine: made.place.seat.Machine})
+		taker := store.Taker{AgentID: l.holder.agent, Instance: l.holder.instance, Machine: made.seat.Machine}
+		err = l.d.store.StartRun(ctx, answer.Run, taker)
 	}
 	return l.releaseIfOver(answer.Run, err)
 }
 
+// settle closes an offer, and remembers a decline.
 func (l *link) settle(made *offer, answer wire.Answer) {
 	defer l.d.Wake()
 	l.d.mu.Lock()
 	defer l.d.mu.Unlock()
-	key := declineKey{made.entry.Report.Digest, made.place.configuration}
+	key := made.seat.declineKey(&made.entry)
 	delete(l.declines, key)
-	if l.offer = nil; answer.Decline != "" {
+	l.offer = nil
+	if answer.Decline != "" {
 		answer.Decline = sentence(answer.Decline)
-		l.declines[key] = decline{answer, made.latest, time.Now()}
+		l.declines[key] = decline{Answer: answer, until: made.lastQueued, at: time.Now()}
 	}
 }

@@ -13,10 +13,12 @@ import (
 
 const (
 	// deliveryTime is what an agent gets, beyond a run's time limit, to send what it has spooled.
+	// The run then ends as an error.
 	deliveryTime = 30 * time.Minute
-	// answerTime allows for a slow download of the files, and for probing the needs.
+	// answerTime allows for a slow download of the files, and for probing the needs. A link that
+	// leaves an offer unanswered for longer is closed, and the run stays queued.
 	answerTime = 5 * time.Minute
-	// reviewTime is how long unapproved code waits for a member.
+	// reviewTime is how long unapproved code waits for a member, before its run is cancelled.
 	reviewTime = 14 * 24 * time.Hour
 )
 
@@ -25,18 +27,18 @@ const (
 type reaper struct {
 	*Dispatcher
 	running  map[string]time.Time
-	hopeless map[string]time.Time // queued, with no connected machine that could take them
+	expiring map[string]time.Time // queued, with no connected machine that could take them
 }
 
-func (r *reaper) sweep(ctx context.Context) error {
+func (r *reaper) endStaleRuns(ctx context.Context) error {
 	r.forgetOld()
-	return errors.Join(r.sweepRunning(ctx), r.sweepQueued(ctx), r.sweepUnapproved(ctx))
+	return errors.Join(r.endSilentOrOverdue(ctx), r.expireQueued(ctx), r.expireUnapproved(ctx))
 }
 
 func (r *reaper) forgetOld() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.DeleteFunc(r.parted, func(_ holder, heard time.Time) bool { return time.Since(heard) > r.LostAfter })
+	maps.DeleteFunc(r.departed, func(_ holder, heard time.Time) bool { return time.Since(heard) > r.LostAfter })
 	for _, l := range r.links {
 		if l.offer != nil && time.Since(l.offer.made) > answerTime {
 			l.conn.Close()
@@ -44,7 +46,7 @@ func (r *reaper) forgetOld() {
 	}
 }
 
-func (r *reaper) sweepRunning(ctx context.Context) error {
+func (r *reaper) endSilentOrOverdue(ctx context.Context) error {
 	entries, _, err := r.store.OpenRuns(ctx, repro.Running, -1)
 	if err != nil {
 		return err
@@ -52,12 +54,14 @@ func (r *reaper) sweepRunning(ctx context.Context) error {
 	before := r.running
 	r.running = map[string]time.Time{}
 	for _, entry := range entries {
-		r.running[entry.Run.ID] = seenAt(before, entry.Run.ID)
+		r.running[entry.Run.ID] = firstSeen(before, entry.Run.ID)
 		switch age := time.Since(r.running[entry.Run.ID]); {
 		case age > r.LostAfter && !r.present(holderOf(entry.Run)):
-			err = errors.Join(err, r.end(ctx, entry.Run.ID, repro.Lost, fmt.Sprintf("The machine was silent for %s.", r.LostAfter)))
+			reason := fmt.Sprintf("The machine was silent for %s.", r.LostAfter)
+			err = errors.Join(err, r.end(ctx, entry.Run.ID, repro.Lost, reason))
 		case age > r.Limits.RunTime+deliveryTime:
-			err = errors.Join(err, r.end(ctx, entry.Run.ID, repro.Errored, fmt.Sprintf("The machine kept the run far past the limit of %s.", r.Limits.RunTime)))
+			reason := fmt.Sprintf("The machine kept the run far past the limit of %s.", r.Limits.RunTime)
+			err = errors.Join(err, r.end(ctx, entry.Run.ID, repro.Errored, reason))
 		}
 	}
 	return err
@@ -66,49 +70,50 @@ func (r *reaper) sweepRunning(ctx context.Context) error {
 func (r *reaper) present(who holder) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	_, recently := r.parted[who]
+	_, recently := r.departed[who]
 	return recently || r.links[who] != nil
 }
 
-func (r *reaper) sweepQueued(ctx context.Context) error {
+func (r *reaper) expireQueued(ctx context.Context) error {
 	r.mu.Lock()
 	waiting := r.waiting // replaced, never changed
 	r.mu.Unlock()
-	hopeless := map[string]time.Time{}
+	expiring := map[string]time.Time{}
 	var err error
 	for runID, state := range waiting {
-		if !state.hopeless {
+		if !state.expiring {
 			continue
 		}
-		hopeless[runID] = seenAt(r.hopeless, runID)
-		if time.Since(hopeless[runID]) > r.Expiry {
+		expiring[runID] = firstSeen(r.expiring, runID)
+		if time.Since(expiring[runID]) > r.Expiry {
 			reason := fmt.Sprintf("It expired, because no machine could take it for %s. %s", r.Expiry, state.reason)
 			err = errors.Join(err, r.end(ctx, runID, repro.Cancelled, reason))
 		}
 	}
-	r.hopeless = hopeless
+	r.expiring = expiring
 	return err
 }
 
-// Reviews take days, which span restarts, so these go by the calendar.
-func (r *reaper) sweepUnapproved(ctx context.Context) error {
+// expireUnapproved goes by the calendar, because a review takes days and so spans restarts.
+func (r *reaper) expireUnapproved(ctx context.Context) error {
 	entries, _, err := r.store.OpenRuns(ctx, repro.AwaitingApproval, -1)
 	for _, entry := range entries {
 		if time.Since(entry.Run.Created) > reviewTime {
-			err = errors.Join(err, r.end(ctx, entry.Run.ID, repro.Cancelled, "It expired, because no member reviewed the code in 14 days."))
+			const reason = "It expired, because no member reviewed the code in 14 days."
+			err = errors.Join(err, r.end(ctx, entry.Run.ID, repro.Cancelled, reason))
 		}
 	}
 	return err
 }
 
-func seenAt(seen map[string]time.Time, runID string) time.Time {
+func firstSeen(seen map[string]time.Time, runID string) time.Time {
 	if at, ok := seen[runID]; ok {
 		return at
 	}
 	return time.Now()
 }
 
-// lose ends the running runs that the test picks.
+// lose ends as lost each running run for which picks is true.
 func (d *Dispatcher) lose(ctx context.Context, reason string, picks func(store.Run) bool) error {
 	entries, _, err := d.store.OpenRuns(ctx, repro.Running, -1)
 	for _, entry := range entries {
@@ -125,7 +130,7 @@ func (d *Dispatcher) end(ctx context.Context, runID string, state repro.State, r
 	}
 	d.Stop(runID)
 	if state == repro.Lost {
-		nudge(d.uncovered)
+		nudge(d.recheckWatched)
 	}
 	return nil
 }

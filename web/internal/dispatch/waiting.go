@@ -11,17 +11,18 @@ import (
 	"gpurepro/store"
 )
 
+// machinesNamed is how many machines a waiting run's reason names, so that it stays readable.
 const machinesNamed = 3
 
 // waiting is why a queued run has not started.
 type waiting struct {
 	reason   string
 	position int  // among the runs that wait for the same machines; 0 when none can take it
-	hopeless bool // no connected machine could take it
+	expiring bool // no connected machine could take it, so it ends after Config.Expiry
 }
 
-type placeObstacle struct {
-	*place
+type seatObstacle struct {
+	seat *seat
 	obstacle
 }
 
@@ -39,41 +40,41 @@ func (d *Dispatcher) Waiting(runID string) (reason string, position int) {
 	return state.reason, 0
 }
 
-// An outlook is what the runs of one kind wait for.
-type outlook struct {
-	reason string
-	lines  []*int // how many runs wait for each configuration that could take them
+// A blockage is why no seat takes the runs that have the same requirements.
+type blockage struct {
+	reason      string
+	lineLengths []*int // how many runs wait for each configuration that could take them
 }
 
-// join puts one more run in those lines.
-func (o outlook) join() waiting {
-	if len(o.lines) == 0 {
-		return waiting{reason: o.reason, hopeless: true}
+// addRun puts one more run at the end of each of those lines, and gives its position in the shortest.
+func (b blockage) addRun() waiting {
+	if len(b.lineLengths) == 0 {
+		return waiting{reason: b.reason, expiring: true}
 	}
 	position := math.MaxInt
-	for _, length := range o.lines {
+	for _, length := range b.lineLengths {
 		*length++
 		position = min(position, *length)
 	}
-	return waiting{reason: o.reason, position: position}
+	return waiting{reason: b.reason, position: position}
 }
 
-func (p *pass) explain(entry *store.Entry, obstacles []placeObstacle) outlook {
-	passing := slices.DeleteFunc(slices.Clone(obstacles), func(o placeObstacle) bool { return !o.passing })
-	if len(passing) == 0 {
-		return outlook{reason: "Waiting for " + wish(entry) + ". " + name(obstacles)}
+func (p *pass) explain(entry *store.Entry, obstacles []seatObstacle) blockage {
+	temporary := slices.DeleteFunc(slices.Clone(obstacles), func(o seatObstacle) bool { return !o.temporary })
+	if len(temporary) == 0 {
+		return blockage{reason: "Waiting for " + describeWanted(entry) + ". " + describeObstacles(obstacles)}
 	}
 	lines := map[*int]bool{}
-	for _, o := range passing {
-		if p.ahead[o.configuration] == nil {
-			p.ahead[o.configuration] = new(int)
+	for _, o := range temporary {
+		if p.lineLengths[o.seat.configuration] == nil {
+			p.lineLengths[o.seat.configuration] = new(int)
 		}
-		lines[p.ahead[o.configuration]] = true
+		lines[p.lineLengths[o.seat.configuration]] = true
 	}
-	return outlook{name(passing), slices.Collect(maps.Keys(lines))}
+	return blockage{reason: describeObstacles(temporary), lineLengths: slices.Collect(maps.Keys(lines))}
 }
 
-func wish(entry *store.Entry) string {
+func describeWanted(entry *store.Entry) string {
 	switch needs := repro.DescribeNeeds(entry.Report.Needs); {
 	case entry.Run.WantAgent != "":
 		return "the machine that was asked for"
@@ -86,14 +87,15 @@ func wish(entry *store.Entry) string {
 	}
 }
 
-func name(obstacles []placeObstacle) string {
+func describeObstacles(obstacles []seatObstacle) string {
 	var sentences []string
 	for _, o := range obstacles {
 		if len(sentences) == machinesNamed {
 			return strings.Join(sentences, " ") + " Others cannot take it now either."
 		}
-		if s := "The machine “" + o.agent.Name + "” " + o.what + "."; !slices.Contains(sentences, s) {
-			sentences = append(sentences, s)
+		text := "The machine “" + o.seat.link.agent.Name + "” " + o.reason + "."
+		if !slices.Contains(sentences, text) {
+			sentences = append(sentences, text)
 		}
 	}
 	if len(sentences) == 0 {

@@ -12,18 +12,19 @@ import (
 // watchSubmitter gives all watched reports one share of the queue between them.
 const watchSubmitter = "watch"
 
-// keepCovered looks again whenever a configuration appears or a run is lost.
-func (d *Dispatcher) keepCovered(ctx context.Context) {
+// keepQueuingWatched looks again whenever a configuration appears or a run is lost.
+func (d *Dispatcher) keepQueuingWatched(ctx context.Context) {
 	var again <-chan time.Time
 	for {
 		select {
-		case <-d.uncovered:
+		case <-d.recheckWatched:
 		case <-again:
 		case <-ctx.Done():
 			return
 		}
-		if err := d.cover(ctx); err != nil {
-			d.log.Debug("queueing watched reports", "error", err) // the queue or the disk is full, and says so elsewhere
+		if err := d.queueWatched(ctx); err != nil {
+			// The queue or the disk is full, which is reported elsewhere.
+			d.log.Debug("queueing watched reports", "error", err)
 			again = time.After(d.LostAfter)
 		}
 	}
@@ -32,9 +33,9 @@ func (d *Dispatcher) keepCovered(ctx context.Context) {
 // CoverWatched queues each watched report on each connected configuration that it fits and has no
 // verdict on. What finds no room in the queue follows later.
 func (d *Dispatcher) CoverWatched(ctx context.Context) error {
-	err := d.cover(ctx)
+	err := d.queueWatched(ctx)
 	if err != nil {
-		nudge(d.uncovered)
+		nudge(d.recheckWatched)
 	}
 	if errors.Is(err, store.ErrQueueFull) {
 		return nil
@@ -42,30 +43,30 @@ func (d *Dispatcher) CoverWatched(ctx context.Context) error {
 	return err
 }
 
-func (d *Dispatcher) cover(ctx context.Context) error {
-	// Two callers must not both find a report uncovered.
-	d.covering.Lock()
-	defer d.covering.Unlock()
-	alike := map[string][]*place{}
+func (d *Dispatcher) queueWatched(ctx context.Context) error {
+	// Two callers must not both queue the same run.
+	d.queuingWatched.Lock()
+	defer d.queuingWatched.Unlock()
+	byConfiguration := map[string][]*seat{}
 	d.mu.Lock()
-	for _, p := range d.places() {
-		alike[p.configuration] = append(alike[p.configuration], p)
+	for _, s := range d.seats() {
+		byConfiguration[s.configuration] = append(byConfiguration[s.configuration], s)
 	}
 	d.mu.Unlock()
-	for configuration, places := range alike {
+	for configuration, seats := range byConfiguration {
 		reports, err := d.store.WatchedWithout(ctx, configuration)
 		if err != nil {
 			return err
 		}
 		for _, report := range reports {
 			d.mu.Lock()
-			fits := slices.ContainsFunc(places, func(p *place) bool { return p.fits(&report) })
+			fits := slices.ContainsFunc(seats, func(s *seat) bool { return s.fits(&report) })
 			d.mu.Unlock()
 			if !fits {
 				continue
 			}
-			_, err := d.store.Enqueue(ctx, report.ID, store.Request{Submitter: watchSubmitter, Configuration: configuration, MaxWaiting: d.MaxWaiting})
-			if err != nil && !isOver(err) {
+			request := store.Request{Submitter: watchSubmitter, Configuration: configuration, MaxWaiting: d.MaxWaiting}
+			if _, err := d.store.Enqueue(ctx, report.ID, request); err != nil && !isOver(err) {
 				return err
 			}
 		}

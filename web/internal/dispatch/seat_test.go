@@ -11,10 +11,12 @@ import (
 
 func TestAnOldDeclineStandsUntilTheMachineCanBeAskedAgain(t *testing.T) {
 	old := decline{Answer: wire.Answer{Decline: "lacks a library"}, at: time.Now().Add(-2 * declineMemory)}
-	p := &place{link: &link{d: &Dispatcher{}, hello: wire.Hello{Accept: wire.AcceptApproved}, declines: map[declineKey]decline{{}: old}}}
-	for unavailable, want := range map[string]obstacle{"is busy": {what: "lacks a library"}, "": {}} {
-		p.seat.Unavailable = unavailable
-		if got := p.obstacleTo(&store.Report{}); got != want {
+	s := &seat{link: &link{
+		d: &Dispatcher{}, hello: wire.Hello{Accept: wire.AcceptApproved}, declines: map[declineKey]decline{{}: old},
+	}}
+	for unavailable, want := range map[string]obstacle{"is busy": {reason: "lacks a library"}, "": {}} {
+		s.Unavailable = unavailable
+		if got := s.obstacleTo(&store.Entry{}); got != want {
 			t.Errorf("with %q, the obstacle is %+v", unavailable, got)
 		}
 	}

@@ -1,0 +1,128 @@
+package dispatch
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"gpurepro/repro"
+	"gpurepro/repro/wire"
+	"gpurepro/store"
+)
+
+// A seat is one that a connected agent offers. Its methods need d.mu.
+type seat struct {
+	wire.Seat
+	link          *link
+	configuration string // kept, because matching asks for it again and again
+}
+
+// An obstacle is why a seat does not take a run now. The zero value is none.
+type obstacle struct {
+	reason    string // as in "lacks the library nvblas"
+	temporary bool   // the seat could take the run, if the run waits
+	reserve   bool   // no later run may take the machine meanwhile
+}
+
+// seats puts machines with no GPU first, to keep the GPUs for runs that need them. Then come those
+// that have been connected longest, so one that drops its link at every offer holds up no run.
+func (d *Dispatcher) seats() []*seat {
+	var seats []*seat
+	for _, l := range d.links {
+		seats = append(seats, l.seats...)
+	}
+	slices.SortFunc(seats, func(a, b *seat) int {
+		return cmp.Or(
+			cmp.Compare(min(a.Machine.GPUs, 1), min(b.Machine.GPUs, 1)),
+			cmp.Compare(a.link.number, b.link.number),
+			cmp.Compare(a.ID, b.ID),
+		)
+	})
+	return seats
+}
+
+// wantedBy reports whether the seat has the agent and the configuration that the run asked for, if any.
+func (s *seat) wantedBy(run *store.Run) bool {
+	return (run.WantAgent == "" || run.WantAgent == s.link.holder.agent) &&
+		(run.WantConfiguration == "" || run.WantConfiguration == s.configuration)
+}
+
+func (s *seat) obstacleTo(entry *store.Entry) obstacle {
+	if reason := s.whyUnfit(&entry.Report, entry.Run.Kind); reason != "" {
+		return obstacle{reason: reason}
+	}
+	unavailable := s.whyUnavailable()
+	last, declined := s.link.declines[s.declineKey(entry)]
+	// An old decline stands until the seat can be asked again, or a busy machine would keep a run from expiring.
+	if declined && (unavailable != obstacle{} || time.Since(last.at) < declineMemory) {
+		reserve := last.ForNow && last.Reserve && s.whySwitchedOff() == ""
+		return obstacle{reason: last.Decline, temporary: last.ForNow, reserve: reserve}
+	}
+	return unavailable
+}
+
+// whyUnfit says why the seat can never take such a run, as far as that is known without asking the
+// agent. Features come first, since an older agent may have what a run needs and be unable to say so.
+func (s *seat) whyUnfit(report *store.Report, kind repro.RunKind) string {
+	hello := &s.link.hello
+	if missing := wire.Missing(wire.Required(kind, report.Features), hello.Features); len(missing) > 0 {
+		return fmt.Sprintf("has an older agent, which lacks the feature “%s” and must be upgraded", missing[0])
+	}
+	switch lacks := s.Machine.Lacks(report.Needs); {
+	case len(lacks) > 0:
+		return "lacks " + repro.DescribeNeeds(lacks)
+	case hello.Accept == wire.AcceptApproved || slices.Contains(hello.Presets, report.Hash):
+		return ""
+	case report.Preset != "":
+		return "has another version of this preset"
+	default:
+		return "accepts only presets"
+	}
+}
+
+// whyUnavailable says why the seat takes no run at all now.
+func (s *seat) whyUnavailable() obstacle {
+	switch l := s.link; {
+	case s.whySwitchedOff() != "":
+		return obstacle{reason: s.whySwitchedOff()}
+	case s.Unavailable != "":
+		return obstacle{reason: s.Unavailable, temporary: true}
+	case l.offer != nil:
+		return obstacle{reason: "is busy with another run", temporary: true}
+	case l.holding() >= len(l.seats)+maxUndelivered:
+		return obstacle{reason: "is still delivering earlier runs", temporary: true}
+	case l.d.draining:
+		return obstacle{reason: "is waiting for the server to restart", temporary: true}
+	}
+	return obstacle{}
+}
+
+func (s *seat) whySwitchedOff() string {
+	switch agent := &s.link.agent; {
+	case agent.Paused:
+		return "is paused by its owner"
+	case s.Machine.HasGPU() && slices.Contains(agent.Spared, s.GPU):
+		return "has that GPU switched off"
+	case s.Withdrawn:
+		return cmp.Or(s.Unavailable, "has withdrawn its GPU")
+	}
+	return ""
+}
+
+// Configurations lists the distinct connected configurations that could take an ordinary run of a report.
+func (d *Dispatcher) Configurations(report store.Report) []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	var fitting []string
+	for _, s := range d.seats() {
+		if !slices.Contains(fitting, s.configuration) && s.fits(&report) {
+			fitting = append(fitting, s.configuration)
+		}
+	}
+	return fitting
+}
+
+func (s *seat) fits(report *store.Report) bool {
+	return s.whyUnfit(report, repro.OrdinaryRun) == "" && s.whySwitchedOff() == ""
+}
