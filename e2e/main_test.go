@@ -86,3 +86,13 @@ func withoutBubblewrap(t *testing.T, cmd *exec.Cmd) *exec.Cmd {
 	cmd.Env = append(cmd.Env, "PATH="+t.TempDir())
 	return cmd
 }
+
+// succeed runs a program to its end, which must be status 0.
+func succeed(t testing.TB, program string, args ...string) invocation {
+	t.Helper()
+	got := invoke(t, command(t, program, args...))
+	if got.status != 0 {
+		t.Fatalf("%s %q: %s", program, args, got)
+	}
+	return got
+}

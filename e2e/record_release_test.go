@@ -15,34 +15,10 @@ import (
 	"github.com/gorilla/websocket"
 
 	"gpurepro/internal/testbed"
-	"gpurepro/repro"
 	"gpurepro/store"
 )
 
 var recordInto = flag.String("release.record", "", "a new folder for this release's fixtures, from the repository's root")
-
-// everyKey uses the whole manifest, so that its hash pins how each key is read.
-const everyKey = `title = "Every key"
-about = "It is *wrong*."
-source = "https://forum.example.org/t/1"
-needs = ["cmd:sh"]
-timeout = "20s"
-repeat = 2
-trace = false
-build = "cp main.sh built.sh"
-run = "sh built.sh"
-env = { SUM = "1" }
-params.size = { default = 8, min = 1, max = 64, help = "How many" }
-params.mode = { default = "a", choices = ["a", "b"] }
-case = [
-  { name = "bug", role = "bug", env = { SUM = "40" }, symptom = { output = 'sum', exit = 0, differs = { pattern = 'sum=(\S+)', from = "control" }, metrics = [{ pattern = 'sum=(\S+)', above = "$size", relative_to = "control" }] } },
-  { name = "crash", role = "bug", run = "kill -SEGV $$", symptom = { signal = "SIGSEGV" } },
-  { name = "stuck", role = "bug", symptom = { hang = true } },
-  { name = "broken", role = "bug", build = "echo no; false", repeat = 1, symptom = { build_error = 'no' } },
-  { name = "control", role = "control" },
-  { name = "cure", role = "workaround" },
-]
-`
 
 func TestRecordRelease(t *testing.T) {
 	if *recordInto == "" {
@@ -58,22 +34,15 @@ func TestRecordRelease(t *testing.T) {
 		check(0, os.WriteFile(filepath.Join(folder, name+".gz"), packed.Bytes(), 0o644))
 	}
 	server := testbed.StartServer(t, "--local-agent=false", "--base-url", releasedURL)
-	r := released{Files: repro.Files{repro.ManifestName: []byte(everyKey), "main.sh": []byte("echo sum=$SUM; echo done >&2\n"), "data.bin": {0, 255}}}
-	own := testbed.Decode[testbed.Report](server.Post("/api/v1/reports", map[string]any{"files": r.Files}).Want(http.StatusCreated))
+	r := recording{Files: everyKeyFiles()}
+	own := server.SubmitFiles(r.Files)
 	r.Run = own.Runs[0].ID
 	r.AgentToken, r.Conversation = overhearOneRun(t, server)
 
 	saved := check(io.ReadAll(check(gzip.NewReader(check(os.Open(testbed.Path(t, "web/testdata/recordings/stream-overlap.json.gz")))))))
 	keep("result.json", saved)
 	uploaded := testbed.Decode[testbed.Report](server.Post("/api/v1/uploads", string(saved)).Want(http.StatusCreated))
-	result := uploaded.Runs[0].Result
-	fields := map[string]any{"state": result.State, "verdict": result.Verdict, "machine": result.Machine}
-	var cases []map[string]any
-	for _, c := range result.Cases {
-		cases = append(cases, map[string]any{"name": c.Name, "role": c.Role, "outcome": c.Outcome, "shown": c.Shown})
-	}
-	fields["cases"] = cases
-	r.Result = check(json.Marshal(fields))
+	r.Result = judgement(check(json.Marshal(uploaded.Runs[0].Result)))
 
 	cancelled, deleted := server.As("").Submit(printsBoom), server.SubmitPreset("fork-blas")
 	r.Managed, r.ManageToken = cancelled.ID, cancelled.ManageToken

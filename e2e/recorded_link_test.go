@@ -23,8 +23,8 @@ func dialLink(server, token string) *websocket.Conn {
 	return ws
 }
 
-func TestAReleasedAgentWorksWithTodaysServer(t *testing.T) {
-	eachRelease(t, func(t *testing.T, r released, _ func(string) string) {
+func TestARecordedAgentWorksWithTodaysServer(t *testing.T) {
+	eachRecording(t, func(t *testing.T, r recording, _ func(string) string) {
 		server := testbed.StartServer(t, "--local-agent=false")
 		run := testbed.Decode[testbed.Report](server.Post("/api/v1/reports", map[string]any{"files": r.Files})).Runs[0].ID
 		_, token := server.Register("old")
@@ -65,10 +65,10 @@ func linkServer(t *testing.T) (address string, accept func() *websocket.Conn) {
 	}
 }
 
-func TestTodaysAgentWorksWithAReleasedServer(t *testing.T) {
+func TestTodaysAgentWorksWithARecordedServer(t *testing.T) {
 	testbed.NeedSandbox(t)
 	t.Setenv("CUDA_VISIBLE_DEVICES", "")
-	eachRelease(t, func(t *testing.T, r released, _ func(string) string) {
+	eachRecording(t, func(t *testing.T, r recording, _ func(string) string) {
 		address, accept := linkServer(t)
 		testbed.NewProcess(t, testbed.Binary(t), "agent", "--server", address, "--token", "any", "--state", t.TempDir(), "--accept", "approved").Start()
 		ws, saved := accept(), repro.Saved{Format: 1, Files: r.Files}

@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// Open opens or creates a file that is this process's alone, until it is closed or the process dies.
+// Open opens or creates a file and locks it. The lock lasts until the file is closed or the process dies.
 func Open(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"gpurepro/repro"
 )
 
 // An API sends requests to one server, with one token or none.
@@ -30,7 +28,8 @@ func (api API) As(token string) API { return NewAPI(api.t, api.URL, token) }
 
 // With is the same API with one more header.
 func (api API) With(name, value string) API {
-	if api.Header = api.Header.Clone(); api.Header == nil {
+	api.Header = api.Header.Clone()
+	if api.Header == nil {
 		api.Header = http.Header{}
 	}
 	api.Header.Set(name, value)
@@ -74,12 +73,14 @@ func (api API) Do(method, path string, body any) Reply {
 	request.Close = true // a server may be killed between two requests
 	response := must(httpClient.Do(request))(api.t)
 	defer response.Body.Close()
-	return Reply{api.t, response.StatusCode, response.Header, string(must(io.ReadAll(response.Body))(api.t))}
+	text := must(io.ReadAll(response.Body))(api.t)
+	return Reply{t: api.t, Status: response.StatusCode, Header: response.Header, Body: string(text)}
 }
 
 func must[T any](value T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatal(err)
 		}
 		return value
@@ -101,7 +102,8 @@ func (api API) Post(path string, body any) Reply {
 // Want ends the test unless the reply has the status and contains all the texts.
 func (r Reply) Want(status int, texts ...string) Reply {
 	r.t.Helper()
-	if r.Status != status || slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(r.Body, text) }) {
+	missing := func(text string) bool { return !strings.Contains(r.Body, text) }
+	if r.Status != status || slices.ContainsFunc(texts, missing) {
 		r.t.Fatalf("want status %d with %q, got %d:\n%.4000s", status, texts, r.Status, r.Body)
 	}
 	return r
@@ -114,110 +116,4 @@ func Decode[T any](r Reply) (value T) {
 		r.t.Fatalf("%v in %.2000s", err, r.Body)
 	}
 	return value
-}
-
-// A Run is the API's run object.
-type Run struct {
-	repro.Result
-	Report   string
-	Agent    string
-	Position int
-	Uploaded bool
-	RetryOf  string `json:"retry_of"`
-}
-
-// A Report is the API's report object.
-type Report struct {
-	ID, URL, Title, Preset, Hash, Parent string
-	Params                               repro.Values
-	Runs                                 []Run
-	ManageToken                          string `json:"manage_token"`
-}
-
-// SubmitPreset creates a report of a preset.
-func (api API) SubmitPreset(name string) Report {
-	api.t.Helper()
-	return Decode[Report](api.Post("/api/v1/reports", map[string]string{"preset": name}).Want(http.StatusCreated))
-}
-
-// Submit creates a report from a manifest, and more files as pairs of name and content.
-func (api API) Submit(manifest string, more ...string) Report {
-	api.t.Helper()
-	files := repro.Files{repro.ManifestName: []byte(manifest)}
-	for pair := range slices.Chunk(more, 2) {
-		files[pair[0]] = []byte(pair[1])
-	}
-	return Decode[Report](api.Post("/api/v1/reports", map[string]any{"files": files}).Want(http.StatusCreated))
-}
-
-// Report reads a report.
-func (api API) Report(id string) Report {
-	api.t.Helper()
-	return Decode[Report](api.Get("/api/v1/reports/" + id))
-}
-
-// Run reads a run as it stands.
-func (api API) Run(id string) Run {
-	api.t.Helper()
-	return Decode[Run](api.Get("/api/v1/runs/" + id))
-}
-
-// Await returns a run once it has ended.
-func (api API) Await(id string) Run {
-	api.t.Helper()
-	run := Decode[Run](api.Get("/api/v1/runs/" + id + "?wait=" + Patience.String()))
-	if !run.State.Ended() {
-		api.t.Fatalf("the run is still %s: %s", run.State, run.Reason)
-	}
-	return run
-}
-
-// WaitReason waits until the run's reason contains the text.
-func (api API) WaitReason(id, text string) (run Run) {
-	api.t.Helper()
-	Eventually(api.t, "the run's reason had "+text, func() bool {
-		if run = api.Run(id); run.State.Ended() && !strings.Contains(run.Reason, text) {
-			api.t.Fatalf("want a reason with %q, but the run is %s: %s", text, run.State, run.Reason)
-		}
-		return strings.Contains(run.Reason, text)
-	})
-	return run
-}
-
-// Log is a run's log so far.
-func (api API) Log(id string) string {
-	api.t.Helper()
-	return api.Get("/api/v1/runs/" + id + "/log").Body
-}
-
-// WaitLine waits until the run's log has the line.
-func (api API) WaitLine(id, line string) {
-	api.t.Helper()
-	Eventually(api.t, "the log had the line "+line, func() bool {
-		run := api.Run(id)
-		found := strings.Contains(api.Log(id), "\n"+line+"\n")
-		if run.State.Ended() && !found {
-			api.t.Fatalf("the run is %s with no line %q: %s", run.State, line, run.Reason)
-		}
-		return found
-	})
-}
-
-// Register registers an agent.
-func (api API) Register(name string) (id, token string) {
-	api.t.Helper()
-	created := Decode[struct{ ID, Token string }](api.Post("/api/v1/agents", map[string]string{"name": name}).Want(http.StatusCreated))
-	return created.ID, created.Token
-}
-
-// WaitOnline waits until the agent is connected, or until it is not.
-func (api API) WaitOnline(id string, online bool) {
-	api.t.Helper()
-	type agent struct {
-		ID     string
-		Online bool
-	}
-	Eventually(api.t, "the agent came or went", func() bool {
-		return slices.Contains(Decode[struct{ Agents []agent }](api.Get("/api/v1/agents")).Agents, agent{id, true}) == online
-	})
 }

@@ -59,7 +59,7 @@ func (p *Process) Write(text []byte) (int, error) {
 	return p.output.Write(text)
 }
 
-// Output is all that the program has printed, on both streams and in all its lives.
+// Output is all that the program has printed, on both streams and since its first start.
 func (p *Process) Output() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()

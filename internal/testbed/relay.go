@@ -90,7 +90,7 @@ func (r *Relay) Cut() {
 	r.pipes = nil
 }
 
-// Silence leaves the open connections half open: they swallow all, and neither side is told.
+// Silence leaves the open connections half open: they drop all data, and neither side is told.
 func (r *Relay) Silence() {
 	r.mu.Lock()
 	defer r.mu.Unlock()

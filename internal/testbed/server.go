@@ -3,8 +3,6 @@ package testbed
 import (
 	"net/http"
 	"regexp"
-	"slices"
-	"strings"
 	"testing"
 )
 
@@ -27,8 +25,15 @@ func StartServer(t testing.TB, flags ...string) *Server {
 // StartServerIn serves the given folder.
 func StartServerIn(t testing.TB, data string, flags ...string) *Server {
 	t.Helper()
+	return StartServerWith(t, Binary(t), data, flags...)
+}
+
+// StartServerWith serves the folder with the given program, such as an earlier release.
+func StartServerWith(t testing.TB, program, data string, flags ...string) *Server {
+	t.Helper()
 	s := &Server{Data: data}
-	s.Process = NewProcess(t, slices.Concat([]string{Binary(t), "serve", "--data", data, "--listen", "127.0.0.1:0"}, flags)...)
+	args := []string{program, "serve", "--data", data, "--listen", "127.0.0.1:0"}
+	s.Process = NewProcess(t, append(args, flags...)...)
 	s.Env = []string{"GPUREPRO_ADMIN_TOKEN=" + AdminToken}
 	s.Process.Start()
 	var found []string
@@ -45,6 +50,11 @@ func StartServerIn(t testing.TB, data string, flags ...string) *Server {
 }
 
 var listening = regexp.MustCompile(`address"?[=:]"?(127\.0\.0\.1:\d+)\W`)
+
+// In is the same server for a subtest, so that a failed request ends the subtest and not its parent.
+func (s *Server) In(t testing.TB) *Server {
+	return &Server{Process: s.Process, API: NewAPI(t, s.URL, s.Token), Data: s.Data}
+}
 
 // Start starts the server again, and waits until it answers.
 func (s *Server) Start() {
@@ -63,30 +73,8 @@ func (s *Server) Start() {
 func (s *Server) SignInLink() string {
 	s.API.t.Helper()
 	s.WaitOutput("/signin/")
-	words := slices.DeleteFunc(strings.Fields(s.Output()), func(word string) bool { return !strings.Contains(word, "/signin/gpr_") })
-	return words[len(words)-1]
+	links := signInLink.FindAllString(s.Output(), -1)
+	return links[len(links)-1]
 }
 
-// An Agent is a `gpurepro agent` with a registration and a state folder of its own.
-type Agent struct {
-	*Process
-	AgentID, Token, State string
-}
-
-// NewAgent registers an agent and prepares its process. A later --server among the flags wins.
-func (api API) NewAgent(name string, flags ...string) *Agent {
-	api.t.Helper()
-	a := &Agent{State: api.t.TempDir()}
-	a.AgentID, a.Token = api.Register(name)
-	a.Process = NewProcess(api.t, slices.Concat([]string{Binary(api.t), "agent", "--server", api.URL, "--token", a.Token, "--state", a.State}, flags)...)
-	return a
-}
-
-// StartAgent starts a new agent, and waits until it is online.
-func (api API) StartAgent(name string, flags ...string) *Agent {
-	api.t.Helper()
-	a := api.NewAgent(name, flags...)
-	a.Start()
-	api.WaitOnline(a.AgentID, true)
-	return a
-}
+var signInLink = regexp.MustCompile(`\S*/signin/gpr_\S+`)

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Patience is long, since it only passes in full when a test is failing.
+// Patience is how long a helper waits. It can be long, since only a failing test waits it out.
 const Patience = 3 * time.Minute
 
 // Eventually waits until the condition holds.
@@ -35,7 +35,8 @@ func Need(t testing.TB, programs ...string) {
 // NeedSandbox skips the test where own code cannot run.
 func NeedSandbox(t testing.TB) {
 	t.Helper()
-	if output, err := exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true").CombinedOutput(); err != nil {
+	bwrap := exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true")
+	if output, err := bwrap.CombinedOutput(); err != nil {
 		t.Skipf("bubblewrap does not work here: %v %s", err, output)
 	}
 }
