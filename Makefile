@@ -3,7 +3,7 @@
 # Debian keeps nginx and ldconfig off an ordinary user's PATH.
 export PATH := $(PATH):/usr/sbin:/sbin
 
-.PHONY: run build test test-gpu soak bench lint cuprobe dist clean
+.PHONY: run build test test-gpu soak bench lint apidiff cuprobe dist clean
 
 run: build
 	@scripts/setup.sh run
@@ -33,9 +33,13 @@ lint:
 	! gofmt -l $$(git ls-files '*.go') | grep .
 	go vet ./...
 	go tool staticcheck ./...
+	go test -count=1 -run '^TestStyle$$' .
 	go tool templ generate -check
 	npm run --silent check
 	shellcheck .ci/run $$(git ls-files '*.sh')
+
+apidiff:
+	scripts/apidiff.sh
 
 cuprobe:
 	scripts/cuprobe.sh bin/gpurepro-cuprobe
