@@ -1,12 +1,14 @@
 package repro
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -19,14 +21,35 @@ var (
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`)
 )
 
-func parseCases(top table, params []Param) []Case {
+// sharedKeys may stand at the top level and in a case.
+var sharedKeys = strings.Fields("build run env repeat symptom clean_exit stop_after warm")
+
+const defaultCase = "default"
+
+// caseTables adds the default bug case, which has only the top level's settings, unless the
+// manifest has a bug case of its own.
+func caseTables(top table) []table {
 	tables := top.tables("case", "written [[case]], with double brackets")
-	if len(tables) == 0 {
-		tables = []table{{values: map[string]any{"name": "default"}, doc: top.doc}}
+	for _, t := range tables {
+		t.allow(append([]string{"name", "role", "about"}, sharedKeys...)...)
 	}
+	if slices.ContainsFunc(tables, func(t table) bool { return parseRole(t) == Bug }) {
+		return tables
+	}
+	if len(tables) > 0 {
+		nameTaken := slices.ContainsFunc(tables, func(t table) bool { return t.values["name"] == defaultCase })
+		if nameTaken || !top.has("run") && !top.has("build") {
+			top.fail("case", `no case has role = "bug"`)
+		}
+		top.doc.use(featureDefaultCase)
+	}
+	return slices.Insert(tables, 0, table{values: map[string]any{"name": defaultCase}, doc: top.doc})
+}
+
+func parseCases(top table, params []Param, timeout time.Duration) []Case {
+	tables := caseTables(top)
 	known := scope{params: params}
 	for _, t := range tables {
-		t.allow("name", "role", "about", "build", "run", "env", "repeat", "symptom")
 		known.cases = append(known.cases, parseCaseName(t, known.cases))
 	}
 	shared := inherit(Case{Repeat: 1}, top, known)
@@ -45,9 +68,11 @@ func parseCases(top table, params []Param) []Case {
 		if cases[i].Role != Bug && !t.has("symptom") {
 			cases[i].Symptoms = bugSymptoms
 		}
-	}
-	if !slices.ContainsFunc(cases, func(c Case) bool { return c.Role == Bug }) {
-		top.fail("case", `no case has role = "bug"`)
+		if t.has("stop_after") {
+			checkStopAfter(t, cases[i], timeout)
+		} else {
+			checkStopAfter(top, cases[i], timeout)
+		}
 	}
 	return cases
 }
@@ -70,6 +95,12 @@ func inherit(c Case, t table, known scope) Case {
 	if c.Repeat < 1 {
 		t.fail("repeat", "must be at least 1")
 	}
+	c.CleanExit = int(get(t, "clean_exit", int64(c.CleanExit), "a status from 0 to 255"))
+	if c.CleanExit < 0 || c.CleanExit > 255 {
+		t.fail("clean_exit", "must be a status from 0 to 255")
+	}
+	c.StopAfter = cmp.Or(t.duration("stop_after"), c.StopAfter)
+	c.Warm = t.flag("warm", c.Warm)
 	if t.has("symptom") {
 		c.Symptoms = []Symptom{parseSymptom(t.table("symptom"), known)}
 	}
@@ -131,13 +162,24 @@ func checkCommands(t table, c Case) {
 	if c.Role != Bug && !t.has("symptom") {
 		return
 	}
-	for _, s := range c.Symptoms {
+	for _, s := range c.Conditions() {
 		if s.BuildError != "" && c.Build == "" {
 			t.fail("symptom", "case %q looks for a build error, but has no build command", c.Name)
 		}
-		if s.BuildError == "" && c.Run == "" {
+		if s.needsRun() && c.Run == "" {
 			t.fail("symptom", "case %q has no run command, so its symptom can only be a build_error", c.Name)
 		}
+	}
+}
+
+// checkStopAfter takes the table that set the key, so that a problem names its line.
+func checkStopAfter(t table, c Case, timeout time.Duration) {
+	switch {
+	case c.StopAfter == 0:
+	case slices.ContainsFunc(c.Conditions(), func(s Symptom) bool { return s.Hang }):
+		t.fail("stop_after", "ends the program of case %q before it can hang; remove it, or hang", c.Name)
+	case c.StopAfter >= timeout:
+		t.fail("stop_after", "must be shorter than the timeout, which is %s", timeout)
 	}
 }
 

@@ -3,16 +3,19 @@ package repro
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"gpurepro/internal/words"
 )
 
 func (s Symptom) fitsEnding(end End) bool {
 	switch {
 	case s.Hang:
 		return end.Hung
-	case s.Signal != "":
-		return end.Signal == s.Signal && !end.Hung
+	case s.Signal != "" || s.Crash:
+		return s.wantsSignal(end.Signal) && !end.Hung
 	case s.Exit == "nonzero":
 		return end.Exited() && end.Exit != 0 && !neverStarted(end)
 	case s.Exit != "":
@@ -20,6 +23,21 @@ func (s Symptom) fitsEnding(end End) bool {
 	default:
 		return true
 	}
+}
+
+func (s Symptom) wantsSignal(signal string) bool {
+	if s.Signal != "" {
+		return signal == s.Signal
+	}
+	return s.Crash && IsCrash(signal)
+}
+
+// endsCleanly reports whether a step ended as those of a clean attempt do.
+func (c Case) endsCleanly(step *Step) bool {
+	if step.Build && c.Run != "" {
+		return step.End.Succeeded()
+	}
+	return step.End.Exited() && step.End.Exit == c.CleanExit && !neverStarted(*step.End)
 }
 
 // These begin the message of whatever could not start a program. A script's shell gives its name and line.
@@ -59,15 +77,18 @@ func neverStarted(end End) bool {
 
 // statusHint explains an exit status that its author may take for the symptom.
 func statusHint(c Case, step *Step) []Clue {
-	for _, s := range c.Symptoms {
+	for _, s := range c.Conditions() {
 		switch {
 		case step.Build:
-		case s.Signal != "" && step.End.Exit > 128:
+		case (s.Signal != "" || s.Crash) && step.End.Exit > 128:
 			return []Clue{{Remark: "a shell turns a signal into such a status; " +
 				"to keep the signal, write exec before the command's last part"}}
 		case s.Exit == "nonzero" && neverStarted(*step.End):
 			return []Clue{{Remark: "the program could not be started, so the status is not its own"}}
 		}
+	}
+	if c.CleanExit != 0 && step.End.Exited() && step.End.Exit != c.CleanExit {
+		return []Clue{{Remark: fmt.Sprintf("a clean attempt exits with status %d", c.CleanExit)}}
 	}
 	return nil
 }
@@ -81,6 +102,8 @@ func (s *Step) Ending() string {
 		return "came from the build cache"
 	case end.Stopped != "":
 		return "was cut short: " + end.Stopped
+	case end.StoppedAsAsked:
+		return "ran until stop_after, when we ended it"
 	case end.Hung:
 		return "was still running at the timeout, so we ended it"
 	case end.Signal == "SIGKILL":
@@ -90,4 +113,43 @@ func (s *Step) Ending() string {
 	default:
 		return fmt.Sprintf("exited with status %d", end.Exit)
 	}
+}
+
+// shortEnding is Ending in a word or two, so that attempts can be counted by it.
+func (s *Step) shortEnding() string {
+	switch end := s.End; {
+	case end.Stopped != "":
+		return "cut short"
+	case s.Build && !end.Succeeded():
+		return "failed build"
+	case end.StoppedAsAsked:
+		return "stop_after"
+	case end.Hung:
+		return "timeout"
+	case end.Signal != "":
+		return words.Clip(end.Signal, 20)
+	default:
+		return fmt.Sprint("exit ", end.Exit)
+	}
+}
+
+// Endings counts the ways in which the attempts ended, the most frequent first, as in
+// "6× SIGABRT, 4× timeout". It is empty when they all ended alike.
+func (t Tally) Endings() string {
+	var endings []string
+	counts := map[string]int{}
+	for _, a := range t.Attempts {
+		if counts[a.Ending] == 0 {
+			endings = append(endings, a.Ending)
+		}
+		counts[a.Ending]++
+	}
+	if len(endings) < 2 {
+		return ""
+	}
+	slices.SortStableFunc(endings, func(a, b string) int { return counts[b] - counts[a] })
+	for i, ending := range endings {
+		endings[i] = fmt.Sprintf("%d× %s", counts[ending], ending)
+	}
+	return strings.Join(endings, ", ")
 }

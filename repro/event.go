@@ -64,7 +64,11 @@ type Purpose struct {
 	Case    string `json:"case"`
 	Traced  bool   `json:"traced,omitempty"`
 	Suspect string `json:"suspect,omitempty"` // what a diagnosis changed
+	WarmUp  bool   `json:"warm_up,omitempty"` // the unjudged first attempt of a warm case
 }
+
+// Counts reports whether an attempt made for this purpose counts towards the verdict.
+func (p Purpose) Counts() bool { return p == Purpose{Case: p.Case} }
 
 // Begin opens a step.
 type Begin struct {
@@ -74,6 +78,8 @@ type Begin struct {
 	Attempt int               `json:"attempt,omitempty"` // from 1; 0 for a build that attempts share
 	Command string            `json:"command"`
 	Env     map[string]string `json:"env,omitempty"` // what the repro and the run set, never the owner's values
+	// Hidden lists the paths that the manifest names for this command, and that the sandbox hides.
+	Hidden []string `json:"hidden,omitempty"`
 }
 
 // Output is bytes from one stream, on consecutive lines. Lines are numbered from 1 in each step,
@@ -93,11 +99,21 @@ type End struct {
 	// Stopped says which limit, or whose request, cut the step short, as in "we ended it at the
 	// memory limit of 8 GiB". Such a step shows no symptom.
 	Stopped string `json:"stopped,omitempty"`
+	// StoppedAsAsked says that we ended the program at its case's StopAfter. Exit is then 0.
+	StoppedAsAsked bool `json:"stopped_as_asked,omitempty"`
 
 	Matches  map[string]Match `json:"matches,omitempty"` // by pattern
 	LastLine *Match           `json:"last_line,omitempty"`
 	// Complaint is a compiler's first error, or the first message of a diagnosis's sanitizer.
 	Complaint *Match `json:"complaint,omitempty"`
+	// LastErrors are the last few lines on stderr, in order.
+	LastErrors []Match `json:"last_errors,omitempty"`
+	// NearMisses has, for a pattern that matched nothing, a line that it misses only by its digits.
+	NearMisses map[string]Match `json:"near_misses,omitempty"`
+	// SignalLine is a line that reports a signal, as debuggers and shells print. Its Group is the signal.
+	SignalLine *Match `json:"signal_line,omitempty"`
+	// Peaks has each kind of memory that could be measured.
+	Peaks map[MemoryKind]Peak `json:"peaks,omitempty"`
 
 	Lines        int  `json:"lines"`                   // printed, whether stored or not
 	DroppedBytes Size `json:"dropped_bytes,omitempty"` // of output, past the log limit
@@ -105,6 +121,9 @@ type End struct {
 	// Libraries are the file names of those seen loaded, such as libcublas.so.13.0.2.14.
 	Libraries []string `json:"libraries,omitempty"`
 }
+
+// MaxLastErrors is how many lines End.LastErrors keeps.
+const MaxLastErrors = 3
 
 // A Match is a line of a step's output.
 type Match struct {

@@ -7,32 +7,44 @@ import (
 	"strings"
 )
 
+// A measure reads one figure from a step. It has none when the step gave none that can be relied on.
+type measure func(*End) (figure float64, ok bool)
+
+func (m Metric) measure(end *End) (float64, bool) { return parseNumber(end.Matches[m.Pattern].Group) }
+
 func (j judge) readMetric(m Metric, end *End) reading {
 	match, matched := end.Matches[m.Pattern]
 	if !matched {
 		return unmeasured(Clue{Remark: fmt.Sprintf("no line matches /%s/", m.Pattern)})
 	}
-	figure, ok := parseNumber(match.Group)
+	figure, ok := m.measure(end)
 	if !ok {
 		return unmeasured(match.clue(fmt.Sprintf("%q is not a finite number", match.Group)))
 	}
 	shown := strings.TrimSpace(match.Group)
 	if m.RelativeTo != "" {
-		median := j.median(m)
+		median := j.median(m, m.RelativeTo, m.measure)
 		if median == 0 {
 			return unmeasured(match.clue(m.RelativeTo + " gave no figure to divide by"))
 		}
 		figure /= median
 		shown = fmt.Sprintf("the ratio to %s, %.4g,", m.RelativeTo, figure)
 	}
-	above, hasAbove := parseNumber(j.bound(m.Above))
-	below, hasBelow := parseNumber(j.bound(m.Below))
-	holds := (!hasAbove || figure > above) && (!hasBelow || figure < below)
-	verb := " is not "
+	holds := j.within(figure, m.Above, m.Below)
+	return reading{holds: holds, clues: []Clue{match.clue(shown + isOrIsNot(holds) + m.bounds(j.bound))}}
+}
+
+func (j judge) within(figure float64, above, below string) bool {
+	least, hasLeast := parseNumber(j.bound(above))
+	most, hasMost := parseNumber(j.bound(below))
+	return (!hasLeast || figure > least) && (!hasMost || figure < most)
+}
+
+func isOrIsNot(holds bool) string {
 	if holds {
-		verb = " is "
+		return " is "
 	}
-	return reading{holds: holds, clues: []Clue{match.clue(shown + verb + m.bounds(j.bound))}}
+	return " is not "
 }
 
 func (j judge) bound(text string) string {
@@ -44,54 +56,42 @@ func (j judge) bound(text string) string {
 	return text
 }
 
-// median is 0 when the case gave no figure.
-func (j judge) median(m Metric) float64 {
-	if median, known := j.medians[m]; known {
+// median is 0 when the case gave no figure. It is worked out once for each condition.
+func (j judge) median(condition any, caseName string, read measure) float64 {
+	if median, known := j.medians[condition]; known {
 		return median
 	}
+	figures := figuresOf(j.cleanlyEnded(caseName), read)
+	slices.Sort(figures)
+	j.medians[condition] = 0
+	if n := len(figures); n > 0 {
+		j.medians[condition] = figures[(n-1)/2]/2 + figures[n/2]/2
+	}
+	return j.medians[condition]
+}
+
+func figuresOf(steps []*Step, read measure) []float64 {
 	var figures []float64
-	for _, group := range j.printedBy(m.RelativeTo, m.Pattern) {
-		if figure, ok := parseNumber(group); ok {
+	for _, step := range steps {
+		if figure, ok := read(step.End); ok {
 			figures = append(figures, figure)
 		}
 	}
-	slices.Sort(figures)
-	j.medians[m] = 0
-	if n := len(figures); n > 0 {
-		j.medians[m] = figures[(n-1)/2]/2 + figures[n/2]/2
-	}
-	return j.medians[m]
+	return figures
 }
 
-// The first attempt is the reference, so a case that cannot agree with itself shows the symptom too.
-func (j judge) readDifference(d Differs, end *End) reading {
-	match, matched := end.Matches[d.Pattern]
-	if !matched {
-		return unmeasured(Clue{Remark: fmt.Sprintf("no line matches /%s/", d.Pattern)})
-	}
-	switch references := j.printedBy(d.From, d.Pattern); {
-	case len(references) == 0:
-		return unmeasured(match.clue(d.From + " printed nothing to compare with"))
-	case references[0] == match.Group:
-		return reading{clues: []Clue{match.clue("the same as " + d.From)}}
-	default:
-		return reading{holds: true, clues: []Clue{match.clue(d.From + " printed " + references[0])}}
-	}
-}
-
-// printedBy collects a pattern's group from the attempts of a case that ran to a good end.
-func (j judge) printedBy(name, pattern string) []string {
+// cleanlyEnded lists the runs of a case that others may be compared with.
+func (j judge) cleanlyEnded(caseName string) []*Step {
 	purpose := j.purpose
-	purpose.Case = name
-	var groups []string
-	for _, steps := range j.record.attemptsFor(purpose) {
-		if step := j.record.Step(steps.Run); step != nil && step.End.Succeeded() {
-			if match, matched := step.End.Matches[pattern]; matched {
-				groups = append(groups, match.Group)
-			}
+	purpose.Case = caseName
+	c, _ := j.record.Repro.Case(caseName)
+	var steps []*Step
+	for _, attempt := range j.record.attemptsFor(purpose) {
+		if step := j.record.Step(attempt.Run); step != nil && c.endsCleanly(step) {
+			steps = append(steps, step)
 		}
 	}
-	return groups
+	return steps
 }
 
 func unmeasured(clue Clue) reading { return reading{unmeasured: true, clues: []Clue{clue}} }

@@ -21,6 +21,10 @@ type caseV1 struct {
 	Env      map[string]string `json:"env,omitempty"`
 	Repeat   int               `json:"repeat"`
 	Symptoms []symptomV1       `json:"symptoms,omitempty"`
+
+	CleanExit            int   `json:"clean_exit,omitempty"`
+	StopAfterNanoseconds int64 `json:"stop_after,omitempty"`
+	Warm                 bool  `json:"warm,omitempty"`
 }
 
 type symptomV1 struct {
@@ -31,6 +35,16 @@ type symptomV1 struct {
 	BuildError string     `json:"build_error,omitempty"`
 	Metrics    []metricV1 `json:"metrics,omitempty"`
 	Differs    *differsV1 `json:"differs,omitempty"`
+
+	Crash  bool        `json:"crash,omitempty"`
+	Memory *memoryV1   `json:"memory,omitempty"`
+	Any    []symptomV1 `json:"any,omitempty"`
+}
+
+type memoryV1 struct {
+	Of         string `json:"of"`
+	Above      string `json:"above"`
+	RelativeTo string `json:"relative_to,omitempty"`
 }
 
 type metricV1 struct {
@@ -43,6 +57,8 @@ type metricV1 struct {
 type differsV1 struct {
 	Pattern string `json:"pattern"`
 	From    string `json:"from"`
+
+	Tolerance string `json:"tolerance,omitempty"`
 }
 
 type paramV1 struct {
@@ -100,17 +116,21 @@ func (p Param) v1() paramV1 {
 func (c Case) v1() caseV1 {
 	return caseV1{
 		Name: c.Name, Role: string(c.Role), Build: c.Build, Run: c.Run, Env: c.Env, Repeat: c.Repeat,
-		Symptoms: convertAll(c.Symptoms, Symptom.v1),
+		Symptoms:  convertAll(c.Symptoms, Symptom.v1),
+		CleanExit: c.CleanExit, StopAfterNanoseconds: c.StopAfter.Nanoseconds(), Warm: c.Warm,
 	}
 }
 
 func (s Symptom) v1() symptomV1 {
 	hashed := symptomV1{
 		Output: s.Output, Exit: s.Exit, Signal: s.Signal, Hang: s.Hang, BuildError: s.BuildError,
-		Metrics: convertAll(s.Metrics, Metric.v1),
+		Metrics: convertAll(s.Metrics, Metric.v1), Crash: s.Crash, Any: convertAll(s.Any, Symptom.v1),
 	}
 	if s.Differs != nil {
-		hashed.Differs = &differsV1{Pattern: s.Differs.Pattern, From: s.Differs.From}
+		hashed.Differs = &differsV1{Pattern: s.Differs.Pattern, From: s.Differs.From, Tolerance: s.Differs.Tolerance}
+	}
+	if s.Memory != nil {
+		hashed.Memory = &memoryV1{Of: string(s.Memory.Of), Above: s.Memory.Above, RelativeTo: s.Memory.RelativeTo}
 	}
 	return hashed
 }

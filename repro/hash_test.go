@@ -1,6 +1,7 @@
 package repro_test
 
 import (
+	"slices"
 	"testing"
 
 	"gpurepro/internal/reprotest"
@@ -69,6 +70,38 @@ role = "control"
 	} {
 		if got := reprotest.Load(t, c.manifest, "main.c", "int main(void) {}").Hash; got != c.want {
 			t.Errorf("%s has the hash %s", c.name, got)
+		}
+	}
+}
+
+func TestEachLaterKeyChangesTheHashAndNeedsItsFeature(t *testing.T) {
+	const base = "run = 'x'\nsymptom.differs.pattern = '(x)'\nsymptom.differs.from = 'default'\n"
+	plain := reprotest.Load(t, base)
+	if len(plain.Features()) > 0 {
+		t.Errorf("a manifest of format 1 needs %v", plain.Features())
+	}
+	hashes := map[string]string{plain.Hash: "nothing"}
+	for setting, feature := range map[string]repro.Feature{
+		"warm = true":                       "warm",
+		"stop_after = '1s'":                 "stop_after",
+		"clean_exit = 2":                    "clean_exit",
+		"symptom.crash = true":              "crash",
+		"symptom.any = [{ hang = true }]":   "any",
+		"symptom.any = [{ exit = 1 }]":      "any",
+		"symptom.differs.tolerance = 0":     "tolerance",
+		"symptom.differs.tolerance = 0.001": "tolerance",
+
+		"symptom.memory = { of = 'gpu', above = '1MiB' }":      "memory",
+		"symptom.memory = { of = 'resident', above = '1MiB' }": "memory",
+		"case = [{ name = 'a', role = 'control' }]":            "default_case",
+	} {
+		r := reprotest.Load(t, base+setting)
+		if other, taken := hashes[r.Hash]; taken {
+			t.Errorf("%s has the hash of %s", setting, other)
+		}
+		hashes[r.Hash] = setting
+		if !slices.Equal(r.Features(), []repro.Feature{feature}) || !slices.Contains(repro.Features(), feature) {
+			t.Errorf("%s needs %v", setting, r.Features())
 		}
 	}
 }

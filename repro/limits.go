@@ -2,6 +2,7 @@ package repro
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -47,15 +48,21 @@ func (l Limits) Admit(files Files) (*Repro, error) {
 		message := fmt.Sprintf(format, args...)
 		return nil, &Problem{File: ManifestName, Line: lines[key], Key: displayKey(key), Message: message}
 	}
+	// The default case has no table, so the first table may be the second case.
+	unwritten := 0
+	if slices.Contains(r.features, featureDefaultCase) {
+		unwritten = 1
+	}
 	if len(r.Cases) > l.Cases {
-		return refuse(fmt.Sprint("case.", l.Cases), "there are %d cases, and the limit is %d", len(r.Cases), l.Cases)
+		return refuse(fmt.Sprint("case.", l.Cases-unwritten),
+			"there are %d cases, and the limit is %d", len(r.Cases), l.Cases)
 	}
 	if r.Timeout > l.AttemptTime {
 		return refuse("timeout", "%s is over the limit of %s for an attempt", r.Timeout, l.AttemptTime)
 	}
 	for i, c := range r.Cases {
 		setAt := func(key string) string {
-			if own := fmt.Sprintf("case.%d.%s", i, key); lines[own] != 0 {
+			if own := fmt.Sprintf("case.%d.%s", i-unwritten, key); lines[own] != 0 {
 				return own
 			}
 			return key

@@ -1,6 +1,7 @@
 package repro
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"strings"
@@ -9,12 +10,12 @@ import (
 )
 
 const (
-	defaultTimeout   = "30s"
+	defaultTimeout   = 30 * time.Second
 	maxManifestBytes = 256 << 10 // A manifest is parsed again each time that its report is loaded.
 	maxTitleLength   = 200       // A title must fit a list's row and a link's preview.
 )
 
-var topKeys = strings.Fields("title about source needs timeout repeat trace build run env params symptom case")
+var topKeys = append(strings.Fields("title about source needs timeout trace params case"), sharedKeys...)
 
 func parseManifest(text []byte) (*Repro, error) {
 	if len(text) > maxManifestBytes {
@@ -31,11 +32,12 @@ func parseManifest(text []byte) (*Repro, error) {
 		About:   top.text("about", ""),
 		Source:  parseSource(top),
 		Needs:   parseNeeds(top),
-		Timeout: parseTimeout(top),
+		Timeout: cmp.Or(top.duration("timeout"), defaultTimeout),
 		Params:  parseParams(top.table("params")),
 	}
 	r.Trace = top.flag("trace", true) && (r.Uses(NeedCUDA) || r.Uses(NeedOpenCL))
-	r.Cases = parseCases(top, r.Params)
+	r.Cases = parseCases(top, r.Params, r.Timeout)
+	r.features = top.doc.features
 	if top.doc.problem != nil {
 		return nil, top.doc.problem
 	}
@@ -61,13 +63,4 @@ func parseSource(top table) string {
 		top.fail("source", "must be an address that starts with https://")
 	}
 	return source
-}
-
-func parseTimeout(top table) time.Duration {
-	const expected = `a time with its unit, in quotes, such as "30s" or "2m"`
-	timeout, err := time.ParseDuration(strings.ReplaceAll(get(top, "timeout", defaultTimeout, expected), " ", ""))
-	if err != nil || timeout <= 0 {
-		top.fail("timeout", "must be %s", expected)
-	}
-	return timeout
 }

@@ -46,6 +46,7 @@ func TestAReasonNamesItsCasesEvenWhenTheyAreWords(t *testing.T) {
 	want := []repro.Phrase{
 		{Text: "The bug shows in "}, {Text: "in", IsCase: true},
 		{Text: ", but not in "}, {Text: "the bug", IsCase: true}, {Text: "."},
+		{Text: " There is no control, so the symptom may have another cause."},
 	}
 	if got := record.Explain(result); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)

@@ -51,6 +51,8 @@ func (s *Step) Title() string {
 		return title + " · build"
 	case s.Suspect != "" && suspects.Named(s.Suspect).Gathers:
 		return title
+	case s.WarmUp:
+		return title + " · warm-up"
 	case s.Traced:
 		return title + " · traced"
 	default:

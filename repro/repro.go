@@ -28,6 +28,8 @@ type Repro struct {
 	Trace   bool          // whether each case gets a traced attempt
 	Params  []Param
 	Cases   []Case
+
+	features []Feature
 }
 
 // Role is the part that a case plays in the verdict.
@@ -52,22 +54,40 @@ type Case struct {
 	// Symptoms are what an attempt is searched for; any one suffices. A control or workaround
 	// that declares none has those of the bug cases.
 	Symptoms []Symptom `json:"symptoms,omitempty"`
+
+	CleanExit int `json:"clean_exit,omitempty"` // the exit status of a clean attempt
+	// StopAfter, if set, is when we end a program that never ends by itself. That counts as exit 0.
+	StopAfter time.Duration `json:"stop_after,omitempty"`
+	// Warm asks for one unjudged attempt first. The others start from a copy of the HOME that it left.
+	Warm bool `json:"warm,omitempty"`
+}
+
+// Conditions lists the case's symptoms together with their alternatives.
+func (c Case) Conditions() []Symptom {
+	var all []Symptom
+	for _, s := range c.Symptoms {
+		all = append(append(all, s), s.Any...)
+	}
+	return all
 }
 
 // JudgesBuild reports whether the build is itself a result, and so may never come from a cache.
 func (c Case) JudgesBuild() bool {
-	return c.Run == "" || slices.ContainsFunc(c.Symptoms, func(s Symptom) bool { return s.BuildError != "" })
+	return c.Run == "" || slices.ContainsFunc(c.Conditions(), func(s Symptom) bool { return s.BuildError != "" })
 }
 
 // References names the other cases that this one is compared with, which must run for it to be judged.
 func (c Case) References() []string {
 	var names []string
-	for _, s := range c.Symptoms {
+	for _, s := range c.Conditions() {
 		for _, m := range s.Metrics {
 			names = append(names, m.RelativeTo)
 		}
 		if s.Differs != nil {
 			names = append(names, s.Differs.From)
+		}
+		if s.Memory != nil {
+			names = append(names, s.Memory.RelativeTo)
 		}
 	}
 	slices.Sort(names)

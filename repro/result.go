@@ -50,6 +50,8 @@ type Result struct {
 	State   State   `json:"state"`
 	Reason  string  `json:"reason"` // a sentence on the state or, once finished, on the verdict
 	Verdict Verdict `json:"verdict"`
+	// Warnings say why the verdict may mislead. They belong wherever it is shown.
+	Warnings []string `json:"warnings,omitempty"`
 
 	Machine   *Machine     `json:"machine"`
 	Prebuilt  bool         `json:"prebuilt,omitempty"`
@@ -66,6 +68,7 @@ type CaseResult struct {
 	Name string `json:"name"`
 	Role Role   `json:"role"`
 	Tally
+	Ratios []Ratio `json:"ratios,omitempty"` // one for each of its symptom's relative figures
 	// Works is set on a workaround that was clean in a run that showed the bug.
 	Works bool `json:"works,omitempty"`
 	// Traced is the extra attempt that made the timeline. It never counts towards the verdict.
@@ -85,8 +88,9 @@ type Tally struct {
 // An Attempt is one judged execution of a case.
 type Attempt struct {
 	Outcome Outcome `json:"outcome"`
-	Step    int     `json:"step"`            // the step that decided it
-	Clues   []Clue  `json:"clues,omitempty"` // what decided it
+	Step    int     `json:"step"`             // the step that decided it
+	Ending  string  `json:"ending,omitempty"` // such as "exit 0", "SIGSEGV" or "timeout"
+	Clues   []Clue  `json:"clues,omitempty"`  // what decided it
 }
 
 // A Clue is a line of output, a remark of ours, or a line with a remark on it.

@@ -13,8 +13,9 @@ type Phrase struct {
 
 // Explain gives the result's Reason in parts. A reason that another release worded is one part.
 func (r *Record) Explain(result Result) []Phrase {
-	if _, reason := r.verdict(result.Cases); reason.String() == result.Reason {
-		return reason
+	_, reason := r.verdict(result.Cases)
+	if rest, found := strings.CutPrefix(result.Reason, reason.String()); found {
+		return around("", reason, rest)
 	}
 	return plain(result.Reason)
 }

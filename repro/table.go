@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -26,8 +27,15 @@ type table struct {
 }
 
 type document struct {
-	lines   map[string]int
-	problem error
+	lines    map[string]int
+	problem  error
+	features []Feature // those that the manifest uses
+}
+
+func (d *document) use(f Feature) {
+	if !slices.Contains(d.features, f) {
+		d.features = append(d.features, f)
+	}
 }
 
 func parseTable(text []byte) (table, error) {
@@ -74,6 +82,9 @@ func (t table) allow(valid ...string) {
 	for _, key := range t.keys() {
 		switch {
 		case slices.Contains(valid, key):
+			if slices.Contains(laterKeys, Feature(key)) {
+				t.doc.use(Feature(key))
+			}
 		case slices.Contains(topKeys, key): // TOML puts a key into whichever table came last
 			t.fail(key, "belongs at the top level; move it above the first [table]")
 		default:
@@ -112,6 +123,16 @@ func (t table) number(key string) float64 {
 		t.fail(key, "must be a finite number")
 	}
 	return number
+}
+
+// duration is 0 for a key that is not set.
+func (t table) duration(key string) time.Duration {
+	const expected = `a time with its unit, in quotes, such as "30s" or "2m"`
+	duration, err := time.ParseDuration(strings.ReplaceAll(get(t, key, "", expected), " ", ""))
+	if t.has(key) && (err != nil || duration <= 0) {
+		t.fail(key, "must be %s", expected)
+	}
+	return duration
 }
 
 func (t table) texts(key string) []string {

@@ -24,7 +24,8 @@ func (r *Record) Result() Result {
 		result.Verdict, result.Reason = Unsupported, "This machine lacks "+DescribeNeeds(r.Finish.Lacks)+"."
 	default:
 		verdict, reason := r.verdict(result.Cases)
-		result.Verdict, result.Reason = verdict, reason.String()
+		result.Verdict, result.Reason = verdict, reason.String()+certainty(verdict, result.Cases)
+		result.Warnings = r.warnings(result)
 		result.Conclusion = conclusion(result.Diagnosis, r.cutShort())
 	}
 	for i, c := range result.Cases {
@@ -35,6 +36,7 @@ func (r *Record) Result() Result {
 
 func (r *Record) caseResult(c Case) CaseResult {
 	result := CaseResult{Name: c.Name, Role: c.Role, Tally: r.judge(Purpose{Case: c.Name})}
+	result.Ratios = r.ratios(c)
 	if traced, ok := r.judge(Purpose{Case: c.Name, Traced: true}).Deciding(); ok {
 		result.Traced = &traced
 		result.TracedDiffers = !slices.ContainsFunc(result.Attempts, func(a Attempt) bool {
@@ -49,11 +51,14 @@ type bugCases struct{ always, sometimes, clean, failed, undeclared []sentence }
 
 func (r *Record) verdict(cases []CaseResult) (Verdict, sentence) {
 	var bugs bugCases
-	var badControls []sentence
+	var badControls, unbuilt []sentence
 	cleanControls := 0
 	for _, c := range cases {
 		declared, _ := r.Repro.Case(c.Name)
 		name := sentence{{Text: c.Name, IsCase: true}}
+		if !r.built(c) {
+			unbuilt = append(unbuilt, name)
+		}
 		switch {
 		case c.Role == Workaround:
 		case c.Role == Control && c.Outcome == Clean:
@@ -75,21 +80,26 @@ func (r *Record) verdict(cases []CaseResult) (Verdict, sentence) {
 			bugs.failed = append(bugs.failed, name)
 		}
 	}
-	switch {
-	case len(bugs.always)+len(bugs.sometimes)+len(bugs.clean)+len(bugs.failed) == 0:
-		return Inconclusive, plain("No symptom is declared, so there is nothing to judge the run by.")
-	case !slices.ContainsFunc(cases, r.built):
+	noSymptom := len(bugs.always)+len(bugs.sometimes)+len(bugs.clean)+len(bugs.failed) == 0
+	switch hidden := r.hiddenPaths(Bug); {
+	case len(unbuilt) == len(cases):
 		return Inconclusive, plain("Nothing can be concluded, because the build failed.")
+	case noSymptom && len(unbuilt) > 0:
+		return Inconclusive, around("Nothing can be concluded, because the build of ", list(unbuilt), " failed.")
+	case noSymptom:
+		return Inconclusive, plain("No symptom is declared, so there is nothing to judge the run by.")
 	case len(badControls) > 0:
 		return Inconclusive, around("Nothing can be concluded, because ", list(badControls), ".")
 	case len(bugs.always) > 0:
 		return Reproduced, around("", bugs.describe(), describeControls(cleanControls))
 	case len(bugs.sometimes) > 0:
 		return Intermittent, around("", bugs.describe(), describeControls(cleanControls))
-	case len(bugs.failed)+len(bugs.undeclared) == 0:
-		return NotReproduced, bugs.describe()
-	default:
+	case len(bugs.failed)+len(bugs.undeclared) > 0:
 		return Inconclusive, bugs.describe()
+	case len(hidden) > 0:
+		return Inconclusive, plain("The symptom did not show, but the program ran without " + describeHidden(hidden))
+	default:
+		return NotReproduced, bugs.describe()
 	}
 }
 

@@ -40,7 +40,7 @@ func Compile(r *repro.Repro) Patterns {
 	wantsLast := map[string]bool{}
 	watch := func(text string, last bool) { wantsLast[text] = wantsLast[text] || last }
 	for _, c := range r.Cases {
-		for _, s := range c.Symptoms {
+		for _, s := range c.Conditions() {
 			watch(s.Output, false)
 			watch(s.BuildError, false)
 			for _, m := range s.Metrics {

@@ -2,6 +2,7 @@
 package reprotest
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -41,6 +42,7 @@ type Attempt struct {
 	Output     string
 	End        repro.End
 	BuildFails bool // Output is then the build's
+	Hidden     []string
 }
 
 // Prints returns one attempt for each output. Each exits with 0.
@@ -59,6 +61,9 @@ type Script struct {
 	Values   repro.Values
 	Machine  repro.Machine
 	Attempts map[string][]Attempt
+	WarmUps  map[string]Attempt
+	// InTurns has the cases take turns. Otherwise each makes all its attempts before the next, as in release 1.
+	InTurns bool
 }
 
 // Record returns the record that the script's events make.
@@ -81,25 +86,29 @@ func (s Script) Record(t T) *repro.Record {
 func (s Script) Events() []repro.Event {
 	b := eventBuilder{patterns: match.Compile(s.Repro)}
 	b.add(repro.Event{Start: &repro.Start{Machine: s.Machine}})
+	type turn struct {
+		repro.Case
+		number int
+	}
+	var turns []turn
 	for _, c := range s.Repro.Cases {
-		for i := range c.Repeat {
-			var attempt Attempt
-			if given := s.Attempts[c.Name]; len(given) > 0 {
-				attempt = given[i%len(given)]
-			}
-			steps := repro.Trial{Purpose: repro.Purpose{Case: c.Name}}
-			build := repro.Begin{Purpose: steps.Purpose, Build: true, Command: c.Build}
-			if attempt.BuildFails {
-				steps.Build = b.step(build, attempt.Output, repro.End{Exit: 1})
-			} else if c.Build != "" {
-				steps.Build = b.step(build, "", repro.End{})
-			}
-			if c.Run != "" && !attempt.BuildFails {
-				run := repro.Begin{Purpose: steps.Purpose, Attempt: i + 1, Command: c.Run}
-				steps.Run = b.step(run, attempt.Output, attempt.End)
-			}
-			b.add(repro.Event{Attempt: &steps})
+		if warmUp, given := s.WarmUps[c.Name]; given {
+			begin := repro.Begin{Purpose: repro.Purpose{Case: c.Name, WarmUp: true}, Attempt: 1, Command: c.Run}
+			b.step(begin, warmUp.Output, warmUp.End)
 		}
+		for i := range c.Repeat {
+			turns = append(turns, turn{Case: c, number: i + 1})
+		}
+	}
+	if s.InTurns {
+		slices.SortStableFunc(turns, func(a, b turn) int { return a.number - b.number })
+	}
+	for _, turn := range turns {
+		var attempt Attempt
+		if given := s.Attempts[turn.Name]; len(given) > 0 {
+			attempt = given[(turn.number-1)%len(given)]
+		}
+		b.attempt(turn.Case, turn.number, attempt)
 	}
 	b.add(repro.Event{Finish: &repro.Finish{State: repro.Finished}})
 	return b.events
@@ -116,6 +125,21 @@ func (b *eventBuilder) add(e repro.Event) {
 	e.Seq = int64(len(b.events) + 1)
 	e.Time = time.Duration(e.Seq) * time.Millisecond
 	b.events = append(b.events, e)
+}
+
+func (b *eventBuilder) attempt(c repro.Case, number int, attempt Attempt) {
+	steps := repro.AttemptSteps{Purpose: repro.Purpose{Case: c.Name}}
+	build := repro.Begin{Purpose: steps.Purpose, Build: true, Command: c.Build}
+	if attempt.BuildFails {
+		steps.Build = b.step(build, attempt.Output, repro.End{Exit: 1})
+	} else if c.Build != "" {
+		steps.Build = b.step(build, "", repro.End{})
+	}
+	if c.Run != "" && !attempt.BuildFails {
+		run := repro.Begin{Purpose: steps.Purpose, Attempt: number, Command: c.Run, Hidden: attempt.Hidden}
+		steps.Run = b.step(run, attempt.Output, attempt.End)
+	}
+	b.add(repro.Event{Attempt: &steps})
 }
 
 func (b *eventBuilder) step(begin repro.Begin, output string, end repro.End) int {
