@@ -22,7 +22,7 @@ var (
 )
 
 // sharedKeys may stand at the top level and in a case.
-var sharedKeys = strings.Fields("build run env repeat symptom clean_exit stop_after warm")
+var sharedKeys = strings.Fields("build run env repeat symptom clean_exit stop_after warm packages pip")
 
 const defaultCase = "default"
 
@@ -101,6 +101,7 @@ func inherit(c Case, t table, known scope) Case {
 	}
 	c.StopAfter = cmp.Or(t.duration("stop_after"), c.StopAfter)
 	c.Warm = t.flag("warm", c.Warm)
+	c.Packages = parsePackages(t, c.Packages)
 	if t.has("symptom") {
 		c.Symptoms = []Symptom{parseSymptom(t.table("symptom"), known)}
 	}

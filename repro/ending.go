@@ -98,6 +98,8 @@ func (s *Step) Ending() string {
 	switch end := s.End; {
 	case end == nil:
 		return "had not ended"
+	case s.Cached && s.Install:
+		return "was installed already"
 	case s.Cached:
 		return "came from the build cache"
 	case end.Stopped != "":

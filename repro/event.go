@@ -80,6 +80,11 @@ type Begin struct {
 	Env     map[string]string `json:"env,omitempty"` // what the repro and the run set, never the owner's values
 	// Hidden lists the paths that the manifest names for this command, and that the sandbox hides.
 	Hidden []string `json:"hidden,omitempty"`
+	// Install marks the step that installs a case's packages. Build is set too, since it is no attempt.
+	Install bool `json:"install,omitempty"`
+	// Declared is the software that is known without watching the command: the packages that the
+	// manifest names or needs, and the drivers that its environment brings.
+	Declared []Software `json:"declared,omitempty"`
 }
 
 // Output is bytes from one stream, on consecutive lines. Lines are numbered from 1 in each step,
@@ -114,6 +119,9 @@ type End struct {
 	SignalLine *Match `json:"signal_line,omitempty"`
 	// Peaks has each kind of memory that could be measured.
 	Peaks map[MemoryKind]Peak `json:"peaks,omitempty"`
+	// Seen has the Python distributions that were imported, and the GPU drivers and libraries that were loaded.
+	Seen []Software `json:"seen,omitempty"`
+	Lock *Lock      `json:"lock,omitempty"` // of an install that succeeded
 
 	Lines        int  `json:"lines"`                   // printed, whether stored or not
 	DroppedBytes Size `json:"dropped_bytes,omitempty"` // of output, past the log limit
@@ -153,6 +161,8 @@ type Finish struct {
 	State  State  `json:"state"`
 	Reason string `json:"reason,omitempty"`
 	Lacks  []Need `json:"lacks,omitempty"` // makes the verdict Unsupported
+	// Unsolvable is the solver's reason why the packages cannot be had here. It makes the verdict Unsupported too.
+	Unsolvable string `json:"unsolvable,omitempty"`
 	// Incomplete says that the timeline or the diagnosis was cut short, after the verdict was settled.
 	Incomplete bool `json:"incomplete,omitempty"`
 }

@@ -7,7 +7,7 @@ import "slices"
 type Feature string
 
 // A key that the manifest gained later is a feature of the same name.
-var laterKeys = []Feature{"any", "clean_exit", "crash", "memory", "stop_after", "tolerance", "warm"}
+var laterKeys = []Feature{"any", "clean_exit", "crash", "memory", "packages", "pip", "stop_after", "tolerance", "warm"}
 
 // featureDefaultCase is a manifest whose cases are all controls or workarounds.
 const featureDefaultCase Feature = "default_case"

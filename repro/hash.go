@@ -25,6 +25,9 @@ type caseV1 struct {
 	CleanExit            int   `json:"clean_exit,omitempty"`
 	StopAfterNanoseconds int64 `json:"stop_after,omitempty"`
 	Warm                 bool  `json:"warm,omitempty"`
+
+	Packages []string `json:"packages,omitempty"`
+	Pip      []string `json:"pip,omitempty"`
 }
 
 type symptomV1 struct {
@@ -118,6 +121,7 @@ func (c Case) v1() caseV1 {
 		Name: c.Name, Role: string(c.Role), Build: c.Build, Run: c.Run, Env: c.Env, Repeat: c.Repeat,
 		Symptoms:  convertAll(c.Symptoms, Symptom.v1),
 		CleanExit: c.CleanExit, StopAfterNanoseconds: c.StopAfter.Nanoseconds(), Warm: c.Warm,
+		Packages: c.Packages.Conda, Pip: c.Packages.Pip,
 	}
 }
 

@@ -84,6 +84,9 @@ func TestEachLaterKeyChangesTheHashAndNeedsItsFeature(t *testing.T) {
 	for setting, feature := range map[string]repro.Feature{
 		"warm = true":                       "warm",
 		"stop_after = '1s'":                 "stop_after",
+		"packages = ['a=1']":                "packages",
+		"packages = ['a=2']":                "packages",
+		"pip = ['a']":                       "pip",
 		"clean_exit = 2":                    "clean_exit",
 		"symptom.crash = true":              "crash",
 		"symptom.any = [{ hang = true }]":   "any",

@@ -66,6 +66,8 @@ func (f *lineFinder) visit(path string, node *unstable.Node) {
 		for children := node.Children(); children.Next(); {
 			f.visit(path, children.Node())
 		}
+	case unstable.String:
+		f.note(path, node.Raw)
 	case unstable.Array:
 		for i, children := 0, node.Children(); children.Next(); i++ {
 			f.visit(join(path, strconv.Itoa(i)), children.Node())

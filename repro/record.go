@@ -47,6 +47,8 @@ func (s *Step) Title() string {
 		title += " · " + s.Suspect
 	}
 	switch {
+	case s.Install:
+		return title + " · install"
 	case s.Build:
 		return title + " · build"
 	case s.Suspect != "" && suspects.Named(s.Suspect).Gathers:

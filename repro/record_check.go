@@ -33,11 +33,15 @@ func (r *Record) check(e Event) error {
 		if inStep || e.Step != len(r.Steps)+1 {
 			return fmt.Errorf("step %d begins out of turn", e.Step)
 		}
-		return r.checkPurpose(e.Begin.Purpose)
+		return errors.Join(r.checkPurpose(e.Begin.Purpose), checkSoftware(e.Begin.Declared))
 	case !inStep || e.Step != len(r.Steps):
 		return fmt.Errorf("step %d is not running", e.Step)
 	case e.Output != nil && (e.Output.Line < 1 || e.Output.Line > maxLineNumber || len(e.Output.Text) == 0):
 		return errors.New("output needs a line number and text")
+	case e.End != nil && e.End.Lock != nil:
+		return errors.Join(e.End.Lock.Check(), checkSoftware(e.End.Seen))
+	case e.End != nil:
+		return checkSoftware(e.End.Seen)
 	}
 	return nil
 }
@@ -59,7 +63,7 @@ func (r *Record) checkAttempt(t AttemptSteps) error {
 	c, _ := r.Repro.Case(t.Case)
 	build, run := r.Step(t.Build), r.Step(t.Run)
 	wantsBuild := c.Build != "" && !r.Start.Prebuilt
-	if wantsBuild != (t.Build != 0) || wantsBuild && (build == nil || !build.Build || build.End == nil) {
+	if wantsBuild != (t.Build != 0) || wantsBuild && (build == nil || !build.Build || build.Install || build.End == nil) {
 		return errors.New("the attempt does not have the build that its case asks for")
 	}
 	wantsRun := c.Run != "" && (build == nil || build.End.Succeeded())
@@ -80,7 +84,7 @@ func (r *Record) checkFinish(f Finish) error {
 	if !f.State.Ended() {
 		return fmt.Errorf("a run cannot end as %q", words.Clip(string(f.State), 40))
 	}
-	if f.State != Finished || len(f.Lacks) > 0 {
+	if f.State != Finished || len(f.Lacks) > 0 || f.Unsolvable != "" {
 		return nil
 	}
 	for _, c := range r.Repro.Cases {

@@ -60,6 +60,8 @@ type Case struct {
 	StopAfter time.Duration `json:"stop_after,omitempty"`
 	// Warm asks for one unjudged attempt first. The others start from a copy of the HOME that it left.
 	Warm bool `json:"warm,omitempty"`
+
+	Packages Packages `json:"install,omitzero"`
 }
 
 // Conditions lists the case's symptoms together with their alternatives.

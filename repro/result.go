@@ -69,6 +69,9 @@ type CaseResult struct {
 	Role Role   `json:"role"`
 	Tally
 	Ratios []Ratio `json:"ratios,omitempty"` // one for each of its symptom's relative figures
+	// Software is what the case ran on. The first Declared of them were known without sampling.
+	Software []Software `json:"software,omitempty"`
+	Declared int        `json:"declared,omitempty"`
 	// Works is set on a workaround that was clean in a run that showed the bug.
 	Works bool `json:"works,omitempty"`
 	// Traced is the extra attempt that made the timeline. It never counts towards the verdict.

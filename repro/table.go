@@ -78,6 +78,11 @@ func (t table) fail(key, format string, args ...any) {
 	}
 }
 
+// failItem records a problem with one item of a list, which may stand on a line of its own.
+func (t table) failItem(key string, index int, format string, args ...any) {
+	table{path: join(t.path, key), doc: t.doc}.fail(strconv.Itoa(index), format, args...)
+}
+
 func (t table) allow(valid ...string) {
 	for _, key := range t.keys() {
 		switch {

@@ -3,7 +3,12 @@ package repro
 import (
 	"fmt"
 	"slices"
+
+	"gpurepro/internal/words"
 )
+
+// maxSolverBytes bounds a solver's reason in a verdict. The log has all of it.
+const maxSolverBytes = 1000
 
 // Result judges the record as it stands. There is a verdict only once the run has finished.
 func (r *Record) Result() Result {
@@ -22,6 +27,9 @@ func (r *Record) Result() Result {
 	case result.State != Finished:
 	case len(r.Finish.Lacks) > 0:
 		result.Verdict, result.Reason = Unsupported, "This machine lacks "+DescribeNeeds(r.Finish.Lacks)+"."
+	case r.Finish.Unsolvable != "":
+		result.Verdict = Unsupported
+		result.Reason = "The packages cannot be installed on this machine: " + words.Clip(r.Finish.Unsolvable, maxSolverBytes)
 	default:
 		verdict, reason := r.verdict(result.Cases)
 		result.Verdict, result.Reason = verdict, reason.String()+certainty(verdict, result.Cases)
@@ -37,6 +45,7 @@ func (r *Record) Result() Result {
 func (r *Record) caseResult(c Case) CaseResult {
 	result := CaseResult{Name: c.Name, Role: c.Role, Tally: r.judge(Purpose{Case: c.Name})}
 	result.Ratios = r.ratios(c)
+	result.Software, result.Declared = r.software(c.Name)
 	if traced, ok := r.judge(Purpose{Case: c.Name, Traced: true}).Deciding(); ok {
 		result.Traced = &traced
 		result.TracedDiffers = !slices.ContainsFunc(result.Attempts, func(a Attempt) bool {
