@@ -94,7 +94,8 @@ func TestANameIsSetOffWhateverItsWords(t *testing.T) {
 		Repro:    reprotest.Load(t, cases+findsBoom),
 		Attempts: map[string][]reprotest.Attempt{"two words": reprotest.Prints("boom")},
 	}.Record(t)))
-	want := "The bug shows in <code>two words</code>. The workaround <code>shows</code> works."
+	want := "The bug shows in <code>two words</code>. There is no control, so the symptom may have another cause. " +
+		"The workaround <code>shows</code> works."
 	if got := rendered(t, withNames(e.headline())); got != want {
 		t.Errorf("got %s", got)
 	}
