@@ -48,8 +48,8 @@ func (b *Box) readable() []string {
 	return folders
 }
 
-// arguments describes the sandbox. Nothing of the host is writable in it.
-func (b *Box) arguments(filterFD int) []string {
+// arguments describes the sandbox. Nothing of the host is writable in it, unless a mount says so.
+func (b *Box) arguments(filterFD int, mounts []Mount) []string {
 	args := strings.Fields("--unshare-all --unshare-user --as-pid-1 --cap-drop ALL")
 	add := func(more ...string) { args = append(args, more...) }
 	tmpfs := func(at string) {
@@ -75,6 +75,9 @@ func (b *Box) arguments(filterFD int) []string {
 	}
 	for _, folder := range b.readable() {
 		add("--ro-bind-try", folder, folder)
+	}
+	for _, m := range mounts {
+		add(m.arguments()...)
 	}
 	return append(args, "--chdir", "/")
 }

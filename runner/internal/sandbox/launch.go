@@ -22,7 +22,7 @@ const (
 )
 
 // launch starts a supervisor, which then waits for its request.
-func (b *Box) launch() (*Process, error) {
+func (b *Box) launch(mounts []Mount) (*Process, error) {
 	p := &Process{box: b, gone: make(chan struct{})}
 	credential := b.credential()
 	var theirs []*os.File // the child's ends, which we close whatever happens
@@ -51,14 +51,14 @@ func (b *Box) launch() (*Process, error) {
 	// The binary is started through a descriptor, so it need not be in the sandbox, and its path does not show.
 	args := []string{fmt.Sprint("/proc/self/fd/", binaryFD), supervisor.Argument}
 	if b.Sandboxed() {
-		args = append(append([]string{b.bwrap}, b.arguments(filterFD)...), args...)
+		args = append(append([]string{b.bwrap}, b.arguments(filterFD, mounts)...), args...)
 	}
 	cmd := &exec.Cmd{
 		Path: args[0], Args: args, Dir: "/", Env: []string{"GOMAXPROCS=4"},
 		Stdin: stdin, Stdout: stdout, Stderr: &p.ownErrors, ExtraFiles: inherited,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Credential: credential},
 	}
-	planPipe, err := b.useMountHelper(cmd)
+	planPipe, err := b.useMountHelper(cmd, mounts)
 	pair(nil, planPipe, err)
 	if failure == nil {
 		failure = cmd.Start()

@@ -30,6 +30,7 @@ type Command struct {
 	Empty   []string             // folders to make
 	Folders map[string]io.Reader // folders to fill, each from a dirstream
 	Collect string               // a folder to bring back
+	Mounts  []Mount
 }
 
 // A Process is a supervisor with its command. Whoever starts one must Wait for it.
@@ -48,7 +49,7 @@ type Process struct {
 
 // Start returns once the command is running.
 func (b *Box) Start(ctx context.Context, c Command) (*Process, error) {
-	p, err := b.takeSupervisor()
+	p, err := b.takeSupervisor(c.Mounts)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +77,7 @@ func (b *Box) Start(ctx context.Context, c Command) (*Process, error) {
 		p.close()
 		return nil, err
 	}
-	go b.prepareSpare()
+	go b.prepareSpare(c.Mounts)
 	return p, nil
 }
 

@@ -43,8 +43,8 @@ func closedToOthers(folder string) bool {
 }
 
 // mountPlan finds the folders to show that lie under a folder which the user nobody cannot enter.
-func (b *Box) mountPlan() (p supervisor.MountPlan) {
-	for _, folder := range b.readable()[len(systemFolders):] {
+func (b *Box) mountPlan(mounts []Mount) (p supervisor.MountPlan) {
+	for _, folder := range append(b.readable()[len(systemFolders):], sources(mounts)...) {
 		outermost := ""
 		for above := filepath.Dir(folder); above != "/"; above = filepath.Dir(above) {
 			if closedToOthers(above) {
@@ -64,12 +64,12 @@ func (b *Box) mountPlan() (p supervisor.MountPlan) {
 
 // useMountHelper changes cmd to start through the mount helper, if root is starting it and a folder needs that.
 // It returns the helper's end of a pipe, which the caller closes after the start.
-func (b *Box) useMountHelper(cmd *exec.Cmd) (*os.File, error) {
+func (b *Box) useMountHelper(cmd *exec.Cmd, mounts []Mount) (*os.File, error) {
 	attributes := cmd.SysProcAttr
 	if attributes.Credential == nil {
 		return nil, nil
 	}
-	plan := b.mountPlan()
+	plan := b.mountPlan(mounts)
 	if len(plan.Shown) == 0 {
 		return nil, nil
 	}

@@ -32,8 +32,7 @@ type Box struct {
 
 	mu         sync.Mutex // guards the rest
 	keepsSpare bool
-	spare      *Process // a sandbox that waits for its command
-	spareStamp string
+	spares     []spare // the oldest first
 }
 
 // Open returns a Box that sandboxes nothing. It still supervises, and uses temporary folders.
@@ -53,10 +52,10 @@ func New(ctx context.Context, config Config) (*Box, error) {
 	help, _ := exec.CommandContext(ctx, bwrap, "--help").Output()
 	b := &Box{config: config, bwrap: bwrap, sized: bytes.Contains(help, []byte("--size")), filter: filter, keepsSpare: true}
 	if err := b.try(ctx); err != nil {
-		b.dropSpare()
+		b.dropSpares()
 		return nil, fmt.Errorf("bubblewrap does not work here (%w); it needs unprivileged user namespaces, which docs/sandbox.md says how to allow", err)
 	}
-	context.AfterFunc(ctx, b.dropSpare)
+	context.AfterFunc(ctx, b.dropSpares)
 	return b, nil
 }
 
