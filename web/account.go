@@ -6,15 +6,27 @@ import (
 
 	"gpurepro/repro/wire"
 	"gpurepro/store"
+	"gpurepro/web/internal/actions"
 	"gpurepro/web/internal/views"
 )
 
-func (s *Server) accountPage(w http.ResponseWriter, r *http.Request) error {
-	return s.renderAccount(w, r, http.StatusOK, views.Field{Value: callerOf(r).Name}, views.Field{})
+// accountHandlers serves signing in, a member's own account, and the administrator's list of members.
+type accountHandlers struct {
+	store    *store.Store
+	actions  *actions.Service
+	failures failures
+	cookies  cookies
+	baseURL  string
 }
 
-func (s *Server) renderAccount(w http.ResponseWriter, r *http.Request, status int, name, tokenName views.Field) error {
-	tokens, err := s.store.Tokens(r.Context(), store.APIToken, callerOf(r).ID)
+func (h *accountHandlers) accountPage(w http.ResponseWriter, r *http.Request) error {
+	return h.renderAccount(w, r, http.StatusOK, views.Field{Value: callerOf(r).Name}, views.Field{})
+}
+
+func (h *accountHandlers) renderAccount(
+	w http.ResponseWriter, r *http.Request, status int, name, tokenName views.Field,
+) error {
+	tokens, err := h.store.Tokens(r.Context(), store.APIToken, callerOf(r).ID)
 	if err != nil {
 		return err
 	}
@@ -31,32 +43,33 @@ func readName(w http.ResponseWriter, r *http.Request) (string, error) {
 	return name, wire.CheckName(name)
 }
 
-func (s *Server) rename(w http.ResponseWriter, r *http.Request) error {
+func (h *accountHandlers) rename(w http.ResponseWriter, r *http.Request) error {
 	name, err := readName(w, r)
 	if err == nil {
-		err = s.store.RenameMember(r.Context(), callerOf(r).ID, name)
+		err = h.store.RenameMember(r.Context(), callerOf(r).ID, name)
 	}
 	if err != nil {
-		status, message := s.explain(r, err)
-		return s.renderAccount(w, r, status, views.Field{Value: name, Problem: message}, views.Field{})
+		status, message := h.failures.explain(r, err)
+		return h.renderAccount(w, r, status, views.Field{Value: name, Problem: message}, views.Field{})
 	}
 	return redirect(w, r, "/account")
 }
 
-func (s *Server) createToken(w http.ResponseWriter, r *http.Request) error {
+func (h *accountHandlers) createToken(w http.ResponseWriter, r *http.Request) error {
 	var token string
 	name, err := readName(w, r)
 	if err == nil {
-		token, err = s.store.CreateToken(r.Context(), store.APIToken, callerOf(r).ID, name)
+		token, err = h.store.CreateToken(r.Context(), store.APIToken, callerOf(r).ID, name)
 	}
 	if err != nil {
-		status, message := s.explain(r, err)
-		return s.renderAccount(w, r, status, views.Field{Value: callerOf(r).Name}, views.Field{Value: name, Problem: message})
+		status, message := h.failures.explain(r, err)
+		typed := views.Field{Value: name, Problem: message}
+		return h.renderAccount(w, r, status, views.Field{Value: callerOf(r).Name}, typed)
 	}
 	return renderSecret(w, r, views.Secret(page(r, "Your new API token"), token,
 		"Give it to gpurepro submit with --token or GPUREPRO_TOKEN. It may do all that you may.", "/account"))
 }
 
-func (s *Server) revokeToken(_ http.ResponseWriter, r *http.Request) error {
-	return s.store.RevokeToken(r.Context(), r.PathValue("token"), callerOf(r).ID)
+func (h *accountHandlers) revokeToken(_ http.ResponseWriter, r *http.Request) error {
+	return h.store.RevokeToken(r.Context(), r.PathValue("token"), callerOf(r).ID)
 }

@@ -7,6 +7,7 @@ import (
 	"gpurepro/repro"
 	"gpurepro/repro/presets"
 	"gpurepro/store"
+	"gpurepro/web/internal/actions"
 )
 
 type presetJSON struct {
@@ -39,106 +40,109 @@ type sourceJSON struct {
 func apiPresets(w http.ResponseWriter, _ *http.Request) error {
 	var all []presetJSON
 	for _, p := range presets.All() {
-		all = append(all, presetJSON{p.Name, p.Title, p.Needs, p.Params})
+		all = append(all, presetJSON{Name: p.Name, Title: p.Title, Needs: p.Needs, Params: p.Params})
 	}
 	return writeJSON(w, http.StatusOK, map[string]any{"presets": all})
 }
 
-func (s *Server) apiCreateReport(w http.ResponseWriter, r *http.Request) error {
+func (h *apiHandlers) createReport(w http.ResponseWriter, r *http.Request) error {
 	var given sourceJSON
-	// JSON may spell one byte of a file as six.
-	if err := readJSON(w, r, 6*s.config.Limits.Bytes+smallBody, &given); err != nil {
+	if err := readJSON(w, r, maxJSONEscape*h.limits.Bytes+smallBody, &given); err != nil {
 		return err
 	}
-	var submission store.Submission
+	report := actions.NewReport{Values: given.Values}
 	var err error
 	switch {
 	case (given.Preset == "") == (given.Files == nil):
 		err = refuse(http.StatusBadRequest, `give either "preset" or "files"`)
 	case given.Files != nil:
-		submission.Repro, err = s.config.Limits.Admit(given.Files)
+		report.Repro, err = h.limits.Admit(given.Files)
 	default:
 		var preset presets.Preset
 		preset, err = presets.Named(given.Preset)
-		submission.Repro = preset.Repro
+		report.Repro = preset.Repro
 	}
 	if err != nil {
 		return err
 	}
-	receipt, err := s.submit(w, r, submission, given.Values)
+	receipt, err := h.actions.Submit(r.Context(), callerOf(r), report)
 	if err != nil {
 		return err
 	}
-	return s.writeReport(w, r, http.StatusCreated, receipt)
+	return h.writeReport(w, r, http.StatusCreated, receipt)
 }
 
-func (s *Server) apiUpload(w http.ResponseWriter, r *http.Request) error {
-	limits := s.config.Limits
-	saved, err := repro.ReadSaved(http.MaxBytesReader(w, r.Body, int64(6*limits.Bytes+usage.MaxBytes(limits))))
+func (h *apiHandlers) upload(w http.ResponseWriter, r *http.Request) error {
+	limit := maxJSONEscape*h.limits.Bytes + usage.MaxBytes(h.limits)
+	saved, err := repro.ReadSaved(http.MaxBytesReader(w, r.Body, int64(limit)))
 	if err != nil {
 		return err
 	}
-	record, err := usage.AdmitSaved(saved, limits)
+	receipt, err := h.actions.Upload(r.Context(), callerOf(r), saved)
 	if err != nil {
 		return err
 	}
-	submission := store.Submission{Repro: record.Repro, Values: record.Values, Preset: presetName(record.Repro), OwnerID: callerOf(r).ID}
-	receipt, err := s.store.Upload(r.Context(), submission, saved.Events)
-	if err != nil {
-		return err
-	}
-	return s.writeReport(w, r, http.StatusCreated, receipt)
+	return h.writeReport(w, r, http.StatusCreated, receipt)
 }
 
-func (s *Server) apiReport(w http.ResponseWriter, r *http.Request) error {
-	return s.writeReport(w, r, http.StatusOK, store.Receipt{ReportID: r.PathValue("report")})
+func (h *apiHandlers) report(w http.ResponseWriter, r *http.Request) error {
+	return h.writeReport(w, r, http.StatusOK, store.Receipt{ReportID: r.PathValue("report")})
 }
 
-func (s *Server) apiSource(w http.ResponseWriter, r *http.Request) error {
-	report, code, err := s.reportWithCode(r.Context(), r.PathValue("report"))
+func (h *apiHandlers) source(w http.ResponseWriter, r *http.Request) error {
+	report, code, err := h.loader.findReportWithCode(r)
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, sourceJSON{report.Preset, code.Files, report.Values})
+	return writeJSON(w, http.StatusOK, sourceJSON{Preset: report.Preset, Files: code.Files, Values: report.Values})
 }
 
-func (s *Server) apiApprove(w http.ResponseWriter, r *http.Request) error {
+func (h *apiHandlers) approve(w http.ResponseWriter, r *http.Request) error {
 	var given struct{ Hash string }
 	if err := readJSON(w, r, smallBody, &given); err != nil {
 		return err
 	}
-	if err := s.approve(r, given.Hash); err != nil {
+	if err := h.actions.Approve(r.Context(), callerOf(r), r.PathValue("report"), given.Hash); err != nil {
 		return err
 	}
-	return s.apiReport(w, r)
+	return h.report(w, r)
 }
 
-func (s *Server) apiWatch(w http.ResponseWriter, r *http.Request) error {
-	given := struct{ Watched bool }{true}
+func (h *apiHandlers) watch(w http.ResponseWriter, r *http.Request) error {
+	given := struct{ Watched bool }{Watched: true}
 	if err := readJSON(w, r, smallBody, &given); err != nil {
 		return err
 	}
-	if err := s.watch(r, given.Watched); err != nil {
+	if err := h.actions.Watch(r.Context(), callerOf(r), r.PathValue("report"), given.Watched); err != nil {
 		return err
 	}
-	return s.apiReport(w, r)
+	return h.report(w, r)
 }
 
-func (s *Server) writeReport(w http.ResponseWriter, r *http.Request, status int, receipt store.Receipt) error {
-	report, err := s.store.Report(r.Context(), receipt.ReportID)
+func (h *apiHandlers) writeReport(w http.ResponseWriter, r *http.Request, status int, receipt store.Receipt) error {
+	report, err := h.store.Report(r.Context(), receipt.ReportID)
 	if err != nil {
 		return err
 	}
-	stored, err := s.store.Runs(r.Context(), report.ID)
+	stored, err := h.store.Runs(r.Context(), report.ID)
 	if err != nil {
 		return err
 	}
-	runs, err := s.runsJSON(r.Context(), stored)
+	runs, err := h.runsJSON(r.Context(), stored)
 	if err != nil {
 		return err
 	}
 	return writeJSON(w, status, reportJSON{
-		ID: report.ID, URL: s.config.BaseURL + "/r/" + report.ID, Title: report.Title, Preset: report.Preset, Hash: report.Hash,
-		Values: report.Values, Parent: report.Parent, Approved: report.Approved, Watched: report.Watched, Runs: runs, ManageToken: receipt.ManageToken,
+		ID:          report.ID,
+		URL:         h.baseURL + "/r/" + report.ID,
+		Title:       report.Title,
+		Preset:      report.Preset,
+		Hash:        report.Hash,
+		Values:      report.Values,
+		Parent:      report.Parent,
+		Approved:    report.Approved,
+		Watched:     report.Watched,
+		Runs:        runs,
+		ManageToken: receipt.ManageToken,
 	})
 }

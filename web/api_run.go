@@ -9,10 +9,11 @@ import (
 
 	"gpurepro/repro"
 	"gpurepro/store"
+	"gpurepro/web/internal/actions"
 	"gpurepro/web/internal/views"
 )
 
-// maxWait stays well inside the time that a response may take.
+// maxWait bounds ?wait, well inside transferTime. After it, the run is returned as it stands.
 const maxWait = 5 * time.Minute
 
 type runJSON struct {
@@ -29,27 +30,36 @@ type runJSON struct {
 	Ended    time.Time `json:"ended,omitzero"`
 }
 
-func (s *Server) runJSON(ctx context.Context, run store.Run) (runJSON, error) {
+func (h *apiHandlers) runJSON(ctx context.Context, run store.Run) (runJSON, error) {
 	position := 0
 	if !run.State.Ended() {
-		record, _, err := s.store.Record(ctx, run)
+		record, _, err := h.store.Record(ctx, run)
 		if err != nil {
 			return runJSON{}, err
 		}
-		run = s.describe(run, record)
-		_, position = s.dispatcher.Waiting(run.ID)
+		run = h.loader.describe(run, record)
+		_, position = h.dispatcher.Waiting(run.ID)
 	}
 	return runJSON{
-		Result: run.Result, Report: run.ReportID, URL: s.config.BaseURL + views.PinnedPath(run), Position: position, Agent: run.AgentID,
-		Reporter: run.Reporter, Uploaded: run.Uploaded, RetryOf: run.RetryOf, Created: run.Created, Started: run.Started, Ended: run.Ended,
+		Result:   run.Result,
+		Report:   run.ReportID,
+		URL:      h.baseURL + views.PinnedPath(run),
+		Position: position,
+		Agent:    run.AgentID,
+		Reporter: run.Reporter,
+		Uploaded: run.Uploaded,
+		RetryOf:  run.RetryOf,
+		Created:  run.Created,
+		Started:  run.Started,
+		Ended:    run.Ended,
 	}, nil
 }
 
-// runsJSON puts runs in the order in which they were asked for, given the store's newest first.
-func (s *Server) runsJSON(ctx context.Context, runs []store.Run) ([]runJSON, error) {
+// runsJSON takes runs newest first, as the store lists them, and gives them oldest first.
+func (h *apiHandlers) runsJSON(ctx context.Context, runs []store.Run) ([]runJSON, error) {
 	all := make([]runJSON, 0, len(runs))
 	for _, run := range slices.Backward(runs) {
-		one, err := s.runJSON(ctx, run)
+		one, err := h.runJSON(ctx, run)
 		if err != nil {
 			return nil, err
 		}
@@ -58,60 +68,60 @@ func (s *Server) runsJSON(ctx context.Context, runs []store.Run) ([]runJSON, err
 	return all, nil
 }
 
-func (s *Server) writeRun(w http.ResponseWriter, r *http.Request, run store.Run) error {
-	reply, err := s.runJSON(r.Context(), run)
+func (h *apiHandlers) writeRun(w http.ResponseWriter, r *http.Request, run store.Run) error {
+	reply, err := h.runJSON(r.Context(), run)
 	if err != nil {
 		return err
 	}
 	return writeJSON(w, http.StatusOK, reply)
 }
 
-func (s *Server) writeNewRuns(w http.ResponseWriter, r *http.Request, runs []store.Run, receipt store.Receipt) error {
-	reply, err := s.runsJSON(r.Context(), runs)
+func (h *apiHandlers) writeNewRuns(w http.ResponseWriter, r *http.Request, queued actions.Queued) error {
+	runs, err := h.runsJSON(r.Context(), queued.Runs)
 	if err != nil {
 		return err
 	}
 	return writeJSON(w, http.StatusCreated, struct {
 		Runs        []runJSON `json:"runs"`
 		ManageToken string    `json:"manage_token,omitempty"`
-	}{reply, receipt.ManageToken})
+	}{Runs: runs, ManageToken: queued.Receipt.ManageToken})
 }
 
-func (s *Server) apiRun(w http.ResponseWriter, r *http.Request) error {
+func (h *apiHandlers) run(w http.ResponseWriter, r *http.Request) error {
 	asked := r.URL.Query().Get("wait")
 	wait, err := time.ParseDuration(cmp.Or(asked, "0"))
 	if err != nil || wait < 0 {
 		return refuse(http.StatusBadRequest, "wait must be a duration such as 30s, not %.40q", asked)
 	}
-	if wait > 0 && !callerOf(r).isMember() {
-		leave, err := s.clients.view(r)
+	if wait > 0 && !callerOf(r).Is(actions.MemberRole) {
+		removeViewer, err := h.quota.AddViewer(r.Context())
 		if err != nil {
 			return err
 		}
-		defer leave()
+		defer removeViewer()
 	}
-	run, err := s.await(r.Context(), r.PathValue("run"), min(wait, maxWait))
+	run, err := h.waitForEnd(r.Context(), r.PathValue("run"), min(wait, maxWait))
 	if err != nil {
 		return err
 	}
-	return s.writeRun(w, r, run)
+	return h.writeRun(w, r, run)
 }
 
-// await returns a run as soon as it has ended, or as it stands when the wait is over.
-func (s *Server) await(ctx context.Context, id string, wait time.Duration) (store.Run, error) {
-	follower := s.hub.Follow(id, false)
+// waitForEnd returns a run as soon as it has ended, or as it stands when the wait is over.
+func (h *apiHandlers) waitForEnd(ctx context.Context, id string, wait time.Duration) (store.Run, error) {
+	follower := h.hub.FollowState(id)
 	defer follower.Stop()
 	timeout := time.After(wait)
 	for {
-		run, err := s.store.Run(ctx, id)
+		run, err := h.store.Run(ctx, id)
 		if err != nil || run.State.Ended() {
 			return run, err
 		}
 		select {
-		case <-follower.News:
+		case <-follower.Changed:
 		case <-timeout:
 			return run, nil
-		case <-s.running.Done():
+		case <-h.stopping:
 			return run, nil
 		case <-ctx.Done():
 			return run, ctx.Err()
@@ -119,30 +129,34 @@ func (s *Server) await(ctx context.Context, id string, wait time.Duration) (stor
 	}
 }
 
-func (s *Server) apiRerun(w http.ResponseWriter, r *http.Request) error {
-	var where rerun
-	if err := readJSON(w, r, smallBody, &where); err != nil {
+func (h *apiHandlers) rerun(w http.ResponseWriter, r *http.Request) error {
+	var given struct {
+		Agent      string `json:"agent"`
+		Everywhere bool   `json:"everywhere"`
+	}
+	if err := readJSON(w, r, smallBody, &given); err != nil {
 		return err
 	}
-	runs, receipt, err := s.rerun(w, r, where)
+	target := actions.Target{Agent: given.Agent, Everywhere: given.Everywhere}
+	queued, err := h.actions.Rerun(r.Context(), callerOf(r), r.PathValue("report"), target)
 	if err != nil {
 		return err
 	}
-	return s.writeNewRuns(w, r, runs, receipt)
+	return h.writeNewRuns(w, r, queued)
 }
 
-func (s *Server) apiCancel(w http.ResponseWriter, r *http.Request) error {
-	run, err := s.cancel(r)
+func (h *apiHandlers) cancel(w http.ResponseWriter, r *http.Request) error {
+	run, err := h.actions.Cancel(r.Context(), callerOf(r), r.PathValue("run"))
 	if err != nil {
 		return err
 	}
-	return s.writeRun(w, r, run)
+	return h.writeRun(w, r, run)
 }
 
-func (s *Server) apiDiagnose(w http.ResponseWriter, r *http.Request) error {
-	runs, err := s.diagnose(w, r)
+func (h *apiHandlers) diagnose(w http.ResponseWriter, r *http.Request) error {
+	run, err := h.actions.Diagnose(r.Context(), callerOf(r), r.PathValue("run"))
 	if err != nil {
 		return err
 	}
-	return s.writeNewRuns(w, r, runs, store.Receipt{})
+	return h.writeNewRuns(w, r, actions.Queued{Runs: []store.Run{run}})
 }

@@ -15,23 +15,29 @@ import (
 	"gpurepro/web/internal/views"
 )
 
+// comparisonChoices is how many runs of each chosen report the page offers, and how many recent reports.
 const comparisonChoices = 30
 
-func (s *Server) comparePage(w http.ResponseWriter, r *http.Request) error {
+func (h *reportHandlers) comparePage(w http.ResponseWriter, r *http.Request) error {
 	ctx, query := r.Context(), r.URL.Query()
-	p := views.ComparePage{Page: page(r, "Compare two runs"), A: strings.TrimSpace(query.Get("a")), B: strings.TrimSpace(query.Get("b"))}
+	p := views.ComparePage{
+		Page: page(r, "Compare two runs"),
+		A:    strings.TrimSpace(query.Get("a")),
+		B:    strings.TrimSpace(query.Get("b")),
+	}
 	status := http.StatusOK
 	var runs []store.Run
 	for _, given := range slices.DeleteFunc([]string{p.A, p.B}, func(given string) bool { return given == "" }) {
-		if run, err := s.runCalled(ctx, given); err != nil {
-			status, p.Problem = s.explain(r, err)
+		if run, err := h.runByLinkOrID(ctx, given); err != nil {
+			status, p.Problem = h.failures.explain(r, err)
 		} else {
 			runs = append(runs, run)
 		}
 	}
 	var err error
-	if p.Choices, err = s.choices(ctx, runs); err == nil && len(runs) == 2 {
-		p.Comparison, err = s.compare(ctx, runs[0], runs[1])
+	p.Choices, err = h.runsToOffer(ctx, runs)
+	if err == nil && len(runs) == 2 {
+		p.Comparison, err = h.compare(ctx, runs[0], runs[1])
 	}
 	if err != nil {
 		return err
@@ -39,35 +45,38 @@ func (s *Server) comparePage(w http.ResponseWriter, r *http.Request) error {
 	return render(w, r, status, views.Compare(p))
 }
 
-// runCalled finds a run by its id or link, or by its report's.
-func (s *Server) runCalled(ctx context.Context, given string) (store.Run, error) {
+// runByLinkOrID finds a run by its id or link, or by its report's.
+func (h *reportHandlers) runByLinkOrID(ctx context.Context, given string) (store.Run, error) {
 	id := given
 	if link, err := url.Parse(given); err == nil {
-		if id = link.Query().Get("run"); id == "" {
+		id = link.Query().Get("run")
+		if id == "" {
 			id = path.Base(strings.TrimSuffix(link.Path, "/log"))
 		}
 	}
-	run, err := s.store.Run(ctx, id)
+	run, err := h.store.Run(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
-		if _, err = s.store.Report(ctx, id); err == nil {
-			return s.store.LeadingRun(ctx, id)
+		_, err = h.store.Report(ctx, id)
+		if err == nil {
+			return h.store.LeadingRun(ctx, id)
 		}
 	}
 	if errors.Is(err, store.ErrNotFound) {
-		err = refuse(http.StatusNotFound, "there is no run or report %.100q here; check that the link is complete", given)
+		err = refuse(http.StatusNotFound,
+			"there is no run or report %.100q here; check that the link is complete", given)
 	}
 	return run, err
 }
 
-// choices are the other runs of the chosen ones' reports, and then the latest listed reports.
-func (s *Server) choices(ctx context.Context, chosen []store.Run) ([]store.Entry, error) {
+// runsToOffer lists the other runs of the chosen ones' reports, and then the latest listed reports.
+func (h *reportHandlers) runsToOffer(ctx context.Context, chosen []store.Run) ([]store.Entry, error) {
 	var entries []store.Entry
 	for _, run := range chosen {
-		report, err := s.store.Report(ctx, run.ReportID)
+		report, err := h.store.Report(ctx, run.ReportID)
 		if err != nil {
 			return nil, err
 		}
-		siblings, err := s.store.Runs(ctx, report.ID)
+		siblings, err := h.store.Runs(ctx, report.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +84,7 @@ func (s *Server) choices(ctx context.Context, chosen []store.Run) ([]store.Entry
 			entries = append(entries, store.Entry{Report: report, Run: sibling})
 		}
 	}
-	recent, err := s.store.RecentReports(ctx, comparisonChoices)
+	recent, err := h.store.RecentReports(ctx, comparisonChoices)
 	seen := map[string]bool{}
 	for _, run := range chosen {
 		seen[run.ID] = true
@@ -87,21 +96,22 @@ func (s *Server) choices(ctx context.Context, chosen []store.Run) ([]store.Entry
 	}), err
 }
 
-// compare takes one reader's place for both runs. Taking two could leave four requests each waiting for its second.
-func (s *Server) compare(ctx context.Context, a, b store.Run) (*compare.Comparison, error) {
+// compare reserves memory for both runs at once. With two reservations, requests that each held their
+// first could wait for each other for ever.
+func (h *reportHandlers) compare(ctx context.Context, a, b store.Run) (*compare.Comparison, error) {
 	kinds := []repro.EventKind{repro.OutputEvent, repro.SnapshotEvent}
-	release, err := s.takeReader(ctx, s.clients.key(ctx), kinds, a, b)
+	release, err := h.loader.reserveMemory(ctx, h.loader.quota.Address(ctx), kinds, a, b)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 	var sides []compare.Side
 	for _, run := range []store.Run{a, b} {
-		record, _, err := s.store.Record(ctx, run, kinds...)
+		record, _, err := h.store.Record(ctx, run, kinds...)
 		if err != nil {
 			return nil, err
 		}
-		sides = append(sides, compare.Side{Run: s.describe(run, record), Record: record})
+		sides = append(sides, compare.Side{Run: h.loader.describe(run, record), Record: record})
 	}
 	return new(compare.Runs(sides[0], sides[1])), nil
 }

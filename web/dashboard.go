@@ -6,34 +6,50 @@ import (
 
 	"gpurepro/repro"
 	"gpurepro/repro/presets"
+	"gpurepro/store"
+	"gpurepro/web/internal/actions"
+	"gpurepro/web/internal/dispatch"
 	"gpurepro/web/internal/views"
 )
 
+// dashboardRows is how many recent reports the dashboard lists, and how many open runs.
 const dashboardRows = 12
 
-func (s *Server) dashboard(w http.ResponseWriter, r *http.Request) error {
+// browseHandlers serves the pages where people find reports: the dashboard, search, presets and review.
+type browseHandlers struct {
+	store      *store.Store
+	dispatcher *dispatch.Dispatcher
+	actions    *actions.Service
+	loader     *loader
+	failures   failures
+	cookies    cookies
+}
+
+func (h *browseHandlers) dashboard(w http.ResponseWriter, r *http.Request) error {
 	var board views.Board
 	var err error
-	if board.Recent, err = s.store.RecentReports(r.Context(), dashboardRows); err != nil {
+	board.Recent, err = h.store.RecentReports(r.Context(), dashboardRows)
+	if err != nil {
 		return err
 	}
-	if board.Agents, err = s.listAgents(r); err != nil {
+	board.Agents, err = listAgents(r.Context(), h.store, h.dispatcher)
+	if err != nil {
 		return err
 	}
 	board.Agents = slices.DeleteFunc(board.Agents, func(a views.Agent) bool { return !a.Online() })
 	for _, state := range []repro.State{repro.Running, repro.Queued} {
-		first, total, err := s.store.OpenRuns(r.Context(), state, dashboardRows-len(board.Queue))
+		first, total, err := h.store.OpenRuns(r.Context(), state, dashboardRows-len(board.Queue))
 		if err != nil {
 			return err
 		}
 		board.Open += total
 		for _, entry := range first {
-			entry.Run = s.describe(entry.Run, nil)
+			entry.Run = h.loader.describe(entry.Run, nil)
 			board.Queue = append(board.Queue, entry)
 		}
 	}
 	for _, preset := range presets.All() {
-		card, err := s.presetCard(r, preset)
+		card, err := h.presetCard(r, preset)
 		if err != nil {
 			return err
 		}

@@ -11,31 +11,44 @@ import (
 	"gpurepro/internal/propose"
 	"gpurepro/repro"
 	"gpurepro/store"
+	"gpurepro/web/internal/actions"
+	"gpurepro/web/internal/dispatch"
 	"gpurepro/web/internal/draft"
 	"gpurepro/web/internal/starter"
 	"gpurepro/web/internal/views"
 )
 
-// uploadSlack is how many times a repro's limit is read of a form. A browser shows no answer
-// until it has sent everything, so an upload that is too large must be read to be refused.
-const uploadSlack = 32
+// formReadFactor is how much of the editor's form is read, as a multiple of a repro's size limit. A
+// browser shows no response until it has sent everything, so a form must be read even to be refused.
+const formReadFactor = 32
 
-func (s *Server) editorPage(w http.ResponseWriter, r *http.Request) error {
-	d, err := s.openDraft(r)
+// editorHandlers serves the editor, and the symptom picker, which falls back on the editor.
+type editorHandlers struct {
+	store      *store.Store
+	dispatcher *dispatch.Dispatcher
+	actions    *actions.Service
+	loader     *loader
+	failures   failures
+	cookies    cookies
+	limits     repro.Limits
+}
+
+func (h *editorHandlers) page(w http.ResponseWriter, r *http.Request) error {
+	d, err := h.openDraft(r)
 	if err != nil {
 		return err
 	}
-	return s.renderEditor(w, r, views.EditorPage{Draft: d, Fresh: true}, nil)
+	return h.renderEditor(w, r, views.EditorPage{Draft: d, Fresh: true}, nil)
 }
 
-func (s *Server) openDraft(r *http.Request) (d draft.Draft, err error) {
+func (h *editorHandlers) openDraft(r *http.Request) (d draft.Draft, err error) {
 	switch query := r.URL.Query(); {
 	case query.Has("from"):
-		report, err := s.store.Report(r.Context(), query.Get("from"))
+		report, err := h.store.Report(r.Context(), query.Get("from"))
 		if err != nil {
 			return d, err
 		}
-		return s.fork(r, report, pickedSymptom(query))
+		return h.fork(r, report, pickedSymptom(query))
 	case query.Has("preset"):
 		preset, err := findPreset(query.Get("preset"))
 		if err != nil {
@@ -54,8 +67,8 @@ func (s *Server) openDraft(r *http.Request) (d draft.Draft, err error) {
 }
 
 // fork makes a draft of a report, with the symptom added if it has any condition.
-func (s *Server) fork(r *http.Request, report store.Report, symptom repro.Symptom) (draft.Draft, error) {
-	code, err := s.store.Repro(r.Context(), report)
+func (h *editorHandlers) fork(r *http.Request, report store.Report, symptom repro.Symptom) (draft.Draft, error) {
+	code, err := h.store.Repro(r.Context(), report)
 	if err != nil {
 		return draft.Draft{}, err
 	}
@@ -67,47 +80,50 @@ func (s *Server) fork(r *http.Request, report store.Report, symptom repro.Sympto
 	return d, err
 }
 
-// editorForm answers every button of the editor. Short of a new report, the answer is the draft again.
-func (s *Server) editorForm(w http.ResponseWriter, r *http.Request) error {
-	limits := s.config.Limits
-	r.Body = http.MaxBytesReader(w, r.Body, uploadSlack*int64(limits.Bytes))
+// form serves every button of the editor. Unless it makes a new report, it shows the draft again.
+func (h *editorHandlers) form(w http.ResponseWriter, r *http.Request) error {
+	limits := h.limits
+	r.Body = http.MaxBytesReader(w, r.Body, formReadFactor*int64(limits.Bytes))
 	parts, err := r.MultipartReader()
 	if err != nil {
-		return refuse(http.StatusBadRequest, "this form must be sent as multipart/form-data; programs can use POST /api/v1/reports")
+		return refuse(http.StatusBadRequest,
+			"this form must be sent as multipart/form-data; programs can use POST /api/v1/reports")
 	}
 	form, err := draft.Read(parts, limits)
 	p := views.EditorPage{Draft: form.Draft}
 	if err != nil {
-		return s.renderEditor(w, r, p, refuse(http.StatusRequestEntityTooLarge,
-			"the form did not arrive whole, and a repro may have at most %d files and %s; this is what came, and your browser's Back button has the rest",
+		return h.renderEditor(w, r, p, refuse(http.StatusRequestEntityTooLarge,
+			"the form did not arrive whole, and a repro may have at most %d files and %s; "+
+				"this is what came, and your browser's Back button has the rest",
 			limits.Files, limits.Bytes))
 	}
-	action := edit(&p, form.Action)
+	action := applyButton(&p, form.Action)
 	if form.Refused != nil || !slices.Contains([]string{"check", "run", "run-as-is"}, action) {
 		p.Inspect(limits, false)
-		return s.renderEditor(w, r, p, form.Refused)
+		return h.renderEditor(w, r, p, form.Refused)
 	}
 	if p.Index(repro.ManifestName) < 0 && p.Fits(limits) {
 		p.Inspect(limits, false)
 		err := p.Propose()
 		p.Proposed = err == nil
-		return s.renderEditor(w, r, p, err)
+		return h.renderEditor(w, r, p, err)
 	}
 	code, values, err := p.Admit(limits)
 	p.Inspect(limits, err != nil)
 	if err != nil || action == "check" || action == "run" && len(p.PasteFlaws) > 0 {
 		p.Checked = code
-		return s.renderEditor(w, r, p, err)
+		return h.renderEditor(w, r, p, err)
 	}
-	receipt, err := s.submitDraft(w, r, code, values, p.Parent)
+	report := actions.NewReport{Repro: code, Values: values, ForkedFrom: p.Parent}
+	receipt, err := h.actions.Submit(r.Context(), callerOf(r), report)
 	if err != nil {
-		return s.renderEditor(w, r, p, err)
+		return h.renderEditor(w, r, p, err)
 	}
-	return s.showNew(w, r, receipt)
+	return h.cookies.showNewReport(w, r, receipt)
 }
 
-// edit does what a button such as "remove:2" asks of the files, and returns its verb.
-func edit(p *views.EditorPage, button string) string {
+// applyButton does to the files what a button such as "remove:2" asks, and returns its verb.
+func applyButton(p *views.EditorPage, button string) string {
 	verb, number, _ := strings.Cut(button, ":")
 	if i, err := strconv.Atoi(number); err == nil && i >= 0 && i < len(p.Files) {
 		switch verb {
@@ -122,22 +138,13 @@ func edit(p *views.EditorPage, button string) string {
 	return verb
 }
 
-func (s *Server) submitDraft(w http.ResponseWriter, r *http.Request, code *repro.Repro, values repro.Values, parentID string) (store.Receipt, error) {
-	submission := store.Submission{Repro: code}
-	// The new report links to its parent, which must not give away an unlisted one.
-	if parent, err := s.store.Report(r.Context(), parentID); err == nil && parent.Approved {
-		submission.Parent = parent.ID
-	}
-	return s.submit(w, r, submission, values)
-}
-
 // renderEditor shows the draft, with the reason why it was refused, if it was.
-func (s *Server) renderEditor(w http.ResponseWriter, r *http.Request, p views.EditorPage, refused error) error {
-	p.Page, p.Limits, p.Runnable = page(r, "New repro"), s.config.Limits, s.dispatcher.AcceptsOwnCode()
+func (h *editorHandlers) renderEditor(w http.ResponseWriter, r *http.Request, p views.EditorPage, refused error) error {
+	p.Page, p.Limits, p.Runnable = page(r, "New repro"), h.limits, h.dispatcher.AcceptsOwnCode()
 	status := http.StatusOK
 	if refused != nil {
 		var message string
-		status, message = s.explain(r, refused)
+		status, message = h.failures.explain(r, refused)
 		problem, _ := errors.AsType[*repro.Problem](refused)
 		p.Problem = cmp.Or(problem, &repro.Problem{Message: message})
 	}

@@ -2,63 +2,51 @@ package web
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"io"
 	"net/http"
 	"strings"
 
 	"gpurepro/repro"
-	"gpurepro/store"
 	"gpurepro/web/internal/timeline"
 )
 
-const textType = "text/plain; charset=utf-8"
-
 var allEvidence = []repro.EventKind{repro.OutputEvent, repro.SnapshotEvent, repro.SpanEvent}
 
-// withEvidence loads a run's record for use, which should only compute: a run can fill hundreds
-// of megabytes, so few are loaded at once, and no slow client may hold one's place.
-func (s *Server) withEvidence(ctx context.Context, run store.Run, kinds []repro.EventKind, use func(record *repro.Record, last int64) error) error {
-	release, err := s.takeReader(ctx, s.clients.key(ctx), kinds, run)
-	if err != nil {
-		return err
-	}
-	defer release()
-	record, last, err := s.store.Record(ctx, run, kinds...)
-	if err != nil {
-		return err
-	}
-	return use(record, last)
-}
-
 // export answers with what write makes of one kind of a run's evidence.
-func (s *Server) export(w http.ResponseWriter, r *http.Request, contentType string, kind repro.EventKind, write func(io.Writer, *repro.Record) error) error {
-	_, run, err := s.findRun(r)
+func (h *reportHandlers) export(
+	w http.ResponseWriter, r *http.Request,
+	contentType string, kind repro.EventKind, write func(io.Writer, *repro.Record) error,
+) error {
+	_, run, err := h.loader.findRun(r)
 	if err != nil {
 		return err
 	}
 	var body bytes.Buffer
-	err = s.withEvidence(r.Context(), run, []repro.EventKind{kind}, func(record *repro.Record, _ int64) error { return write(&body, record) })
+	err = h.loader.withEvidence(r.Context(), run, []repro.EventKind{kind}, func(record *repro.Record, _ int64) error {
+		return write(&body, record)
+	})
 	if err != nil {
 		return err
 	}
 	return send(w, http.StatusOK, contentType, body.Bytes())
 }
 
-func (s *Server) rawLog(w http.ResponseWriter, r *http.Request) error {
-	return s.export(w, r, textType, repro.OutputEvent, func(to io.Writer, record *repro.Record) error { return record.WriteLog(to) })
+func (h *reportHandlers) rawLog(w http.ResponseWriter, r *http.Request) error {
+	return h.export(w, r, textType, repro.OutputEvent, func(to io.Writer, record *repro.Record) error {
+		return record.WriteLog(to)
+	})
 }
 
-func (s *Server) chromeTrace(w http.ResponseWriter, r *http.Request) error {
-	return s.export(w, r, "application/json", repro.SpanEvent, timeline.WriteChromeTrace)
+func (h *reportHandlers) chromeTrace(w http.ResponseWriter, r *http.Request) error {
+	return h.export(w, r, jsonType, repro.SpanEvent, timeline.WriteChromeTrace)
 }
 
-func (s *Server) timeline(w http.ResponseWriter, r *http.Request) error {
-	return s.export(w, r, "application/json", repro.SpanEvent, timeline.WriteCompact)
+func (h *reportHandlers) timeline(w http.ResponseWriter, r *http.Request) error {
+	return h.export(w, r, jsonType, repro.SpanEvent, timeline.WriteCompact)
 }
 
-func (s *Server) snapshots(w http.ResponseWriter, r *http.Request) error {
+func (h *reportHandlers) snapshots(w http.ResponseWriter, r *http.Request) error {
 	type snapshotJSON struct {
 		Step int `json:"step"`
 		repro.Purpose
@@ -66,11 +54,14 @@ func (s *Server) snapshots(w http.ResponseWriter, r *http.Request) error {
 		Attempt int  `json:"attempt,omitempty"`
 		repro.Snapshot
 	}
-	return s.export(w, r, "application/json", repro.SnapshotEvent, func(to io.Writer, record *repro.Record) error {
+	return h.export(w, r, jsonType, repro.SnapshotEvent, func(to io.Writer, record *repro.Record) error {
 		all := []snapshotJSON{}
 		for _, step := range record.Steps {
 			for _, snapshot := range step.Snapshots {
-				all = append(all, snapshotJSON{step.Number, step.Purpose, step.Build, step.Attempt, snapshot})
+				all = append(all, snapshotJSON{
+					Step: step.Number, Purpose: step.Purpose, Build: step.Build, Attempt: step.Attempt,
+					Snapshot: snapshot,
+				})
 			}
 		}
 		return json.NewEncoder(to).Encode(map[string]any{"snapshots": all})
@@ -78,8 +69,8 @@ func (s *Server) snapshots(w http.ResponseWriter, r *http.Request) error {
 }
 
 // file serves a source file as text or as bytes, never as something that a browser would run.
-func (s *Server) file(w http.ResponseWriter, r *http.Request) error {
-	_, code, err := s.reportWithCode(r.Context(), r.PathValue("report"))
+func (h *reportHandlers) file(w http.ResponseWriter, r *http.Request) error {
+	_, code, err := h.loader.findReportWithCode(r)
 	if err != nil {
 		return err
 	}

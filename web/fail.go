@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"strings"
 
@@ -12,6 +13,8 @@ import (
 
 	"gpurepro/repro"
 	"gpurepro/store"
+	"gpurepro/web/internal/actions"
+	"gpurepro/web/internal/quota"
 	"gpurepro/web/internal/views"
 )
 
@@ -24,46 +27,61 @@ type refusal struct {
 func (r refusal) Error() string { return r.message }
 
 func refuse(status int, format string, args ...any) error {
-	return refusal{status, fmt.Sprintf(format, args...)}
+	return refusal{status: status, message: fmt.Sprintf(format, args...)}
 }
 
-var storeStatuses = map[error]int{
-	store.ErrNotFound:   http.StatusNotFound,
-	store.ErrRemoved:    http.StatusGone,
-	store.ErrConflict:   http.StatusConflict,
-	store.ErrQueueFull:  http.StatusTooManyRequests,
-	store.ErrUnwritable: http.StatusServiceUnavailable,
+// statuses has the kinds of error whose messages are meant for the caller.
+var statuses = map[error]int{
+	actions.ErrInvalid:      http.StatusBadRequest,
+	actions.ErrSignInNeeded: http.StatusUnauthorized,
+	actions.ErrForbidden:    http.StatusForbidden,
+	store.ErrNotFound:       http.StatusNotFound,
+	store.ErrRemoved:        http.StatusGone,
+	store.ErrConflict:       http.StatusConflict,
+	store.ErrQueueFull:      http.StatusTooManyRequests,
+	store.ErrUnwritable:     http.StatusServiceUnavailable,
+}
+
+// failures tells callers what went wrong.
+type failures struct {
+	log           *slog.Logger
+	maxReproBytes repro.Size
 }
 
 // explain is the one place where an error becomes a status and words for the caller. It logs
-// those that are our fault, whose details stay out of the answer.
-func (s *Server) explain(r *http.Request, err error) (status int, message string) {
+// those that are our fault, whose details stay out of the response.
+func (f failures) explain(r *http.Request, err error) (status int, message string) {
 	if known, ok := errors.AsType[refusal](err); ok {
 		return known.status, known.message
 	}
+	if exceeded, ok := errors.AsType[quota.Exceeded](err); ok {
+		return http.StatusTooManyRequests, exceeded.Error()
+	}
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is larger than %s, which is the limit here; a repro may have %s",
-			repro.Size(tooLarge.Limit), s.config.Limits.Bytes)
+		return http.StatusRequestEntityTooLarge, fmt.Sprintf(
+			"the request is larger than %s, which is the limit here; a repro may have %s",
+			repro.Size(tooLarge.Limit), f.maxReproBytes)
 	}
 	if problem, ok := errors.AsType[*repro.Problem](err); ok {
 		return http.StatusBadRequest, problem.Error()
 	}
-	for kind, status := range storeStatuses {
+	for kind, status := range statuses {
 		if errors.Is(err, kind) {
 			return status, err.Error()
 		}
 	}
 	if !errors.Is(err, context.Canceled) {
-		s.config.Log.Error("answering a request", "route", routeOf(r), "error", err)
+		f.log.Error("answering a request", "route", routeOf(r), "error", err)
 	}
 	return http.StatusInternalServerError, "the server failed; try again, and tell its operator if this goes on"
 }
 
-func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
-	status, message := s.explain(r, err)
+// respond sends the error, as JSON to programs and as a page to browsers.
+func (f failures) respond(w http.ResponseWriter, r *http.Request, err error) {
+	status, message := f.explain(r, err)
 	w.Header().Set("Cache-Control", "no-store")
 	for _, name := range []string{"Content-Length", "Content-Encoding", "Content-Disposition", "Etag"} {
-		w.Header().Del(name) // those of an answer that was then refused
+		w.Header().Del(name) // the handler may have set these before it failed
 	}
 	if status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
@@ -81,9 +99,10 @@ func notFound(http.ResponseWriter, *http.Request) error {
 
 func wrongMethod(router chi.Routes) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
+		path := cmp.Or(chi.RouteContext(r.Context()).RoutePath, r.URL.Path)
 		var allowed []string
 		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
-			if router.Match(chi.NewRouteContext(), method, cmp.Or(chi.RouteContext(r.Context()).RoutePath, r.URL.Path)) {
+			if router.Match(chi.NewRouteContext(), method, path) {
 				allowed = append(allowed, method)
 			}
 		}
@@ -91,6 +110,7 @@ func wrongMethod(router chi.Routes) handler {
 			return notFound(w, r)
 		}
 		w.Header().Set("Allow", strings.Join(allowed, ", "))
-		return refuse(http.StatusMethodNotAllowed, "this address takes %s, not %.20s", strings.Join(allowed, " or "), r.Method)
+		return refuse(http.StatusMethodNotAllowed, "this address takes %s, not %.20s",
+			strings.Join(allowed, " or "), r.Method)
 	}
 }

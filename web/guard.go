@@ -7,105 +7,112 @@ import (
 	"strings"
 
 	"gpurepro/store"
+	"gpurepro/web/internal/actions"
+	"gpurepro/web/internal/quota"
 )
-
-// A role is the least that a route asks of its caller.
-type role int
-
-const (
-	machine role = iota // the handler checks an agent's token itself
-	visitor
-	member
-	admin
-)
-
-// A caller is who made a request.
-type caller struct {
-	store.Member        // the zero value for a visitor
-	manages      string // the report whose manage token came with the request
-}
 
 type callerKey struct{}
 
-func callerOf(r *http.Request) caller {
-	c, _ := r.Context().Value(callerKey{}).(caller)
-	return c
+func callerOf(r *http.Request) actions.Caller {
+	caller, _ := r.Context().Value(callerKey{}).(actions.Caller)
+	return caller
 }
 
-func (c caller) isMember() bool { return c.ID != "" }
-
-func (c caller) wrote(report store.Report) bool {
-	return c.manages == report.ID || c.isMember() && c.ID == report.OwnerID
+// A guard stands before every handler. It refuses changes that come from other sites, finds out who
+// the caller is, holds visitors to their quota, and responds to the handler's error.
+type guard struct {
+	store    *store.Store
+	quota    *quota.Limiter
+	failures failures
+	origins  *http.CrossOriginProtection
 }
 
-func (c caller) owns(agent store.Agent) bool { return c.ID == agent.OwnerID }
-
-// guard lets a request through to its handler if it comes from our own pages, or from no browser,
-// and its caller has the role. It answers every error.
-func (s *Server) guard(least role, h handler) http.Handler {
+func newGuard(db *store.Store, limiter *quota.Limiter, failures failures, baseURL string) *guard {
 	origins := http.NewCrossOriginProtection()
-	_ = origins.AddTrustedOrigin(s.config.BaseURL) // for a proxy that rewrites Host; a bad one only trusts less
+	// A proxy may rewrite Host, so the public address is trusted too. An invalid one is just not trusted.
+	_ = origins.AddTrustedOrigin(baseURL)
+	return &guard{store: db, quota: limiter, failures: failures, origins: origins}
+}
+
+// forRole lets callers through who have at least the given role.
+func (g *guard) forRole(least actions.Role, next handler) http.Handler {
+	return g.wrap(g.identify, func(w http.ResponseWriter, r *http.Request) error {
+		if err := callerOf(r).Require(least); err != nil {
+			return err
+		}
+		return next(w, r)
+	})
+}
+
+// forAgents is for a handler that checks an agent's token itself. Its caller counts as a visitor.
+func (g *guard) forAgents(next handler) http.Handler {
+	return g.wrap(func(*http.Request) (actions.Caller, error) { return actions.Caller{}, nil }, next)
+}
+
+func (g *guard) wrap(identify func(*http.Request) (actions.Caller, error), next handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer skipBody(w, r, r.Body)
-		var c caller
+		var caller actions.Caller
 		var err error
-		if origins.Check(r) != nil {
-			err = refuse(http.StatusForbidden, "this request came from another site; reload the page here and try again")
-		} else if least != machine {
-			c, err = s.identify(r)
+		if g.origins.Check(r) == nil {
+			caller, err = identify(r)
+		} else {
+			err = refuse(http.StatusForbidden,
+				"this request came from another site; reload the page here and try again")
 		}
-		r = r.WithContext(context.WithValue(r.Context(), callerKey{}, c))
-		if !c.isMember() {
-			metered := s.clients.meter(w, r)
-			defer metered.end()
+		if !caller.SignedIn() {
+			caller.ChargeVisitor = func() (string, error) { return g.quota.ChargeRun(w, r) }
+		}
+		r = r.WithContext(context.WithValue(r.Context(), callerKey{}, caller))
+		if !caller.SignedIn() {
+			metered, release := g.quota.Meter(w, r)
+			defer release()
 			w = metered
 		}
 		if err == nil {
-			err = c.require(least)
-		}
-		if err == nil {
-			err = h(w, r)
+			err = next(w, r)
 		}
 		if err != nil {
-			s.fail(w, r, err)
+			g.failures.respond(w, r, err)
 		}
 	})
 }
 
-func (c caller) require(least role) error {
-	switch {
-	case least >= member && !c.isMember():
-		return refuse(http.StatusUnauthorized, "only members may do this; sign in, or send a member's API token")
-	case least == admin && !c.Admin:
-		return refuse(http.StatusForbidden, "only an administrator may do this")
+func (g *guard) identify(r *http.Request) (actions.Caller, error) {
+	if r.Header.Get("Authorization") != "" {
+		return g.identifyByToken(r.Context(), bearer(r))
 	}
-	return nil
+	return g.identifyByCookies(r)
 }
 
-// A wrong bearer token is an error, since a script would otherwise go on as a visitor unawares.
-// A stale cookie is not: its owner is just signed out.
-func (s *Server) identify(r *http.Request) (c caller, err error) {
-	ctx := r.Context()
-	if r.Header.Get("Authorization") != "" {
-		if c.Member, err = s.store.MemberWithToken(ctx, bearer(r)); errors.Is(err, store.ErrNotFound) {
-			c.manages, err = s.store.ManagedReport(ctx, bearer(r))
-		}
-		if errors.Is(err, store.ErrNotFound) {
-			err = refuse(http.StatusUnauthorized, "the token is unknown or was revoked; make an API token on your account page, and send it as Authorization: Bearer TOKEN")
-		}
-		return c, err
+// identifyByToken refuses an unknown token, since a script would otherwise go on as a visitor without noticing.
+func (g *guard) identifyByToken(ctx context.Context, token string) (caller actions.Caller, err error) {
+	caller.Member, err = g.store.MemberWithToken(ctx, token)
+	if errors.Is(err, store.ErrNotFound) {
+		caller.ManagedReport, err = g.store.ManagedReport(ctx, token)
 	}
+	if errors.Is(err, store.ErrNotFound) {
+		err = refuse(http.StatusUnauthorized, "the token is unknown or was revoked; "+
+			"make an API token on your account page, and send it as Authorization: Bearer TOKEN")
+	}
+	return caller, err
+}
+
+// identifyByCookies ignores a stale cookie, whose owner is just signed out.
+func (g *guard) identifyByCookies(r *http.Request) (caller actions.Caller, err error) {
 	if cookie, missing := r.Cookie(sessionCookie); missing == nil {
-		if c.Member, err = s.store.MemberWithToken(ctx, cookie.Value); err != nil && !errors.Is(err, store.ErrNotFound) {
-			return c, err
+		caller.Member, err = g.store.MemberWithToken(r.Context(), cookie.Value)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return caller, err
 		}
 	}
 	if cookie, missing := r.Cookie(manageCookie); missing == nil {
-		if c.manages, err = s.store.ManagedReport(ctx, cookie.Value); err != nil && !errors.Is(err, store.ErrNotFound) {
-			return c, err
+		caller.ManagedReport, err = g.store.ManagedReport(r.Context(), cookie.Value)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return caller, err
 		}
 	}
-	return c, nil
+	return caller, nil
 }
 
 func bearer(r *http.Request) string {
@@ -114,12 +121,4 @@ func bearer(r *http.Request) string {
 		return ""
 	}
 	return strings.TrimSpace(token)
-}
-
-// forbid refuses a caller who is neither of those that may.
-func (c caller) forbid(message string) error {
-	if c == (caller{}) {
-		return refuse(http.StatusUnauthorized, "%s", message)
-	}
-	return refuse(http.StatusForbidden, "%s", message)
 }

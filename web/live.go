@@ -11,58 +11,80 @@ import (
 
 	"gpurepro/repro"
 	"gpurepro/store"
+	"gpurepro/web/internal/live"
+	"gpurepro/web/internal/quota"
 	"gpurepro/web/internal/views"
 )
 
 const (
-	// viewerPatience is how long a viewer may take over one message. One that is dropped connects
+	// viewerWriteTime is how long a viewer may take over one message. One that is dropped connects
 	// again, and catches up from the store.
-	viewerPatience = 30 * time.Second
-	pingInterval   = 25 * time.Second
+	viewerWriteTime = 30 * time.Second
+	// pingInterval is below the time after which proxies close a quiet connection.
+	pingInterval = 25 * time.Second
 )
 
 // liveEvidence leaves out the timeline, which is drawn only once the run has ended.
 var liveEvidence = []repro.EventKind{repro.OutlineEvent, repro.OutputEvent, repro.SnapshotEvent}
 
-// follow keeps a live page up to date, from the event at which the page was rendered.
-func (s *Server) follow(w http.ResponseWriter, r *http.Request) error {
-	report, run, err := s.findRun(r)
+// liveHandlers keeps the pages of runs up to date until the runs end.
+type liveHandlers struct {
+	store   *store.Store
+	loader  *loader
+	hub     *live.Hub
+	quota   *quota.Limiter
+	sockets sockets
+}
+
+// A viewer is one open page.
+type viewer struct {
+	address string
+	report  store.Report
+	run     store.Run
+	after   int64 // the last event that the page held when it connected
+}
+
+// follow serves a live page's websocket.
+func (h *liveHandlers) follow(w http.ResponseWriter, r *http.Request) error {
+	report, run, err := h.loader.findRun(r)
 	if err != nil {
 		return err
 	}
-	leave, err := s.clients.view(r)
+	removeViewer, err := h.quota.AddViewer(r.Context())
 	if err != nil {
 		return err
 	}
 	after, _ := strconv.ParseInt(r.URL.Query().Get("after"), 10, 64)
-	address := s.clients.key(r.Context())
-	err = s.converse(w, r, func(ctx context.Context, ws *websocket.Conn) {
-		defer leave()
-		ctx, gone := context.WithCancel(ctx)
-		defer gone()
+	v := viewer{address: h.quota.Address(r.Context()), report: report, run: run, after: after}
+	err = h.sockets.upgrade(w, r, func(ctx context.Context, ws *websocket.Conn) {
+		defer removeViewer()
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
 		go func() {
-			defer gone()
+			defer cancel()
 			ws.SetReadLimit(1)
-			_, _, _ = ws.ReadMessage() // a viewer says nothing, so this returns when it leaves
+			_, _, _ = ws.ReadMessage() // a viewer sends nothing, so this returns when it leaves
 		}()
-		_ = s.stream(ctx, ws, address, report, run, after) // the page connects again, or reloads to show what went wrong
+		_ = h.stream(ctx, ws, v) // the page connects again, or reloads to show what went wrong
 	})
 	if err != nil {
-		leave()
+		removeViewer()
 	}
 	return err
 }
 
-func (s *Server) stream(ctx context.Context, ws *websocket.Conn, address string, report store.Report, run store.Run, after int64) error {
-	follower := s.hub.Follow(run.ID, true)
+// stream sends what the page lacks, and then each change, until the run ends.
+func (h *liveHandlers) stream(ctx context.Context, ws *websocket.Conn, v viewer) error {
+	run := v.run
+	follower := h.hub.FollowEvents(run.ID)
 	defer follower.Stop()
-	live, after, err := s.pageAt(ctx, address, report, run, after)
+	shown, after, err := h.rebuildPage(ctx, v)
 	if err != nil {
 		return err
 	}
 	add := func(e repro.Event) error {
 		after = e.Seq
-		return live.Add(e)
+		return shown.Add(e)
 	}
 	tick, ping := time.Tick(views.LiveInterval), time.Tick(pingInterval)
 	for {
@@ -70,43 +92,49 @@ func (s *Server) stream(ctx context.Context, ws *websocket.Conn, address string,
 			for _, e := range events {
 				err = errors.Join(err, add(e))
 			}
-		} else if run, err = s.store.Run(ctx, run.ID); err == nil {
-			run = s.describe(run, nil)
-			_, err = s.store.Events(ctx, run.ID, after, add, liveEvidence...)
+		} else {
+			run, err = h.store.Run(ctx, run.ID)
+			if err != nil {
+				return err
+			}
+			run = h.loader.describe(run, nil)
+			_, err = h.store.Events(ctx, run.ID, after, add, liveEvidence...)
 		}
 		if err == nil {
-			err = sendNews(ctx, ws, live, run)
+			err = sendChanges(ctx, ws, shown, run)
 		}
 		if err != nil || run.State.Ended() {
 			return err
 		}
 		select {
-		case <-follower.News:
+		case <-follower.Changed:
 		case <-tick:
 		case <-ping:
-			_ = ws.WriteControl(websocket.PingMessage, nil, time.Now().Add(viewerPatience)) // a failure ends the reader
+			// A broken connection also fails the read in follow, which ends ctx.
+			_ = ws.WriteControl(websocket.PingMessage, nil, time.Now().Add(viewerWriteTime))
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 }
 
+// errCaughtUp stops the reading of events at the last one that a page holds.
 var errCaughtUp = errors.New("caught up")
 
-// pageAt rebuilds what the viewer's page holds, and returns the last event in it.
-func (s *Server) pageAt(ctx context.Context, address string, report store.Report, run store.Run, seq int64) (*views.Live, int64, error) {
-	release, err := s.takeReader(ctx, address, liveEvidence, run)
+// rebuildPage works out what the viewer's page holds, and returns the last event in it.
+func (h *liveHandlers) rebuildPage(ctx context.Context, v viewer) (*views.Live, int64, error) {
+	release, err := h.loader.reserveMemory(ctx, v.address, liveEvidence, v.run)
 	if err != nil {
 		return nil, 0, err
 	}
 	defer release()
-	code, err := s.store.Repro(ctx, report)
+	code, err := h.store.Repro(ctx, v.report)
 	if err != nil {
 		return nil, 0, err
 	}
-	record := &repro.Record{Repro: code, Values: report.Values}
-	last, err := s.store.Events(ctx, run.ID, 0, func(e repro.Event) error {
-		if e.Seq > seq {
+	record := &repro.Record{Repro: code, Values: v.report.Values}
+	last, err := h.store.Events(ctx, v.run.ID, 0, func(e repro.Event) error {
+		if e.Seq > v.after {
 			return errCaughtUp
 		}
 		return record.Add(e)
@@ -114,14 +142,15 @@ func (s *Server) pageAt(ctx context.Context, address string, report store.Report
 	if err != nil && err != errCaughtUp {
 		return nil, 0, err
 	}
-	return views.NewLive(views.ReportPage{Report: report, Run: s.describe(run, record), Record: record, Seq: last}), last, nil
+	p := views.ReportPage{Report: v.report, Run: h.loader.describe(v.run, record), Record: record, Seq: last}
+	return views.NewLive(p), last, nil
 }
 
-func sendNews(ctx context.Context, ws *websocket.Conn, live *views.Live, run store.Run) error {
-	message, err := live.Message(ctx, run)
+func sendChanges(ctx context.Context, ws *websocket.Conn, shown *views.Live, run store.Run) error {
+	message, err := shown.Message(ctx, run)
 	if err != nil || message == nil {
 		return err
 	}
-	ws.SetWriteDeadline(time.Now().Add(viewerPatience))
+	ws.SetWriteDeadline(time.Now().Add(viewerWriteTime))
 	return ws.WriteMessage(websocket.TextMessage, message)
 }

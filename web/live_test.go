@@ -97,7 +97,7 @@ func TestOneAddressMayOpenOnlySoManyLivePages(t *testing.T) {
 	s.Do(http.MethodGet, path, nil).Want(http.StatusTooManyRequests, "1 live pages")
 	s.Get("/metrics").Want(http.StatusOK, "gpurepro_live_viewers 1", `gpurepro_open_runs{state="queued"} 1`)
 	first.Close()
-	testbed.Eventually(t, "the viewer's place was free", func() bool { return s.server.clients.viewing() == 0 })
+	testbed.Eventually(t, "the viewer was no longer counted", func() bool { return s.server.quota.Viewers() == 0 })
 }
 
 // talkative is a report whose run goes on with 12 MiB of log, up to the event that it returns.

@@ -9,5 +9,5 @@ import (
 var apiDescription []byte
 
 func openAPI(w http.ResponseWriter, _ *http.Request) error {
-	return send(w, http.StatusOK, "application/json", apiDescription)
+	return send(w, http.StatusOK, jsonType, apiDescription)
 }

@@ -7,12 +7,11 @@ import (
 
 	"gpurepro/repro"
 	"gpurepro/store"
+	"gpurepro/web/internal/actions"
 	"gpurepro/web/internal/views"
 )
 
-func (c caller) mayPick(report store.Report) bool { return c.wrote(report) || c.isMember() }
-
-// pickedSymptom reads the picker's form. Loading the manifest checks it.
+// pickedSymptom reads the picker's form. The symptom is checked later, as part of the manifest.
 func pickedSymptom(form url.Values) (s repro.Symptom) {
 	for _, field := range []string{"line", "ending"} {
 		switch key, value, _ := strings.Cut(form.Get(field), ":"); key {
@@ -32,13 +31,14 @@ func pickedSymptom(form url.Values) (s repro.Symptom) {
 }
 
 // pick runs a report again, as a new one that has the symptom.
-func (s *Server) pick(w http.ResponseWriter, r *http.Request) error {
-	report, err := s.findReport(r)
+func (h *editorHandlers) pick(w http.ResponseWriter, r *http.Request) error {
+	report, err := h.loader.findReport(r)
 	if err != nil {
 		return err
 	}
-	if c := callerOf(r); !c.mayPick(report) {
-		return c.forbid("only a member or the report's author may pick its symptom; anyone may fork it")
+	caller := callerOf(r)
+	if !caller.MayPickSymptom(report) {
+		return caller.Forbid("only a member or the report's author may pick its symptom; anyone may fork it")
 	}
 	form, err := readForm(w, r)
 	if err != nil {
@@ -48,17 +48,18 @@ func (s *Server) pick(w http.ResponseWriter, r *http.Request) error {
 	if len(symptom.Describe()) == 0 {
 		return refuse(http.StatusBadRequest, "nothing was picked; go back and pick a line, an ending or both")
 	}
-	d, err := s.fork(r, report, symptom)
+	d, err := h.fork(r, report, symptom)
 	if err != nil {
 		return err
 	}
 	var receipt store.Receipt
-	code, values, err := d.Admit(s.config.Limits)
+	code, values, err := d.Admit(h.limits)
 	if err == nil {
-		receipt, err = s.submitDraft(w, r, code, values, report.ID)
+		fork := actions.NewReport{Repro: code, Values: values, ForkedFrom: report.ID}
+		receipt, err = h.actions.Submit(r.Context(), caller, fork)
 	}
 	if err != nil {
-		return s.renderEditor(w, r, views.EditorPage{Draft: d}, err)
+		return h.renderEditor(w, r, views.EditorPage{Draft: d}, err)
 	}
-	return s.showNew(w, r, receipt)
+	return h.cookies.showNewReport(w, r, receipt)
 }

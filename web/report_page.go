@@ -8,56 +8,72 @@ import (
 	"github.com/a-h/templ"
 
 	"gpurepro/repro"
+	"gpurepro/store"
+	"gpurepro/web/internal/cache"
 	"gpurepro/web/internal/views"
 )
 
-func (s *Server) reportPage(w http.ResponseWriter, r *http.Request) error {
-	var found *answer
+// reportHandlers shows reports and their runs: as pages, as downloads, for sharing, and side by side.
+type reportHandlers struct {
+	store    *store.Store
+	loader   *loader
+	cache    *cache.Cache
+	failures failures
+	baseURL  string
+}
+
+func (h *reportHandlers) page(w http.ResponseWriter, r *http.Request) error {
+	var response *cache.Response
 	var err error
-	if callerOf(r) == (caller{}) {
-		found, err = s.cache.get(s.cache.keyFor(r.PathValue("report"), r.URL.Path+"?"+r.URL.Query().Get("run")), func() (*answer, bool, error) {
+	if callerOf(r).Anonymous() { // everyone else sees buttons of their own
+		key := h.cache.ReportKey(r.PathValue("report"), r.URL.Path+"?"+r.URL.Query().Get("run"))
+		response, err = h.cache.Get(key, func() (*cache.Response, bool, error) {
 			// Others may be waiting for this page, so it is finished even if its first reader leaves.
-			return s.renderReport(r.WithContext(context.WithoutCancel(r.Context())))
+			return h.renderReport(r.WithContext(context.WithoutCancel(r.Context())))
 		})
 	} else {
-		found, _, err = s.renderReport(r)
+		response, _, err = h.renderReport(r)
 	}
 	if err != nil {
 		return err
 	}
-	return found.send(w, r)
+	return sendPrepared(w, r, response)
 }
 
-func (s *Server) renderReport(r *http.Request) (made *answer, ended bool, err error) {
-	html, err := s.renderRun(r, allEvidence, func(p views.ReportPage) (templ.Component, error) {
+// renderReport also says whether the run has ended, since only then may its page be cached.
+func (h *reportHandlers) renderReport(r *http.Request) (response *cache.Response, ended bool, err error) {
+	html, err := h.renderRun(r, allEvidence, func(p views.ReportPage) (templ.Component, error) {
 		ended = p.Run.State.Ended()
-		return s.completeReport(r, p)
+		return h.completeReport(r, p)
 	})
 	if err != nil {
 		return nil, false, err
 	}
-	return newAnswer(htmlType, html), ended, nil
+	return cache.NewResponse(htmlType, html), ended, nil
 }
 
 // completeReport adds what surrounds the evidence.
-func (s *Server) completeReport(r *http.Request, p views.ReportPage) (templ.Component, error) {
+func (h *reportHandlers) completeReport(r *http.Request, p views.ReportPage) (templ.Component, error) {
 	var err error
-	if p.Runs, err = s.store.Runs(r.Context(), p.Report.ID); err != nil {
+	p.Runs, err = h.store.Runs(r.Context(), p.Report.ID)
+	if err != nil {
 		return nil, err
 	}
-	if p.Standings, err = s.store.Standings(r.Context(), p.Report.ID); err != nil {
+	p.Standings, err = h.store.Standings(r.Context(), p.Report.ID)
+	if err != nil {
 		return nil, err
 	}
-	if callerOf(r).mayPick(p.Report) {
+	if callerOf(r).MayPickSymptom(p.Report) {
 		p.Extras = views.SymptomPicker(p)
 	}
-	p.Actions = views.ReportActions(p.Report, p.Run, callerOf(r).wrote(p.Report), p.Viewer)
-	p.Head, p.Share = s.sharing(p)
+	p.Actions = views.ReportActions(p.Report, p.Run, callerOf(r).Wrote(p.Report), p.Viewer)
+	p.Head, p.Share = h.sharing(p)
 	return views.Report(p), nil
 }
 
-func (s *Server) logPage(w http.ResponseWriter, r *http.Request) error {
-	html, err := s.renderRun(r, []repro.EventKind{repro.OutputEvent}, func(p views.ReportPage) (templ.Component, error) {
+func (h *reportHandlers) logPage(w http.ResponseWriter, r *http.Request) error {
+	kinds := []repro.EventKind{repro.OutputEvent}
+	html, err := h.renderRun(r, kinds, func(p views.ReportPage) (templ.Component, error) {
 		log, err := views.NewLogPage(p, r.URL.Query())
 		return views.Log(log), err
 	})
@@ -68,16 +84,22 @@ func (s *Server) logPage(w http.ResponseWriter, r *http.Request) error {
 }
 
 // renderRun renders a view of the run that the address names, with the given kinds of evidence.
-func (s *Server) renderRun(r *http.Request, kinds []repro.EventKind, view func(views.ReportPage) (templ.Component, error)) (html []byte, err error) {
-	report, run, err := s.findRun(r)
+func (h *reportHandlers) renderRun(
+	r *http.Request, kinds []repro.EventKind, view func(views.ReportPage) (templ.Component, error),
+) (html []byte, err error) {
+	report, run, err := h.loader.findRun(r)
 	if err != nil {
 		return nil, err
 	}
 	if !run.State.Ended() {
-		kinds = slices.DeleteFunc(slices.Clone(kinds), func(kind repro.EventKind) bool { return !slices.Contains(liveEvidence, kind) })
+		kinds = slices.DeleteFunc(slices.Clone(kinds), func(kind repro.EventKind) bool {
+			return !slices.Contains(liveEvidence, kind)
+		})
 	}
-	err = s.withEvidence(r.Context(), run, kinds, func(record *repro.Record, last int64) error {
-		component, err := view(views.ReportPage{Page: page(r, report.Title), Report: report, Run: s.describe(run, record), Record: record, Seq: last})
+	err = h.loader.withEvidence(r.Context(), run, kinds, func(record *repro.Record, last int64) error {
+		component, err := view(views.ReportPage{
+			Page: page(r, report.Title), Report: report, Run: h.loader.describe(run, record), Record: record, Seq: last,
+		})
 		if err == nil {
 			html, err = renderBytes(r, component)
 		}

@@ -7,17 +7,17 @@ import (
 	"gpurepro/web/internal/views"
 )
 
-// reviewsPerPage is small, since each shows its code.
+// reviewsPerPage is how many reports the review page shows. It is small, since each comes with its code.
 const reviewsPerPage = 5
 
-func (s *Server) review(w http.ResponseWriter, r *http.Request) error {
-	first, waiting, err := s.store.OpenRuns(r.Context(), repro.AwaitingApproval, reviewsPerPage)
+func (h *browseHandlers) review(w http.ResponseWriter, r *http.Request) error {
+	first, waiting, err := h.store.OpenRuns(r.Context(), repro.AwaitingApproval, reviewsPerPage)
 	if err != nil {
 		return err
 	}
 	var reviews []views.Review
 	for _, entry := range first {
-		code, err := s.store.Repro(r.Context(), entry.Report)
+		code, err := h.store.Repro(r.Context(), entry.Report)
 		if err != nil {
 			return err
 		}

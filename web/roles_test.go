@@ -30,7 +30,7 @@ var leastRoles = map[string]string{
 }
 
 func eachRoute(s *site, visit func(method, pattern string)) {
-	_ = chi.Walk(s.server.routes(), func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+	_ = chi.Walk(s.server.routes(s.t.Context()), func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		visit(method, pattern)
 		return nil
 	})

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
@@ -8,100 +9,108 @@ import (
 
 	"gpurepro/repro/wire"
 	"gpurepro/static"
+	"gpurepro/web/internal/actions"
 )
 
-// A handler that returns an error has written nothing, and leaves the answer to fail.
+// A handler that returns an error has written nothing, and leaves the response to failures.respond.
 type handler func(http.ResponseWriter, *http.Request) error
 
-func (s *Server) routes() *chi.Mux {
+// routes names the least role for each address. It turns a caller away before their body is read;
+// an action then checks the rights that depend on the report or agent.
+func (s *Server) routes(running context.Context) *chi.Mux {
+	const visitor, member, admin = actions.VisitorRole, actions.MemberRole, actions.AdminRole
+	h := s.newHandlers(running)
 	router := chi.NewRouter()
-	router.Use(s.clients.address, s.observe, secure, middleware.StripSlashes, middleware.GetHead, compress)
-	route := func(pattern string, least role, h handler) { router.Handle(pattern, s.guard(least, h)) }
+	router.Use(s.quota.FindAddress, observe(s.metrics, s.config.Log), secure)
+	router.Use(middleware.StripSlashes, middleware.GetHead, compress)
+	route := func(pattern string, least actions.Role, next handler) {
+		router.Handle(pattern, h.guard.forRole(least, next))
+	}
 
-	route("GET /healthz", visitor, s.health)
+	route("GET /healthz", visitor, health(s.store))
 	route("GET /metrics", visitor, s.metrics.serve)
-	route("GET "+wire.Path, machine, s.agentLink)
+	router.Handle("GET "+wire.Path, h.guard.forAgents(h.agents.link))
 
 	route("GET /api/v1/openapi.json", visitor, openAPI)
 	route("GET /api/v1/presets", visitor, apiPresets)
-	route("POST /api/v1/reports", visitor, s.apiCreateReport)
-	route("POST /api/v1/uploads", member, s.apiUpload)
-	route("GET /api/v1/reports/{report}", visitor, s.inTurn(s.apiReport))
-	route("DELETE /api/v1/reports/{report}", visitor, done(s.deleteReport))
-	route("GET /api/v1/reports/{report}/source", visitor, s.inTurn(s.apiSource))
-	route("POST /api/v1/reports/{report}/runs", visitor, s.apiRerun)
-	route("POST /api/v1/reports/{report}/approve", member, s.apiApprove)
-	route("POST /api/v1/reports/{report}/watch", member, s.apiWatch)
-	route("GET /api/v1/runs/{run}", visitor, s.apiRun)
-	route("GET /api/v1/runs/{run}/log", visitor, s.rawLog)
-	route("GET /api/v1/runs/{run}/trace.json", visitor, s.chromeTrace)
-	route("GET /api/v1/runs/{run}/proc", visitor, s.snapshots)
-	route("POST /api/v1/runs/{run}/cancel", visitor, s.apiCancel)
-	route("POST /api/v1/runs/{run}/diagnose", member, s.apiDiagnose)
-	route("GET /api/v1/agents", visitor, s.apiAgents)
-	route("POST /api/v1/agents", member, s.apiCreateAgent)
-	route("DELETE /api/v1/agents/{agent}", member, done(s.revokeAgent))
-	route("POST /api/v1/invitations", admin, s.apiInvite)
+	route("POST /api/v1/reports", visitor, h.api.createReport)
+	route("POST /api/v1/uploads", member, h.api.upload)
+	route("GET /api/v1/reports/{report}", visitor, s.loader.queued(h.api.report))
+	route("DELETE /api/v1/reports/{report}", visitor, noContent(h.buttons.deleteReport))
+	route("GET /api/v1/reports/{report}/source", visitor, s.loader.queued(h.api.source))
+	route("POST /api/v1/reports/{report}/runs", visitor, h.api.rerun)
+	route("POST /api/v1/reports/{report}/approve", member, h.api.approve)
+	route("POST /api/v1/reports/{report}/watch", member, h.api.watch)
+	route("GET /api/v1/runs/{run}", visitor, h.api.run)
+	route("GET /api/v1/runs/{run}/log", visitor, h.reports.rawLog)
+	route("GET /api/v1/runs/{run}/trace.json", visitor, h.reports.chromeTrace)
+	route("GET /api/v1/runs/{run}/proc", visitor, h.reports.snapshots)
+	route("POST /api/v1/runs/{run}/cancel", visitor, h.api.cancel)
+	route("POST /api/v1/runs/{run}/diagnose", member, h.api.diagnose)
+	route("GET /api/v1/agents", visitor, h.api.agents)
+	route("POST /api/v1/agents", member, h.api.createAgent)
+	route("DELETE /api/v1/agents/{agent}", member, noContent(h.agents.revoke))
+	route("POST /api/v1/invitations", admin, h.api.invite)
 
-	route("GET /", visitor, s.dashboard)
-	route("GET /search", visitor, s.search)
-	route("GET /presets/{preset}", visitor, s.presetPage)
-	route("POST /presets/{preset}", visitor, s.submitPreset)
+	route("GET /", visitor, h.browse.dashboard)
+	route("GET /search", visitor, h.browse.search)
+	route("GET /presets/{preset}", visitor, h.browse.presetPage)
+	route("POST /presets/{preset}", visitor, h.browse.submitPreset)
 
-	route("GET /new", visitor, s.inTurn(s.editorPage))
-	route("POST /new", visitor, s.editorForm)
-	route("GET /compare", visitor, s.comparePage)
+	route("GET /new", visitor, s.loader.queued(h.editor.page))
+	route("POST /new", visitor, h.editor.form)
+	route("GET /compare", visitor, h.reports.comparePage)
 
-	route("GET /r/{report}", visitor, s.reportPage)
-	route("GET /r/{report}/files/*", visitor, s.file)
-	route("GET /r/{report}/card.png", visitor, s.card)
-	route("GET /r/{report}/badge.svg", visitor, s.badge)
-	route("GET /r/{report}/share.md", visitor, s.post)
-	route("GET /r/{report}/bundle.tar.gz", visitor, s.bundle)
-	route("GET /r/{report}/runs/{run}", visitor, s.reportPage)
-	route("GET /r/{report}/runs/{run}/log", visitor, s.logPage)
-	route("GET /r/{report}/runs/{run}/timeline.json", visitor, s.timeline)
-	route("GET /r/{report}/runs/{run}/live", visitor, s.follow)
-	route("POST /r/{report}/runs", visitor, s.rerunForm)
-	route("POST /r/{report}/pick", visitor, s.pick)
-	route("POST /r/{report}/approve", member, s.approveForm)
-	route("POST /r/{report}/watch", member, s.watchForm)
-	route("POST /r/{report}/delete", visitor, then("/", s.deleteReport))
-	route("POST /r/{report}/runs/{run}/cancel", visitor, s.cancelForm)
-	route("POST /r/{report}/runs/{run}/diagnose", member, s.diagnoseForm)
-	route("GET /review", member, s.review)
+	route("GET /r/{report}", visitor, h.reports.page)
+	route("GET /r/{report}/files/*", visitor, h.reports.file)
+	route("GET /r/{report}/card.png", visitor, h.reports.card)
+	route("GET /r/{report}/badge.svg", visitor, h.reports.badge)
+	route("GET /r/{report}/share.md", visitor, h.reports.post)
+	route("GET /r/{report}/bundle.tar.gz", visitor, h.reports.bundle)
+	route("GET /r/{report}/runs/{run}", visitor, h.reports.page)
+	route("GET /r/{report}/runs/{run}/log", visitor, h.reports.logPage)
+	route("GET /r/{report}/runs/{run}/timeline.json", visitor, h.reports.timeline)
+	route("GET /r/{report}/runs/{run}/live", visitor, h.live.follow)
+	route("POST /r/{report}/runs", visitor, h.buttons.rerun)
+	route("POST /r/{report}/pick", visitor, h.editor.pick)
+	route("POST /r/{report}/approve", member, h.buttons.approve)
+	route("POST /r/{report}/watch", member, h.buttons.watch)
+	route("POST /r/{report}/delete", visitor, thenRedirect("/", h.buttons.deleteReport))
+	route("POST /r/{report}/runs/{run}/cancel", visitor, h.buttons.cancel)
+	route("POST /r/{report}/runs/{run}/diagnose", member, h.buttons.diagnose)
+	route("GET /review", member, h.browse.review)
 
-	route("GET /agents", visitor, s.agentsPage)
-	route("POST /agents", member, s.register)
-	route("GET /agents/{agent}", visitor, s.agentPage)
-	route("POST /agents/{agent}", member, s.configureAgent)
-	route("POST /agents/{agent}/revoke", member, then("/agents", s.revokeAgent))
-	route("GET /download/{program}", visitor, s.download)
+	route("GET /agents", visitor, h.agents.listPage)
+	route("POST /agents", member, h.agents.register)
+	route("GET /agents/{agent}", visitor, h.agents.page)
+	route("POST /agents/{agent}", member, h.agents.configure)
+	route("POST /agents/{agent}/revoke", member, thenRedirect("/agents", h.agents.revoke))
+	route("GET /download/{program}", visitor, h.agents.download)
 
-	route("GET /signin", visitor, s.signInPage)
-	route("POST /signin", visitor, s.signInWithToken)
-	route("GET /signin/{link}", visitor, s.signInWithLink)
-	route("GET /join/{link}", visitor, s.joinPage)
-	route("POST /join/{link}", visitor, s.join)
-	route("POST /signout", visitor, then("/", s.signOut))
-	route("GET /account", member, s.accountPage)
-	route("POST /account", member, s.rename)
-	route("POST /account/tokens", member, s.createToken)
-	route("POST /account/tokens/{token}/revoke", member, then("/account", s.revokeToken))
-	route("GET /members", admin, s.membersPage)
-	route("POST /members/{member}/link", admin, s.signInLink)
-	route("POST /members/{member}/remove", admin, then("/members", s.removeMember))
-	route("POST /invitations", admin, s.invite)
-	route("POST /invitations/{token}/revoke", admin, then("/members", s.revokeInvitation))
+	route("GET /signin", visitor, h.accounts.signInPage)
+	route("POST /signin", visitor, h.accounts.signInWithToken)
+	route("GET /signin/{link}", visitor, h.accounts.signInWithLink)
+	route("GET /join/{link}", visitor, h.accounts.joinPage)
+	route("POST /join/{link}", visitor, h.accounts.join)
+	route("POST /signout", visitor, thenRedirect("/", h.accounts.signOut))
+	route("GET /account", member, h.accounts.accountPage)
+	route("POST /account", member, h.accounts.rename)
+	route("POST /account/tokens", member, h.accounts.createToken)
+	route("POST /account/tokens/{token}/revoke", member, thenRedirect("/account", h.accounts.revokeToken))
+	route("GET /members", admin, h.accounts.membersPage)
+	route("POST /members/{member}/link", admin, h.accounts.signInLink)
+	route("POST /members/{member}/remove", admin, thenRedirect("/members", h.accounts.removeMember))
+	route("POST /invitations", admin, h.accounts.invite)
+	route("POST /invitations/{token}/revoke", admin, thenRedirect("/members", h.accounts.revokeInvitation))
 
 	router.Handle("GET /static/*", static.Handler())
-	router.NotFound(s.guard(visitor, notFound).ServeHTTP)
-	router.MethodNotAllowed(s.guard(visitor, wrongMethod(router)).ServeHTTP)
+	router.NotFound(h.guard.forRole(visitor, notFound).ServeHTTP)
+	router.MethodNotAllowed(h.guard.forRole(visitor, wrongMethod(router)).ServeHTTP)
 	return router
 }
 
-// done answers an API call whose action has nothing to say.
-func done(action handler) handler {
+// noContent answers an API call whose action has no result.
+func noContent(action handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		err := action(w, r)
 		if err == nil {
@@ -111,8 +120,8 @@ func done(action handler) handler {
 	}
 }
 
-// then sends the browser on to a page after a form's action.
-func then(page string, action handler) handler {
+// thenRedirect sends the browser on to a page after a form's action.
+func thenRedirect(page string, action handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if err := action(w, r); err != nil {
 			return err

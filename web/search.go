@@ -13,44 +13,54 @@ import (
 )
 
 const (
+	// resultsPerPage is how many reports a page of results lists.
 	resultsPerPage = 20
+	// maxResultPages bounds the work of a search, since the database reads every result that it skips.
 	maxResultPages = 500
 )
 
-func (s *Server) search(w http.ResponseWriter, r *http.Request) error {
+func (h *browseHandlers) search(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
 	number, _ := strconv.Atoi(query.Get("page"))
 	found := views.Results{
 		Text: query.Get("q"), Number: min(max(number, 1), maxResultPages),
-		Filter: store.Filter{Verdict: repro.Verdict(query.Get("verdict")), GPU: query.Get("gpu"), Driver: query.Get("driver")},
+		Filter: store.Filter{
+			Verdict: repro.Verdict(query.Get("verdict")), GPU: query.Get("gpu"), Driver: query.Get("driver"),
+		},
 	}
-	entries, err := s.store.Search(r.Context(), found.Text, found.Filter, (found.Number-1)*resultsPerPage, resultsPerPage+1)
+	offset := (found.Number - 1) * resultsPerPage
+	// One result more than is shown tells whether there is a next page.
+	entries, err := h.store.Search(r.Context(), found.Text, found.Filter, offset, resultsPerPage+1)
 	if err != nil {
 		return err
 	}
-	found.Entries, found.More = entries[:min(len(entries), resultsPerPage)], len(entries) > resultsPerPage && found.Number < maxResultPages
+	found.Entries = entries[:min(len(entries), resultsPerPage)]
+	found.More = len(entries) > resultsPerPage && found.Number < maxResultPages
 	for i, entry := range found.Entries {
-		if found.Entries[i].Run, err = s.passingRun(r.Context(), entry.Run, found.Filter); err != nil {
+		found.Entries[i].Run, err = h.passingRun(r.Context(), entry.Run, found.Filter)
+		if err != nil {
 			return err
 		}
 	}
-	if found.FilterChoices, err = s.store.FilterChoices(r.Context()); err != nil {
+	found.FilterChoices, err = h.store.FilterChoices(r.Context())
+	if err != nil {
 		return err
 	}
 	return render(w, r, http.StatusOK, views.Search(page(r, "Search"), found))
 }
 
 // passingRun finds a run for which a report passed the filter, since its leading run may say the opposite.
-func (s *Server) passingRun(ctx context.Context, leading store.Run, f store.Filter) (store.Run, error) {
+func (h *browseHandlers) passingRun(ctx context.Context, leading store.Run, f store.Filter) (store.Run, error) {
 	passes := func(run store.Run) bool {
 		m := run.Machine
 		return run.Verdict != "" && !run.Uploaded && m != nil &&
-			cmp.Or(f.Verdict, run.Verdict) == run.Verdict && cmp.Or(f.GPU, m.GPU) == m.GPU && cmp.Or(f.Driver, m.Driver) == m.Driver
+			cmp.Or(f.Verdict, run.Verdict) == run.Verdict &&
+			cmp.Or(f.GPU, m.GPU) == m.GPU && cmp.Or(f.Driver, m.Driver) == m.Driver
 	}
 	if f == (store.Filter{}) || passes(leading) {
 		return leading, nil
 	}
-	runs, err := s.store.Runs(ctx, leading.ReportID)
+	runs, err := h.store.Runs(ctx, leading.ReportID)
 	if i := slices.IndexFunc(runs, passes); i >= 0 {
 		return runs[i], nil
 	}

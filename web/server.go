@@ -15,14 +15,22 @@ import (
 
 	"gpurepro/repro"
 	"gpurepro/store"
+	"gpurepro/web/internal/cache"
 	"gpurepro/web/internal/dispatch"
 	"gpurepro/web/internal/live"
+	"gpurepro/web/internal/quota"
 )
 
 const (
-	headerTime   = 10 * time.Second
-	transferTime = 10 * time.Minute // for a large upload or download on a slow line
-	idleTime     = 2 * time.Minute
+	// headerTime is how long a client may take over its headers, so that a silent one gives up its connection.
+	headerTime = 10 * time.Second
+	// maxHeaderBytes leaves room for many cookies. Longer headers get status 431.
+	maxHeaderBytes = 64 << 10
+	// transferTime bounds a whole request or response. It allows for a large one on a slow connection.
+	transferTime = 10 * time.Minute
+	// idleTime is how long a connection stays open between requests.
+	idleTime = 2 * time.Minute
+	// shutdownTime is how long requests may go on once the server stops. They are then cut off.
 	shutdownTime = 10 * time.Second
 )
 
@@ -53,30 +61,38 @@ type Server struct {
 	store      *store.Store
 	dispatcher *dispatch.Dispatcher
 	hub        live.Hub
-	cache      *cache
-	clients    *clients
+	cache      *cache.Cache
+	quota      *quota.Limiter
+	loader     *loader
 	metrics    *metrics
-	readers    readers
 
-	running context.Context // ends when sockets and requests that wait should give up
-	sockets sync.WaitGroup
+	openSockets sync.WaitGroup
 }
 
 // New makes a server, which does nothing until Serve is called.
 func New(db *store.Store, config Config) *Server {
-	s := &Server{
-		config: config, store: db, cache: newCache(), clients: newClients(config), readers: newReaders(),
-	}
-	timing := dispatch.Config{Limits: config.Limits, Heartbeat: config.Heartbeat, LostAfter: config.LostAfter, Expiry: config.Expiry, MaxWaiting: config.MaxWaiting}
-	s.dispatcher = dispatch.New(db, timing, config.Log, s.hub.Announce)
-	s.metrics = newMetrics(s)
-	db.Observe(s.changed)
+	s := &Server{config: config, store: db, cache: cache.New()}
+	s.dispatcher = dispatch.New(db, dispatch.Config{
+		Limits:     config.Limits,
+		Heartbeat:  config.Heartbeat,
+		LostAfter:  config.LostAfter,
+		Expiry:     config.Expiry,
+		MaxWaiting: config.MaxWaiting,
+	}, config.Log, s.hub.Announce)
+	s.quota = quota.New(quota.Config{
+		TrustedProxies: config.TrustedProxies,
+		RunsPerMinute:  config.VisitorRuns,
+		MaxViewers:     config.MaxViewers,
+	})
+	s.loader = newLoader(db, s.dispatcher, s.quota)
+	s.metrics = newMetrics(db, s.dispatcher, s.quota)
+	db.Observe(s.storeChanged)
 	return s
 }
 
-func (s *Server) changed(c store.Change) {
-	if c.Events == nil {
-		s.cache.outdate(c.ReportID)
+func (s *Server) storeChanged(c store.Change) {
+	if c.Events == nil { // new evidence alone changes neither the queue nor anything that is cached
+		s.cache.Invalidate(c.ReportID)
 		s.dispatcher.Wake()
 	}
 	s.hub.Publish(c.RunID, c.Events)
@@ -89,14 +105,16 @@ func (s *Server) Drain() { s.dispatcher.Drain() }
 // keep their runs going, and deliver them to the next server.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	ctx, stop := context.WithCancel(ctx)
-	s.running = ctx
 	var dispatching sync.WaitGroup
 	dispatching.Go(func() { s.dispatcher.Run(ctx) })
 	server := &http.Server{
-		Handler:           s.routes(),
-		ReadHeaderTimeout: headerTime, ReadTimeout: transferTime, WriteTimeout: transferTime, IdleTimeout: idleTime,
-		MaxHeaderBytes: 64 << 10,
-		ErrorLog:       slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
+		Handler:           s.routes(ctx),
+		ReadHeaderTimeout: headerTime,
+		ReadTimeout:       transferTime,
+		WriteTimeout:      transferTime,
+		IdleTimeout:       idleTime,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ErrorLog:          slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(netutil.LimitListener(listener, s.config.MaxConnections)) }()
@@ -107,12 +125,12 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	case <-ctx.Done():
 	}
 	stop()
-	patience, giveUp := context.WithTimeout(context.WithoutCancel(ctx), shutdownTime)
-	defer giveUp()
-	if server.Shutdown(patience) != nil {
+	deadline, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTime)
+	defer cancel()
+	if server.Shutdown(deadline) != nil {
 		err = errors.Join(err, server.Close())
 	}
 	dispatching.Wait()
-	s.sockets.Wait()
+	s.openSockets.Wait()
 	return err
 }

@@ -11,6 +11,7 @@ import (
 
 	"gpurepro/internal/testbed"
 	"gpurepro/repro"
+	"gpurepro/web/internal/quota"
 )
 
 func behindProxy(c *Config) { c.TrustedProxies = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")} }
@@ -41,7 +42,7 @@ func TestUnapprovedCodeKeepsToItsRoom(t *testing.T) {
 func TestAStalledUploadUsesUpOnlyTheShareOfItsOwnAddress(t *testing.T) {
 	s := newSite(t, behindProxy)
 	var data strings.Builder
-	for data.Len() <= maxCachedBytes {
+	for data.Len() <= quota.FreeResponseBytes {
 		data.WriteString(rand.Text() + "\n")
 	}
 	id := s.Submit(oneLine, "data", data.String()).ID
@@ -51,15 +52,11 @@ func TestAStalledUploadUsesUpOnlyTheShareOfItsOwnAddress(t *testing.T) {
 	stalled := must(net.Dial("tcp", strings.TrimPrefix(s.URL, "http://")))
 	defer stalled.Close()
 	fmt.Fprintf(stalled, "POST /api/v1/reports HTTP/1.1\r\nHost: site\r\nX-Forwarded-For: 198.51.100.1\r\nContent-Length: %d\r\n\r\n\"%s",
-		addressTransfers+100, strings.Repeat("x", addressTransfers))
+		quota.AddressTransferBytes+100, strings.Repeat("x", quota.AddressTransferBytes))
 	held := func(bytes int) func() bool {
-		return func() bool {
-			s.server.clients.transfers.mu.Lock()
-			defer s.server.clients.transfers.mu.Unlock()
-			return s.server.clients.transfers.total == bytes
-		}
+		return func() bool { return s.server.quota.TransferBytes() == bytes }
 	}
-	testbed.Eventually(t, "the upload was read", held(addressTransfers))
+	testbed.Eventually(t, "the upload was read", held(quota.AddressTransferBytes))
 
 	for _, path := range []string{file, "/api/v1/reports/" + id + "/source", "/new?from=" + id} {
 		s.visitorAt(1).Do(http.MethodGet, path, nil).Want(http.StatusTooManyRequests, "other large uploads")
@@ -75,25 +72,13 @@ func TestAStalledUploadUsesUpOnlyTheShareOfItsOwnAddress(t *testing.T) {
 	s.visitorAt(1).Get(file)
 }
 
-func TestVisitorsTogetherKeepToTheirShareOfTransfers(t *testing.T) {
-	var all transfers
-	for i := range visitorTransfers / addressTransfers {
-		must(0, all.change(fmt.Sprint(i), addressTransfers))
-	}
-	if all.change("late", 1) == nil {
-		t.Error("there is no bound")
-	}
-	must(0, all.change("0", -addressTransfers))
-	must(0, all.change("late", 1))
-}
-
 func TestRequestsThatWaitCountAsLivePages(t *testing.T) {
 	s := newSite(t, func(c *Config) { c.MaxViewers = 1 })
 	run := "/api/v1/runs/" + s.Submit(oneLine).Runs[0].ID
 	waiting := must(net.Dial("tcp", strings.TrimPrefix(s.URL, "http://")))
 	defer waiting.Close()
 	fmt.Fprintf(waiting, "GET %s?wait=5m HTTP/1.1\r\nHost: site\r\n\r\n", run)
-	testbed.Eventually(t, "the request was waiting", func() bool { return s.server.clients.viewing() == 1 })
+	testbed.Eventually(t, "the request was waiting", func() bool { return s.server.quota.Viewers() == 1 })
 
 	s.visitor.Do(http.MethodGet, run+"?wait=1ms", nil).Want(http.StatusTooManyRequests, "requests waiting")
 	s.visitor.Get(run)

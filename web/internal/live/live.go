@@ -1,6 +1,6 @@
-// Package live tells those who follow a run that the store has news of it. It keeps the last few
-// commits of a run that is followed, so that viewers who keep up need not all ask the store.
-// One that falls behind reads from the store at its own pace, holds up nobody and misses nothing.
+// Package live tells those who follow a run that it has changed in the store. It keeps the last few
+// commits of a run that is followed, so that viewers who keep up need not all ask the store. A viewer
+// that falls behind reads from the store at its own pace, so it holds up nobody and misses nothing.
 package live
 
 import (
@@ -9,12 +9,13 @@ import (
 	"gpurepro/repro"
 )
 
+// keptCommits is how far a follower may fall behind before it must read from the store.
 const keptCommits = 4
 
-// A Hub is ready to use as its zero value.
+// A Hub passes changes of runs to their followers. The zero value is ready to use.
 type Hub struct {
 	mu   sync.Mutex
-	runs map[string]*followed
+	runs map[string]*followed // by id; guarded by mu, with all that they hold
 }
 
 type followed struct {
@@ -22,20 +23,26 @@ type followed struct {
 	commits   [][]repro.Event // consecutive, oldest first
 }
 
-// A Follower is one party's interest in one run.
+// A Follower hears of the changes of one run.
 type Follower struct {
-	// News has a value whenever the run changed since it was last read.
-	News chan struct{}
+	// Changed has a value whenever the run has changed since the channel was last read.
+	Changed chan struct{}
 
-	hub      *Hub
-	runID    string
-	evidence bool // it wants to hear of events too
-	stale    bool // more than the run's evidence changed; guarded by hub.mu
+	hub         *Hub
+	runID       string
+	wantsEvents bool // new events count as changes too
+	mustReload  bool // the hub's commits do not tell all that has changed; guarded by hub.mu
 }
 
-// Follow should be called before the first look at the store, so that no change falls in between.
-func (h *Hub) Follow(runID string, evidence bool) *Follower {
-	f := &Follower{News: make(chan struct{}, 1), hub: h, runID: runID, evidence: evidence, stale: true}
+// FollowState follows the changes of a run's state. Call it before the first look at the store, so
+// that no change falls in between.
+func (h *Hub) FollowState(runID string) *Follower { return h.follow(runID, false) }
+
+// FollowEvents is FollowState for a follower that also wants to hear of new events.
+func (h *Hub) FollowEvents(runID string) *Follower { return h.follow(runID, true) }
+
+func (h *Hub) follow(runID string, wantsEvents bool) *Follower {
+	f := &Follower{Changed: make(chan struct{}, 1), hub: h, runID: runID, wantsEvents: wantsEvents, mustReload: true}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.runs == nil {
@@ -48,31 +55,33 @@ func (h *Hub) Follow(runID string, evidence bool) *Follower {
 	return f
 }
 
-// Stop ends the interest.
+// Stop removes the follower from its hub.
 func (f *Follower) Stop() {
 	f.hub.mu.Lock()
 	defer f.hub.mu.Unlock()
 	run := f.hub.runs[f.runID]
-	if delete(run.followers, f); len(run.followers) == 0 {
+	delete(run.followers, f)
+	if len(run.followers) == 0 {
 		delete(f.hub.runs, f.runID)
 	}
 }
 
-// Since gives the events after the given number, which must not be changed. If ok is false they
-// are not all that is new: read the run and its events from the store.
-func (f *Follower) Since(seq int64) (events []repro.Event, ok bool) {
+// Since gives the events after the given number, which must not be changed. Unless they are complete,
+// more has changed: read the run and its events from the store.
+func (f *Follower) Since(seq int64) (events []repro.Event, complete bool) {
 	f.hub.mu.Lock()
 	defer f.hub.mu.Unlock()
 	for _, commit := range f.hub.runs[f.runID].commits {
 		for _, e := range commit {
 			if e.Seq > seq {
-				f.stale = f.stale || e.Seq != seq+1
+				f.mustReload = f.mustReload || e.Seq != seq+1
 				events, seq = append(events, e), e.Seq
 			}
 		}
 	}
-	ok, f.stale = !f.stale, false
-	return events, ok
+	complete = !f.mustReload
+	f.mustReload = false
+	return events, complete
 }
 
 // Announce says that a run's state, or the reason for it, has changed. It never blocks.
@@ -86,15 +95,17 @@ func (h *Hub) Publish(runID string, events []repro.Event) {
 	if run == nil {
 		return
 	}
+	stateChanged := len(events) == 0
 	for f := range run.followers {
-		if f.stale = f.stale || len(events) == 0; len(events) == 0 || f.evidence {
+		f.mustReload = f.mustReload || stateChanged
+		if stateChanged || f.wantsEvents {
 			select {
-			case f.News <- struct{}{}:
+			case f.Changed <- struct{}{}:
 			default:
 			}
 		}
 	}
-	if len(events) > 0 {
+	if !stateChanged {
 		run.commits = append(run.commits[max(0, len(run.commits)+1-keptCommits):], events)
 	}
 }

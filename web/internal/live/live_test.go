@@ -8,7 +8,7 @@ import (
 
 func TestAFollowerIsSentToTheStoreForWhatTheHubLacks(t *testing.T) {
 	var hub Hub
-	follower := hub.Follow("run", true)
+	follower := hub.FollowEvents("run")
 	defer follower.Stop()
 	want := func(why string, seq int64, count int, complete bool) {
 		t.Helper()

@@ -1,0 +1,38 @@
+package actions
+
+import (
+	"context"
+	"errors"
+
+	"gpurepro/repro/wire"
+	"gpurepro/store"
+)
+
+// Invite makes an invitation for the named person, and returns the secret part of its link.
+func (s *Service) Invite(ctx context.Context, c Caller, name string) (string, error) {
+	if err := c.Require(AdminRole); err != nil {
+		return "", err
+	}
+	if err := wire.CheckName(name); err != nil {
+		return "", err
+	}
+	return s.Store.CreateToken(ctx, store.Invitation, "", name)
+}
+
+// RemoveMember ends a membership, disconnects that member's agents, and stops the runs that ended with it.
+func (s *Service) RemoveMember(ctx context.Context, c Caller, memberID string) error {
+	if err := c.Require(AdminRole); err != nil {
+		return err
+	}
+	removal, err := s.Store.RemoveMember(ctx, memberID)
+	if err != nil {
+		return err
+	}
+	for _, id := range removal.Runs {
+		s.Dispatcher.Stop(id)
+	}
+	for _, id := range removal.Agents {
+		err = errors.Join(err, s.Dispatcher.Dismiss(ctx, id))
+	}
+	return err
+}

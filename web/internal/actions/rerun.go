@@ -1,0 +1,110 @@
+package actions
+
+import (
+	"context"
+	"maps"
+
+	"gpurepro/repro"
+	"gpurepro/repro/presets"
+	"gpurepro/store"
+)
+
+// A Target says where to run a report again. The zero value means once, on any machine that fits.
+type Target struct {
+	Agent      string // the id of the only agent that may take the run
+	Everywhere bool   // one run on each connected configuration that fits
+}
+
+// Queued is what a rerun made.
+type Queued struct {
+	Runs []store.Run
+	// Receipt is set if the report's preset has changed since. The runs then belong to a new report of
+	// today's preset, which links to the old one.
+	Receipt store.Receipt
+}
+
+// Rerun queues more runs of an approved report.
+func (s *Service) Rerun(ctx context.Context, c Caller, reportID string, target Target) (Queued, error) {
+	report, err := s.Store.Report(ctx, reportID)
+	if err != nil {
+		return Queued{}, err
+	}
+	if !c.MayRerun(report) || target.Everywhere && !c.MayRunEverywhere() {
+		return Queued{}, errMembersOnly
+	}
+	if !report.Approved {
+		return Queued{}, refuse(store.ErrConflict,
+			"the code has not been approved; a member must read and approve it first")
+	}
+	preset, err := presets.Named(report.Preset)
+	outdated := err == nil && preset.Hash != report.Hash
+	if outdated { // machines must fit what will really run
+		report.Hash, report.Needs, report.Features = preset.Hash, preset.Needs, preset.Features()
+	}
+	requests, err := s.requestsFor(ctx, c, report, target)
+	if err != nil {
+		return Queued{}, err
+	}
+	if outdated {
+		return s.submitCurrentPreset(ctx, c, report, preset, requests)
+	}
+	runs, err := s.Store.Enqueue(ctx, report.ID, requests...)
+	return Queued{Runs: runs}, err
+}
+
+// requestsFor makes one request for each run that the target asks for.
+func (s *Service) requestsFor(
+	ctx context.Context, c Caller, report store.Report, target Target,
+) ([]store.Request, error) {
+	configurations := []string{""} // one run, on any configuration
+	switch {
+	case target.Everywhere && target.Agent != "":
+		return nil, refuse(ErrInvalid, `ask for one "agent" or for "everywhere", not both`)
+	case target.Everywhere:
+		configurations = s.Dispatcher.Configurations(report)
+		if len(configurations) == 0 {
+			return nil, refuse(store.ErrConflict,
+				"no connected machine fits this report; run it once instead, and it waits for one")
+		}
+	case target.Agent != "":
+		if _, err := s.Store.Agent(ctx, target.Agent); err != nil {
+			return nil, err
+		}
+	}
+	request, err := s.newRequest(c)
+	if err != nil {
+		return nil, err
+	}
+	var requests []store.Request
+	for _, configuration := range configurations {
+		request.Agent, request.Configuration = target.Agent, configuration
+		requests = append(requests, request)
+	}
+	return requests, nil
+}
+
+// submitCurrentPreset makes a report of today's preset, with those of the old report's values that
+// the preset still takes.
+func (s *Service) submitCurrentPreset(
+	ctx context.Context, c Caller, old store.Report, preset presets.Preset, requests []store.Request,
+) (Queued, error) {
+	kept := maps.Clone(old.Values)
+	maps.DeleteFunc(kept, func(name, value string) bool {
+		_, err := preset.Resolve(repro.Values{name: value})
+		return err != nil
+	})
+	values, _ := preset.Resolve(kept) // each value has just passed by itself
+	submission := store.Submission{
+		Repro:   preset.Repro,
+		Values:  values,
+		Preset:  preset.Name,
+		Parent:  old.ID,
+		OwnerID: c.ID,
+	}
+	receipt, err := s.Store.CreateReport(ctx, submission, requests...)
+	if err != nil {
+		return Queued{}, err
+	}
+	runs, err := s.Store.Runs(ctx, receipt.ReportID)
+	return Queued{Runs: runs, Receipt: receipt}, err
+}

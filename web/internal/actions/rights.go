@@ -1,0 +1,52 @@
+package actions
+
+import (
+	"gpurepro/repro/presets"
+	"gpurepro/store"
+)
+
+// This file says who may do what, for the actions and for pages that choose their buttons. Whether
+// the state of a report or run allows an action is for that action to check. Anyone may submit.
+
+// MayUpload reports whether the caller may add a saved result.
+func (c Caller) MayUpload() bool { return c.Is(MemberRole) }
+
+// MayApprove reports whether the caller may let a visitor's code run.
+func (c Caller) MayApprove() bool { return c.Is(MemberRole) }
+
+// MayWatch reports whether the caller may have reports run on configurations that newly appear.
+func (c Caller) MayWatch() bool { return c.Is(MemberRole) }
+
+// MayPickSymptom reports whether the caller may give the report a symptom from its run's output.
+func (c Caller) MayPickSymptom(report store.Report) bool { return c.Wrote(report) || c.Is(MemberRole) }
+
+// MayDelete reports whether the caller may delete the report.
+func (c Caller) MayDelete(report store.Report) bool { return c.Wrote(report) || c.Is(AdminRole) }
+
+// MayRerun reports whether the caller may run the report once more. Visitors may rerun only presets.
+func (c Caller) MayRerun(report store.Report) bool {
+	if c.Is(MemberRole) {
+		return true
+	}
+	_, err := presets.Named(report.Preset)
+	return err == nil
+}
+
+// MayRunEverywhere reports whether the caller may run a report on every configuration at once.
+func (c Caller) MayRunEverywhere() bool { return c.Is(MemberRole) }
+
+// MayDiagnose reports whether the caller may have a bug tried under each suspect.
+func (c Caller) MayDiagnose() bool { return c.Is(MemberRole) }
+
+// MayCancel reports whether the caller may cancel the report's runs.
+func (c Caller) MayCancel(report store.Report) bool { return c.Wrote(report) || c.Is(MemberRole) }
+
+// MayRegisterAgent reports whether the caller may add a machine.
+func (c Caller) MayRegisterAgent() bool { return c.Is(MemberRole) }
+
+// MayConfigure reports whether the caller may change the agent's settings. An administrator may not,
+// since the settings protect the machine's owner.
+func (c Caller) MayConfigure(agent store.Agent) bool { return c.Owns(agent) }
+
+// MayRevoke reports whether the caller may end the agent's token.
+func (c Caller) MayRevoke(agent store.Agent) bool { return c.Owns(agent) || c.Is(AdminRole) }
