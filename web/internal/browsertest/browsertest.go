@@ -15,8 +15,8 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// patience is long, since it only passes in full when a test is failing.
-const patience = time.Minute
+// stepTimeout bounds one action or wait. It is long, since only a failing test waits for all of it.
+const stepTimeout = time.Minute
 
 // A Browser is one tab of a browser with a profile of its own. Selectors are CSS.
 type Browser struct {
@@ -59,7 +59,7 @@ func findChromium(t testing.TB) string {
 // Run performs any chromedp action, and returns its result.
 func Run[T any](b *Browser, action chromedp.Action[T]) T {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
 	if err != nil {
@@ -128,10 +128,11 @@ func (b *Browser) WaitText(selector, text string) {
 // WaitUntil waits until an expression is truthy, also across navigations.
 func (b *Browser) WaitUntil(expression string) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
 	defer cancel()
+	check := chromedp.Evaluate[bool]("document.readyState === 'complete' && !!(" + expression + ")")
 	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-		if holds, _ := chromedp.Run(ctx, chromedp.Evaluate[bool]("document.readyState === 'complete' && !!("+expression+")")); holds {
+		if holds, _ := chromedp.Run(ctx, check); holds {
 			return
 		}
 	}
@@ -151,7 +152,8 @@ func (b *Browser) Dark(dark bool) {
 	if dark {
 		scheme.Value = "dark"
 	}
-	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{scheme}}); err != nil {
+	params := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{scheme}}
+	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, params); err != nil {
 		b.t.Fatal(err)
 	}
 }
@@ -159,7 +161,8 @@ func (b *Browser) Dark(dark bool) {
 // JavaScript turns pages' own scripts on or off. Eval works either way.
 func (b *Browser) JavaScript(on bool) {
 	b.t.Helper()
-	if _, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: !on}); err != nil {
+	params := emulation.SetScriptExecutionDisabledParams{Value: !on}
+	if _, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, params); err != nil {
 		b.t.Fatal(err)
 	}
 }

@@ -59,9 +59,11 @@ func (b *Browser) CheckAccessibility() {
 	Eval[chromedp.Void](b, b.axeSource()+";0")
 	for _, dark := range []bool{true, false} {
 		b.Dark(dark)
-		findings := Eval[[]string](b, `axe.run({resultTypes: ["violations"], preload: false}).then(({violations}) => violations
+		findings := Eval[[]string](b, `axe.run({resultTypes: ["violations"], preload: false})
+			.then(({violations}) => violations
 			.filter((v) => v.impact === "serious" || v.impact === "critical")
-			.map((v) => v.id + ": " + v.nodes.slice(0, 3).map((n) => n.html.slice(0, 200) + "\n" + n.failureSummary).join("\n")))`)
+			.map((v) => v.id + ": " + v.nodes.slice(0, 3)
+				.map((n) => n.html.slice(0, 200) + "\n" + n.failureSummary).join("\n")))`)
 		for _, finding := range findings {
 			b.t.Errorf("axe-core on %s (dark: %t): %s", b.URL(), dark, finding)
 		}
@@ -85,9 +87,11 @@ func (b *Browser) CheckNarrow() {
 	b.t.Helper()
 	size := Eval[[]int64](b, "[innerWidth, innerHeight]")
 	b.Resize(380, 800)
-	if excess := Eval[int](b, "document.documentElement.scrollWidth - document.documentElement.clientWidth"); excess > 0 {
-		culprit := Eval[string](b, `[...document.querySelectorAll("main *")].findLast((e) => !e.closest(".scroll, nav, svg") &&
-			e.getBoundingClientRect().right > innerWidth)?.outerHTML.slice(0, 200) ?? "text"`)
+	excess := Eval[int](b, "document.documentElement.scrollWidth - document.documentElement.clientWidth")
+	if excess > 0 {
+		culprit := Eval[string](b, `[...document.querySelectorAll("main *")]
+			.findLast((e) => !e.closest(".scroll, nav, svg") && e.getBoundingClientRect().right > innerWidth)
+			?.outerHTML.slice(0, 200) ?? "text"`)
 		b.t.Errorf("%s is %d pixels too wide for a phone, perhaps for %s", b.URL(), excess, culprit)
 	}
 	b.Resize(size[0], size[1])

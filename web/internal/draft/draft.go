@@ -20,18 +20,18 @@ type Draft struct {
 	Values string // a line of NAME=VALUE for each parameter that is not to have its default
 }
 
-// A File may have any name, also another file's.
+// A File of a draft may have any name, even that of another file.
 type File struct {
 	Name    string
 	Content []byte
-	// Opaque is content that a text area would change: it is not text, or its line ends are data.
+	// Opaque marks content that a text area would change: it is not text, or its line ends are data.
 	Opaque bool
 }
 
 // NewFile takes a file that was saved elsewhere.
 func NewFile(name string, content []byte) File {
 	content, _ = tidy.Code(name, content)
-	return File{name, content, !repro.IsText(content) || bytes.ContainsRune(content, '\r')}
+	return File{Name: name, Content: content, Opaque: !repro.IsText(content) || bytes.ContainsRune(content, '\r')}
 }
 
 // From starts a draft with the given files, the manifest last.
@@ -79,26 +79,38 @@ func (f File) Repaired() ([]byte, []tidy.PasteFlaw) {
 	return tidy.Repair(f.Content)
 }
 
-var nameClues = []struct {
-	name string
-	clue *regexp.Regexp
+// guessedBytes is how much of a pasted file is searched for signs of its language, which keeps that quick.
+const guessedBytes = 64 << 10
+
+// languageSigns is tried in order, since CUDA also looks like C++.
+var languageSigns = []struct {
+	fileName string
+	sign     *regexp.Regexp
 }{
-	{repro.ManifestName, regexp.MustCompile(`(?m)^(needs\s*=\s*\[|\[symptom\]|\[\[case\]\])`)},
-	{"main.py", regexp.MustCompile(`(?m)^(import [\w.]+( as \w+|, .*)?\s*$|from [\w.]+ import |def \w+\(|print\()`)},
-	{"main.cu", regexp.MustCompile(`__global__|__device__|<<<|\bcuda[A-Z_]\w*`)},
-	{"main.cpp", regexp.MustCompile(`\bstd::|using namespace|#\s*include\s*<(\w+|.*\.hpp)>`)},
-	{"main.c", regexp.MustCompile(``)},
+	{fileName: repro.ManifestName, sign: regexp.MustCompile(`(?m)^(needs\s*=\s*\[|\[symptom\]|\[\[case\]\])`)},
+	{
+		fileName: "main.py",
+		sign:     regexp.MustCompile(`(?m)^(import [\w.]+( as \w+|, .*)?\s*$|from [\w.]+ import |def \w+\(|print\()`),
+	},
+	{fileName: "main.cu", sign: regexp.MustCompile(`__global__|__device__|<<<|\bcuda[A-Z_]\w*`)},
+	{fileName: "main.cpp", sign: regexp.MustCompile(`\bstd::|using namespace|#\s*include\s*<(\w+|.*\.hpp)>`)},
+}
+
+func guessName(content []byte) string {
+	for _, language := range languageSigns {
+		if language.sign.Match(content[:min(len(content), guessedBytes)]) {
+			return language.fileName
+		}
+	}
+	return "main.c"
 }
 
 // Tidy drops blank files, and names pasted code after its language.
 func (d *Draft) Tidy() {
 	d.Files = slices.DeleteFunc(d.Files, File.Blank)
 	for i, f := range d.Files {
-		for _, c := range nameClues {
-			if f.Name == "" && c.clue.Match(f.Content[:min(len(f.Content), 64<<10)]) {
-				d.Files[i].Name = c.name
-				break
-			}
+		if f.Name == "" {
+			d.Files[i].Name = guessName(f.Content)
 		}
 	}
 }
@@ -123,15 +135,20 @@ func (d Draft) collect(content func(File) []byte) (repro.Files, error) {
 	files := repro.Files{}
 	for _, f := range d.Files {
 		if err := files.Add(f.Name, content(f)); err != nil {
-			return nil, &repro.Problem{File: f.Name, Message: "another file has this name; rename or remove one of them"}
+			return nil, &repro.Problem{
+				File: f.Name, Message: "another file has this name; rename or remove one of them",
+			}
 		}
 	}
 	return files, nil
 }
 
-// Propose adds a manifest. It reads the code as repaired, where a header in curly quotes is still a header.
+// Propose adds a manifest. It reads the repaired code, so that an #include in curly quotes still counts.
 func (d *Draft) Propose() error {
-	files, err := d.collect(func(f File) []byte { repaired, _ := f.Repaired(); return repaired })
+	files, err := d.collect(func(f File) []byte {
+		repaired, _ := f.Repaired()
+		return repaired
+	})
 	if err != nil {
 		return err
 	}
@@ -155,7 +172,8 @@ func (d Draft) Admit(limits repro.Limits) (*repro.Repro, repro.Values, error) {
 	given := repro.Values{}
 	for line := range strings.Lines(d.Values) {
 		name, value, found := strings.Cut(line, "=")
-		if name = strings.TrimSpace(name); found {
+		name = strings.TrimSpace(name)
+		if found {
 			given[name] = strings.TrimSpace(value)
 		} else if name != "" {
 			return nil, nil, &repro.Problem{Message: fmt.Sprintf("write the parameter value %.40q as NAME=VALUE", name)}

@@ -2,7 +2,6 @@ package draft
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -14,9 +13,14 @@ import (
 	"gpurepro/repro"
 )
 
-// slack is how many times the limits a form may be and still come back whole with its refusal.
-// A browser doubles line ends, and opaque files travel as base64.
-const slack = 3
+const (
+	// sizeFactor is how many times a repro's limits a form may be, and still be shown again whole with
+	// its refusal. A browser doubles line ends, and opaque files travel as base64.
+	sizeFactor = 3
+	// partsPerFile counts a file's name and its content, and otherParts allows for the remaining fields.
+	partsPerFile = 2
+	otherParts   = 10
+)
 
 // ErrCut says that a form was too large even to be sent back, or broke off.
 var ErrCut = errors.New("the form was cut short")
@@ -25,7 +29,8 @@ var ErrCut = errors.New("the form was cut short")
 type Form struct {
 	Draft
 	Action string // the button
-	// Refused is about an upload that was left out. Its owner still has it, unlike what they typed.
+	// Refused says why an upload was left out. Uploads are dropped before typed text, since their
+	// owner still has the file.
 	Refused error
 }
 
@@ -33,8 +38,8 @@ type Form struct {
 // With ErrCut it returns what came before.
 func Read(parts *multipart.Reader, limits repro.Limits) (Form, error) {
 	var form Form
-	room := slack * int64(limits.Bytes)
-	for range 2*slack*limits.Files + 10 {
+	room := sizeFactor * int64(limits.Bytes)
+	for range partsPerFile*sizeFactor*limits.Files + otherParts {
 		part, err := parts.NextPart()
 		if err == io.EOF {
 			return form, nil
@@ -48,7 +53,8 @@ func Read(parts *multipart.Reader, limits repro.Limits) (Form, error) {
 			continue
 		}
 		content, err := io.ReadAll(io.LimitReader(part, room+1))
-		if room -= int64(len(content)); err != nil || room < 0 || form.set(part.FormName(), content) != nil {
+		room -= int64(len(content))
+		if err != nil || room < 0 || form.set(part.FormName(), content) != nil {
 			break
 		}
 	}
@@ -85,18 +91,21 @@ func (f *Form) upload(part *multipart.Part, limits repro.Limits) error {
 		return nil
 	}
 	content, err := io.ReadAll(io.LimitReader(part, int64(room)+1))
-	var passed string
+	var exceeded string
 	switch {
 	case err != nil:
 		return err
 	case repro.Size(len(content)) > room:
-		passed = limits.Bytes.String()
+		exceeded = limits.Bytes.String()
 	case len(slices.DeleteFunc(slices.Clone(f.Files), File.Blank)) >= limits.Files:
-		passed = fmt.Sprint(limits.Files, " files")
+		exceeded = fmt.Sprint(limits.Files, " files")
 	default:
 		f.Files = append(f.Files, NewFile(name, content))
 		return nil
 	}
-	f.Refused = cmp.Or[error](f.Refused, &repro.Problem{Message: fmt.Sprintf("%.80q was left out, because with it the repro passes the limit of %s", name, passed)})
+	if f.Refused == nil {
+		message := fmt.Sprintf("%.80q was left out, because with it the repro passes the limit of %s", name, exceeded)
+		f.Refused = &repro.Problem{Message: message}
+	}
 	return nil
 }

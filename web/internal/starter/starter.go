@@ -15,7 +15,12 @@ var folders embed.FS
 type Starter struct{ Name, Label string }
 
 // All lists the starters in the order in which they are offered.
-var All = []Starter{{"cuda", "CUDA"}, {"opencl", "OpenCL"}, {"blas", "C with BLAS"}, {"pytorch", "Python with PyTorch"}}
+var All = []Starter{
+	{Name: "cuda", Label: "CUDA"},
+	{Name: "opencl", Label: "OpenCL"},
+	{Name: "blas", Label: "C with BLAS"},
+	{Name: "pytorch", Label: "Python with PyTorch"},
+}
 
 // Files reads the starter.
 func (s Starter) Files() (repro.Files, error) {
