@@ -18,6 +18,7 @@ type runCommand struct {
 	Prebuilt string   `placeholder:"DIR" help:"Skip the build, and run the programs in this folder."`
 	Diagnose bool     `help:"Rerun the bug under each suspect, to find what makes it vanish."`
 	Verbose  bool     `short:"v" help:"Show what the commands print."`
+	variantFlags
 	resultFlags
 	runnerFlags
 	limitFlags
@@ -33,6 +34,10 @@ func (c runCommand) Run(ctx context.Context) error {
 
 func (c runCommand) run(ctx context.Context) (result repro.Result, err error) {
 	target, err := loadTarget(ctx, c.Target, c.Set, c.limits())
+	if err != nil {
+		return result, err
+	}
+	variant, err := c.variant(target.Repro, c.limits(), os.Stderr)
 	if err != nil {
 		return result, err
 	}
@@ -52,11 +57,11 @@ func (c runCommand) run(ctx context.Context) (result repro.Result, err error) {
 	}
 
 	job := runner.Job{
-		Repro: target.Repro, Values: target.values, Limits: c.limits(),
+		Repro: variant, Values: target.values, Limits: c.limits(),
 		Diagnose: c.Diagnose, Prebuilt: c.Prebuilt, SandboxOnly: target.foreign,
 	}
 	record := &repro.Record{Repro: job.Repro, Values: job.Values}
-	saved := repro.Saved{Files: target.Files, Values: job.Values}
+	saved := repro.Saved{Files: variant.Files, Values: job.Values}
 	err = machine.Run(ctx, job, func(e repro.Event) error {
 		if c.Out != "" {
 			saved.Events = append(saved.Events, e)

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"gpurepro/internal/words"
 )
 
@@ -31,16 +29,4 @@ func problemf(format string, args ...any) *Problem {
 	return &Problem{Message: fmt.Sprintf(format, args...)}
 }
 
-// didYouMean names the valid word that is nearest to a wrong one.
-func didYouMean(word string, valid []string) string {
-	if len(valid) == 0 {
-		return "there are none"
-	}
-	word = strings.ToLower(words.Clip(word, 64))
-	distance := func(other string) int { return levenshtein.ComputeDistance(word, strings.ToLower(other)) }
-	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(a) - distance(b) })
-	if len(valid) == 1 {
-		return fmt.Sprintf("did you mean %q?", nearest)
-	}
-	return fmt.Sprintf("did you mean %q? (valid: %s)", nearest, words.Clip(strings.Join(valid, ", "), 300))
-}
+func didYouMean(word string, valid []string) string { return words.DidYouMean(word, valid) }
