@@ -17,7 +17,8 @@ func pretendGPU(t *testing.T, agent *testbed.Agent) (answer func(file, text stri
 			t.Fatal(err)
 		}
 	}
-	answer("nvidia-smi", "#!/bin/sh\ncase $1 in --query-gpu*) cat \"${0%/*}/gpus\" ;; *) cat \"${0%/*}/apps\" ;; esac\n")
+	answer("nvidia-smi", "#!/bin/sh\n"+
+		"case $1 in --query-gpu*) cat \"${0%/*}/gpus\" ;; *) cat \"${0%/*}/apps\" ;; esac\n")
 	answer("gpus", "0, GPU-1234, Test Card, 550.1, 8192, 8.6\n")
 	answer("apps", "")
 	agent.Env = []string{"PATH=" + folder + ":/usr/bin:/bin", "CUDA_VISIBLE_DEVICES=0"}

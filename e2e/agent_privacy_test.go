@@ -25,7 +25,8 @@ func TestNothingOfTheOwnersReachesTheServer(t *testing.T) {
 	agent.Env = append(agent.Env, "HOME="+home, "CLOUD_KEY=the-planted-secret")
 	agent.Start()
 
-	report := server.Submit("run = 'env; id; uname -a; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline /proc/mounts; sleep 0.2; echo end'\nsymptom.output = 'end$'")
+	report := server.Submit("run = 'env; id; uname -a; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline /proc/mounts; " +
+		"sleep 0.2; echo end'\nsymptom.output = 'end$'")
 	run := server.Await(report.Runs[0].ID)
 
 	stored := server.Log(run.ID) + server.Get("/api/v1/agents").Body + server.Get("/r/"+report.ID).Body
@@ -39,7 +40,8 @@ func TestNothingOfTheOwnersReachesTheServer(t *testing.T) {
 	if run.Verdict != repro.Reproduced || !strings.Contains(stored, "~/venv") {
 		t.Fatalf("the run is %+v with the log:\n%s", run, server.Log(run.ID))
 	}
-	for _, private := range []string{"the-planted-secret", "owners-own-name", uuid, agent.Token, agent.State, "Linux " + check(os.Hostname()) + " "} {
+	host := "Linux " + check(os.Hostname()) + " "
+	for _, private := range []string{"the-planted-secret", "owners-own-name", uuid, agent.Token, agent.State, host} {
 		if strings.Contains(stored, private) {
 			t.Errorf("the server has %q", private)
 		}

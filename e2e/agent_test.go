@@ -27,7 +27,8 @@ func TestAnAgentDeclinesWhatItCannotRunAndSaysWhy(t *testing.T) {
 	testbed.NeedSandbox(t)
 	server := testbed.StartServer(t, "--local-agent=false")
 	server.StartAgent("box", "--accept", "approved", "--max-attempt-time", "40s", "--max-bytes", "1KiB")
-	server.WaitReason(server.Submit(printsBoom, "data", strings.Repeat("x", 2<<20)).Runs[0].ID, "takes no repro larger than 1.0 KiB")
+	large := server.Submit(printsBoom, "data", strings.Repeat("x", 2<<20))
+	server.WaitReason(large.Runs[0].ID, "takes no repro larger than 1.0 KiB")
 	for manifest, reason := range map[string]string{
 		`timeout = "1m"`:                "1m0s is over the limit of 40s",
 		`needs = ["lib:nosuchlib"]`:     "lacks the library nosuchlib",
@@ -44,10 +45,14 @@ func TestAnAgentRefusesToStartWithAWrongSetUp(t *testing.T) {
 	server := testbed.StartServer(t, "--local-agent=false")
 	running := server.StartAgent("box")
 	for cause, change := range map[string]func(*testbed.Agent){
-		"not an agent's token":    func(a *testbed.Agent) { a.Args = append(a.Args, "--token", testbed.AdminToken) },
-		"must start with http://": func(a *testbed.Agent) { a.Args = append(a.Args, "--server", strings.TrimPrefix(server.URL, "http://")) },
-		"not a gpurepro server":   func(a *testbed.Agent) { a.Args = append(a.Args, "--server", server.URL+"/elsewhere") },
-		"its own --state folder":  func(a *testbed.Agent) { a.Args = append(a.Args, "--state", running.State) },
+		"not an agent's token": func(a *testbed.Agent) { a.Args = append(a.Args, "--token", testbed.AdminToken) },
+		"must start with http://": func(a *testbed.Agent) {
+			a.Args = append(a.Args, "--server", strings.TrimPrefix(server.URL, "http://"))
+		},
+		"not a gpurepro server": func(a *testbed.Agent) {
+			a.Args = append(a.Args, "--server", server.URL+"/elsewhere")
+		},
+		"its own --state folder": func(a *testbed.Agent) { a.Args = append(a.Args, "--state", running.State) },
 		"needs the sandbox": func(a *testbed.Agent) {
 			a.Args, a.Env = append(a.Args, "--accept", "approved"), []string{"PATH=" + t.TempDir()}
 		},

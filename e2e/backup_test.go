@@ -19,9 +19,13 @@ func TestABackupTakenWhileServingRestoresLinksAndTokens(t *testing.T) {
 	agent := server.StartAgent("lent", "--accept", "approved")
 	report := server.Submit(briefManifest)
 	run := server.Await(report.Runs[0].ID)
-	cookie := server.As("").Do("GET", strings.TrimPrefix(server.SignInLink(), flags[2]), nil).Want(http.StatusSeeOther).Header.Get("Set-Cookie")
+	link := strings.TrimPrefix(server.SignInLink(), flags[2])
+	cookie := server.As("").Do("GET", link, nil).Want(http.StatusSeeOther).Header.Get("Set-Cookie")
 	evidence := map[string]string{}
-	for _, path := range []string{"/api/v1/reports/" + report.ID, "/api/v1/runs/" + run.ID + "/log", "/r/" + report.ID + "/share.md", "/r/" + report.ID + "/card.png"} {
+	for _, path := range []string{
+		"/api/v1/reports/" + report.ID, "/api/v1/runs/" + run.ID + "/log",
+		"/r/" + report.ID + "/share.md", "/r/" + report.ID + "/card.png",
+	} {
 		evidence[path] = server.Get(path).Body
 	}
 
@@ -32,10 +36,12 @@ func TestABackupTakenWhileServingRestoresLinksAndTokens(t *testing.T) {
 	if backup := gpurepro(t, "backup", "--data", server.Data, copied); backup.status != 0 {
 		t.Fatal(backup)
 	}
-	if again := gpurepro(t, "backup", "--data", server.Data, copied); again.status == 0 || !strings.Contains(again.stderr, "exists already") {
+	again := gpurepro(t, "backup", "--data", server.Data, copied)
+	if again.status == 0 || !strings.Contains(again.stderr, "exists already") {
 		t.Errorf("a second backup to the same name: %v", again)
 	}
-	if astray := gpurepro(t, "backup", "--data", server.Data, restored+"/missing/copy.db"); !strings.Contains(astray.stderr, "cannot write in "+restored+"/missing: no such") {
+	astray := gpurepro(t, "backup", "--data", server.Data, restored+"/missing/copy.db")
+	if !strings.Contains(astray.stderr, "cannot write in "+restored+"/missing: no such") {
 		t.Errorf("a backup into a missing folder: %v", astray)
 	}
 	if info, err := os.Stat(copied); err != nil || info.Mode().Perm() != 0o600 {
@@ -59,7 +65,8 @@ func TestABackupTakenWhileServingRestoresLinksAndTokens(t *testing.T) {
 
 	agent.Args = append(agent.Args, "--server", server.URL)
 	agent.Start()
-	if rerun := server.Await(server.Submit(briefManifest).Runs[0].ID); rerun.Verdict != repro.Reproduced || rerun.Agent != agent.AgentID {
+	rerun := server.Await(server.Submit(briefManifest).Runs[0].ID)
+	if rerun.Verdict != repro.Reproduced || rerun.Agent != agent.AgentID {
 		t.Errorf("the same agent's next run: %+v", rerun)
 	}
 	server.As(report.ManageToken).Do("DELETE", "/api/v1/reports/"+report.ID, nil).Want(http.StatusNoContent)

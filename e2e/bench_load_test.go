@@ -21,7 +21,8 @@ import (
 )
 
 func openSocket(b *testing.B, server *testbed.Server, path, token string) *websocket.Conn {
-	ws, _, err := websocket.DefaultDialer.Dial("ws"+strings.TrimPrefix(server.URL, "http")+path, http.Header{"Authorization": {"Bearer " + token}})
+	address := "ws" + strings.TrimPrefix(server.URL, "http") + path
+	ws, _, err := websocket.DefaultDialer.Dial(address, http.Header{"Authorization": {"Bearer " + token}})
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -65,7 +66,8 @@ func BenchmarkLineToViewerWith50Runs(b *testing.B) {
 	delays := make([][]time.Duration, runs)
 	var viewers sync.WaitGroup
 	for i := range runs {
-		ws := openViewer(b, server, server.Submit(fmt.Sprintf("build = 'cc main.c'\nrun = './a.out %d %d'\ntimeout = '1m'", from, from+20), "main.c", ticker))
+		manifest := fmt.Sprintf("build = 'cc main.c'\nrun = './a.out %d %d'\ntimeout = '1m'", from, from+20)
+		ws := openViewer(b, server, server.Submit(manifest, "main.c", ticker))
 		viewers.Go(func() {
 			var latest int64 // a summary quotes old lines again
 			for _, message, err := ws.ReadMessage(); err == nil; _, message, err = ws.ReadMessage() {
@@ -94,7 +96,8 @@ func BenchmarkThousandAgentsAndTwoThousandViewers(b *testing.B) {
 		_, token := server.Register(fmt.Sprint("agent ", i))
 		ws := openSocket(b, server, wire.Path, token)
 		seat := wire.Seat{ID: "0", Machine: repro.Machine{Arch: "x86_64"}}
-		_ = ws.WriteJSON(wire.FromAgent{Hello: &wire.Hello{Version: wire.Version, Instance: "one", Status: wire.Status{Seats: []wire.Seat{seat}}}})
+		hello := &wire.Hello{Version: wire.Version, Instance: "one", Status: wire.Status{Seats: []wire.Seat{seat}}}
+		_ = ws.WriteJSON(wire.FromAgent{Hello: hello})
 		go func() {
 			for _, _, err := ws.ReadMessage(); err == nil; _, _, err = ws.ReadMessage() {
 				_ = ws.WriteJSON(wire.FromAgent{}) // one beat for each of the server's

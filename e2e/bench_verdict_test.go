@@ -43,7 +43,8 @@ func BenchmarkSubmitToVerdict(b *testing.B) {
 			version := 0
 			testbed.Compare(b, 100, func() time.Duration {
 				version += step
-				return timeToVerdict(b, server, "build = 'cc main.c'\nrun = './a.out'\nsymptom.output = 'wrong'", "main.c", source(version))
+				manifest := "build = 'cc main.c'\nrun = './a.out'\nsymptom.output = 'wrong'"
+				return timeToVerdict(b, server, manifest, "main.c", source(version))
 			}, func() time.Duration { return timeByHand(b, folder, "cc main.c && ./a.out") })
 		})
 	}
@@ -61,7 +62,9 @@ func BenchmarkPresetsOnAGPU(b *testing.B) {
 	const rounds = 5
 	server, agent := startGPUFleet(b, "--share-gpu") // or it would wait out each baseline as other work
 	ready := func() {
-		testbed.Eventually(b, "the GPU was checked", func() bool { return strings.Contains(server.Get("/agents/"+agent.AgentID).Body, ">Ready<") })
+		testbed.Eventually(b, "the GPU was checked", func() bool {
+			return strings.Contains(server.Get("/agents/"+agent.AgentID).Body, ">Ready<")
+		})
 	}
 	for _, preset := range presets.All() {
 		if !preset.Uses(repro.NeedCUDA) {
@@ -89,7 +92,8 @@ func BenchmarkPresetsOnAGPU(b *testing.B) {
 	}
 }
 
-// untracedAttempts says how long those took, and how long the run went on after the last, by the agent's clock.
+// untracedAttempts says how long the untraced attempts took, and how long the run went on after the last of them,
+// by the agent's clock.
 func untracedAttempts(b testing.TB, server *testbed.Server, id string) (total, after time.Duration) {
 	db := check(store.Open(b.Context(), filepath.Join(server.Data, store.FileName)))
 	defer db.Close()

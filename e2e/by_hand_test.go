@@ -57,7 +57,8 @@ func buildByHand(t testing.TB, r *repro.Repro) func(testbed.Run) time.Duration {
 		for i, c := range r.Cases {
 			for range c.Repeat {
 				took, output, err := byHand(folders[c.Build], c.Run, environment(c)...)
-				if total += took; err != nil && run.Cases[i].Outcome == repro.Clean {
+				total += took
+				if err != nil && run.Cases[i].Outcome == repro.Clean {
 					t.Fatalf("%s is clean in a run, but by hand: %v\n%s", c.Name, err, output)
 				}
 			}

@@ -32,7 +32,8 @@ func TestThePastedCommandJoinsANewMachine(t *testing.T) {
 	if joined := invoke(t, shell); joined.status != 0 {
 		t.Fatal(joined)
 	}
-	if run = server.Run(run.ID); run.State != repro.Finished {
+	run = server.Run(run.ID)
+	if run.State != repro.Finished {
 		t.Errorf("the run is %s: %s", run.State, run.Reason)
 	}
 }
@@ -43,10 +44,13 @@ func TestSlurmJobsShareATokenAndTakeOneRunEach(t *testing.T) {
 	_, token := server.Register("cluster")
 	home := t.TempDir()
 	orFail(t, os.MkdirAll(home+"/.config/gpurepro", 0o700))
-	orFail(t, os.WriteFile(home+"/.config/gpurepro/agent.env", []byte("GPUREPRO_SERVER="+server.URL+"\nGPUREPRO_TOKEN="+token+"\n"), 0o600))
+	settings := "GPUREPRO_SERVER=" + server.URL + "\nGPUREPRO_TOKEN=" + token + "\n"
+	orFail(t, os.WriteFile(home+"/.config/gpurepro/agent.env", []byte(settings), 0o600))
 	job := func(args ...string) *testbed.Process {
-		p := testbed.NewProcess(t, append([]string{"sh", testbed.Path(t, "docs/deploy/slurm-agent.sh"), "--accept", "approved"}, args...)...)
-		p.Env = []string{"HOME=" + home, "SLURM_MEM_PER_NODE=8192", "PATH=" + filepath.Dir(testbed.Binary(t)) + ":" + os.Getenv("PATH")}
+		script := testbed.Path(t, "docs/deploy/slurm-agent.sh")
+		p := testbed.NewProcess(t, append([]string{"sh", script, "--accept", "approved"}, args...)...)
+		path := filepath.Dir(testbed.Binary(t)) + ":" + os.Getenv("PATH")
+		p.Env = []string{"HOME=" + home, "SLURM_MEM_PER_NODE=8192", "PATH=" + path}
 		return p.Start()
 	}
 	if status := job("--max-idle", "1s").Wait(); status != 0 {
@@ -66,7 +70,8 @@ func TestSlurmJobsShareATokenAndTakeOneRunEach(t *testing.T) {
 			t.Errorf("a job exited with %d", status)
 		}
 	}
-	if done := slices.DeleteFunc(runs, func(id string) bool { return server.Run(id).Verdict != repro.Reproduced }); len(done) != 2 {
+	done := slices.DeleteFunc(runs, func(id string) bool { return server.Run(id).Verdict != repro.Reproduced })
+	if len(done) != 2 {
 		t.Errorf("two jobs finished %d runs", len(done))
 	}
 }
@@ -76,7 +81,8 @@ func TestASignalToTheWholeJobIsNeverAVerdict(t *testing.T) {
 	testbed.NeedSandbox(t)
 	server := testbed.StartServer(t, "--local-agent=false")
 	agent := server.StartAgent("job", "--accept", "approved")
-	report := server.Submit("title = 'Fails'\ntimeout = '10m'\nrun = 'sleep 600 & echo ready; wait; exit 1'\n[symptom]\nexit = 'nonzero'\n")
+	report := server.Submit("title = 'Fails'\ntimeout = '10m'\nrun = 'sleep 600 & echo ready; wait; exit 1'\n" +
+		"[symptom]\nexit = 'nonzero'\n")
 	server.WaitLine(report.Runs[0].ID, "ready")
 
 	job := []int{agent.ID()}
@@ -93,7 +99,8 @@ func TestASignalToTheWholeJobIsNeverAVerdict(t *testing.T) {
 	for _, id := range job {
 		_ = syscall.Kill(id, syscall.SIGTERM) // it may have ended with its parent
 	}
-	if run := server.Await(report.Runs[0].ID); run.State != repro.Lost || !strings.Contains(run.Reason, "signalled all") {
+	run := server.Await(report.Runs[0].ID)
+	if run.State != repro.Lost || !strings.Contains(run.Reason, "signalled all") {
 		t.Errorf("the run is %s %s: %s", run.State, run.Verdict, run.Reason)
 	}
 	if status := agent.Wait(); status != 0 || len(server.Report(report.ID).Runs) != 2 {

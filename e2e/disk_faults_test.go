@@ -13,7 +13,8 @@ import (
 	"gpurepro/repro"
 )
 
-// Each disk fault prepares a process that keeps its files in the folder, and returns its switch.
+// Each disk fault prepares a process that keeps its files in the folder, and returns a function that turns the
+// fault on and off.
 var diskFaults = map[string]func(t *testing.T, p *testbed.Process, folder string) (fail func(bool)){
 	"failed write": func(t *testing.T, p *testbed.Process, _ string) func(bool) {
 		return func(on bool) {
@@ -27,7 +28,8 @@ var diskFaults = map[string]func(t *testing.T, p *testbed.Process, folder string
 		}
 	},
 	"full disk": func(t *testing.T, p *testbed.Process, folder string) func(bool) {
-		mounting := []string{"unshare", "--mount", "sh", "-c", `mount -t tmpfs -o size=16m tmpfs "$0" && exec "$@"`, folder}
+		script := `mount -t tmpfs -o size=16m tmpfs "$0" && exec "$@"`
+		mounting := []string{"unshare", "--mount", "sh", "-c", script, folder}
 		if got := invoke(t, command(t, "env", append(mounting, "true")...)); got.status != 0 {
 			t.Skipf("a small file system cannot be mounted here: %s", got.stderr)
 		}
@@ -58,7 +60,8 @@ func TestAServerThatCannotWriteSaysSoAndCatchesUp(t *testing.T) {
 			testbed.Eventually(t, "the server was unhealthy", func() bool {
 				return server.Do(http.MethodGet, "/healthz", nil).Status == http.StatusServiceUnavailable
 			})
-			server.Post("/api/v1/reports", `{"preset": "fork-blas"}`).Want(http.StatusServiceUnavailable, "cannot write to its database")
+			refused := server.Post("/api/v1/reports", `{"preset": "fork-blas"}`)
+			refused.Want(http.StatusServiceUnavailable, "cannot write to its database")
 			server.Get("/r/" + report)
 			fail(false)
 
@@ -99,7 +102,8 @@ func TestAnAgentThatCannotWriteGivesAnErrorAndNoVerdict(t *testing.T) {
 			g.open()
 
 			got := server.Await(run)
-			if got.State != repro.Errored || got.Verdict != "" || !strings.Contains(got.Reason, "its disk") || strings.Contains(got.Reason, agent.State) {
+			explained := strings.Contains(got.Reason, "its disk") && !strings.Contains(got.Reason, agent.State)
+			if got.State != repro.Errored || got.Verdict != "" || !explained {
 				t.Errorf("the run is %s %s: %s", got.State, got.Verdict, got.Reason)
 			}
 			counted(t, server.Log(run))

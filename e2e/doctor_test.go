@@ -9,7 +9,8 @@ import (
 
 func TestDoctorSaysWhatIsMissingAndHowToInstallIt(t *testing.T) {
 	got := invoke(t, withoutBubblewrap(t, command(t, testbed.Binary(t), "doctor")))
-	if got.status != 0 || !strings.Contains(got.stdout, "apt-get install bubblewrap") || !strings.Contains(got.stdout, "opencl-init") {
+	if got.status != 0 || !strings.Contains(got.stdout, "apt-get install bubblewrap") ||
+		!strings.Contains(got.stdout, "opencl-init") {
 		t.Error(got)
 	}
 }

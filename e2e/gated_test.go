@@ -26,17 +26,19 @@ func newGated(t *testing.T) gated {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { os.RemoveAll(folder) })
-	return gated{t, filepath.Join(folder, rand.Text())}
+	return gated{t: t, gate: filepath.Join(folder, rand.Text())}
 }
 
 func (g gated) agentFlags(more ...string) []string {
 	return append([]string{"--accept", "approved", "--expose", filepath.Dir(g.gate)}, more...)
 }
 
-// start returns the run once it is under way. After the gate it prints that many more lines.
+// start submits the repro, and returns once it is under way. After the gate opens, it prints that many more lines.
 func (g gated) start(api testbed.API, more int) (report, run string) {
 	created := api.Submit(fmt.Sprintf(`timeout = "2m"
-run = '''(setsid sh -c 'sleep 100; : %[1]s' &); i=0; until [ -e %[1]s ]; do echo $((i += 1)); sleep 0.02; done; seq $((i + 1)) $((i + %[2]d)); echo end'''
+run = '''(setsid sh -c 'sleep 100; : %[1]s' &)
+i=0; until [ -e %[1]s ]; do echo $((i += 1)); sleep 0.02; done
+seq $((i + 1)) $((i + %[2]d)); echo end'''
 symptom.output = '^end$'`, g.gate, more))
 	api.WaitLine(created.Runs[0].ID, "2")
 	return created.ID, created.Runs[0].ID
@@ -65,7 +67,8 @@ func counted(t testing.TB, log string) (last int) {
 	t.Helper()
 	for line := range strings.Lines(log) {
 		if number, err := strconv.Atoi(strings.TrimSpace(line)); err == nil && strings.HasSuffix(line, "\n") {
-			if last++; number != last {
+			last++
+			if number != last {
 				t.Fatalf("line %d of the log is %d", last, number)
 			}
 		}

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"net/http"
 	"os"
 	"os/exec"
 	"strings"
@@ -25,7 +24,8 @@ func startGPUFleet(t testing.TB, flags ...string) (*testbed.Server, *testbed.Age
 }
 
 func pyTorchFolders() (string, error) {
-	const script = "import importlib.util, sys; assert importlib.util.find_spec('torch'); print(sys.prefix, sys.base_prefix, sep=',', end='')"
+	const script = "import importlib.util, sys; assert importlib.util.find_spec('torch'); " +
+		"print(sys.prefix, sys.base_prefix, sep=',', end='')"
 	folders, err := exec.Command("python3", "-c", script).Output()
 	return string(folders), err
 }
@@ -50,11 +50,9 @@ func awaitOnGPU(t testing.TB, server *testbed.Server, id string) testbed.Run {
 // runFolderOnGPU takes a folder's path from the root of the repository.
 func runFolderOnGPU(t *testing.T, server *testbed.Server, folder string) testbed.Run {
 	files := check(repro.DefaultLimits().ReadFolder(os.DirFS(testbed.Path(t, folder))))
-	report := testbed.Decode[testbed.Report](server.Post("/api/v1/reports", map[string]any{"files": files}).Want(http.StatusCreated))
-	return awaitOnGPU(t, server, report.Runs[0].ID)
+	return awaitOnGPU(t, server, server.SubmitFiles(files).Runs[0].ID)
 }
 
 func diagnoseOnGPU(t *testing.T, server *testbed.Server, run testbed.Run) testbed.Run {
-	queued := testbed.Decode[testbed.Report](server.Post("/api/v1/runs/"+run.ID+"/diagnose", nil).Want(http.StatusCreated))
-	return awaitOnGPU(t, server, queued.Runs[0].ID)
+	return awaitOnGPU(t, server, server.Diagnose(run.ID))
 }

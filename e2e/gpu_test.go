@@ -18,11 +18,22 @@ func TestOnAGPU(t *testing.T) {
 	const symptom, clean = repro.Symptomatic, repro.Clean
 	runs := map[string]testbed.Run{}
 	for preset, outcomes := range map[string]map[string]repro.Outcome{
-		"fork-blas":        {"fork-first": clean, "multiply-then-fork": symptom, "no-fork": clean, "cpu-blas": clean, "fork-and-exec": clean},
-		"cusparse-capture": {"create-in-capture": symptom, "unbound-stream": symptom, "no-graph": clean, "prepare-first": clean},
-		"device-memset":    {"memset-async": symptom, "host-memset": clean, "device-memset": clean, "child-kernel": clean, "fill-32": clean},
-		"stream-overlap":   {"as-reported": symptom, "warm-pair": clean, "eager-loading": clean, "preload": clean, "async-copies": symptom},
-		"opencl-init":      {"one-call": symptom, "no-call": clean},
+		"fork-blas": {
+			"fork-first": clean, "multiply-then-fork": symptom,
+			"no-fork": clean, "cpu-blas": clean, "fork-and-exec": clean,
+		},
+		"cusparse-capture": {
+			"create-in-capture": symptom, "unbound-stream": symptom, "no-graph": clean, "prepare-first": clean,
+		},
+		"device-memset": {
+			"memset-async": symptom, "host-memset": clean, "device-memset": clean,
+			"child-kernel": clean, "fill-32": clean,
+		},
+		"stream-overlap": {
+			"as-reported": symptom, "warm-pair": clean, "eager-loading": clean,
+			"preload": clean, "async-copies": symptom,
+		},
+		"opencl-init": {"one-call": symptom, "no-call": clean},
 	} {
 		t.Run(preset, func(t *testing.T) {
 			run := awaitOnGPU(t, server, server.As("").SubmitPreset(preset).Runs[0].ID)
@@ -35,7 +46,8 @@ func TestOnAGPU(t *testing.T) {
 				}
 			}
 			server.Get("/r/"+run.Report).Want(http.StatusOK, run.Machine.GPU)
-			if evidence := server.Log(run.ID) + server.Get("/api/v1/runs/"+run.ID+"/proc").Body; strings.Contains(evidence, "GPU-") {
+			evidence := server.Log(run.ID) + server.Get("/api/v1/runs/"+run.ID+"/proc").Body
+			if strings.Contains(evidence, "GPU-") {
 				t.Error("the evidence has a GPU's UUID")
 			}
 		})
@@ -79,9 +91,12 @@ func TestOnAGPU(t *testing.T) {
 	}
 
 	t.Run("nvidia-smi's own report does not say which card it is", func(t *testing.T) {
-		log := server.Log(awaitOnGPU(t, server, server.Submit("needs = ['cuda']\ntrace = false\nrun = 'nvidia-smi -q'\nsymptom.output = 'UUID'").Runs[0].ID).ID)
-		for _, name := range strings.Fields(string(check(exec.Command("nvidia-smi", "--query-gpu=uuid,serial", "--format=csv,noheader").Output()))) {
-			if name = strings.Trim(name, "GPU-,"); len(name) >= 8 && strings.Contains(log, name) {
+		manifest := "needs = ['cuda']\ntrace = false\nrun = 'nvidia-smi -q'\nsymptom.output = 'UUID'"
+		log := server.Log(awaitOnGPU(t, server, server.Submit(manifest).Runs[0].ID).ID)
+		names := check(exec.Command("nvidia-smi", "--query-gpu=uuid,serial", "--format=csv,noheader").Output())
+		for _, name := range strings.Fields(string(names)) {
+			name = strings.Trim(name, "GPU-,")
+			if len(name) >= 8 && strings.Contains(log, name) {
 				t.Errorf("the log has %s", name)
 			}
 		}
@@ -89,9 +104,13 @@ func TestOnAGPU(t *testing.T) {
 
 	t.Run("a diagnosis gathers each library's log", func(t *testing.T) {
 		log := server.Log(diagnoseOnGPU(t, server, runFolderOnGPU(t, server, "e2e/testdata/libraries")).ID)
-		for library, call := range map[string]string{"CUDA driver": "cuMemFree", "cuBLAS": "cublasSnrm2", "cuSPARSE": "cusparseCreate", "cuSOLVER": "cusolverDnSgetrf"} {
+		for library, call := range map[string]string{
+			"CUDA driver": "cuMemFree", "cuBLAS": "cublasSnrm2",
+			"cuSPARSE": "cusparseCreate", "cuSOLVER": "cusolverDnSgetrf",
+		} {
 			_, step, _ := strings.Cut(log, " · "+library+" log\n")
-			if step, _, _ = strings.Cut(step, "\n=== "); !strings.Contains(step, call) {
+			step, _, _ = strings.Cut(step, "\n=== ")
+			if !strings.Contains(step, call) {
 				t.Errorf("the log of %s does not name %s:\n%s", library, call, step)
 			}
 		}
@@ -106,7 +125,8 @@ func kernelOverlaps(server *testbed.Server, run, inCase string) []float64 {
 		Ts, Dur   float64
 		Args      struct{ Name string }
 	}
-	events := testbed.Decode[struct{ TraceEvents []event }](server.Get("/api/v1/runs/" + run + "/trace.json")).TraceEvents
+	trace := server.Get("/api/v1/runs/" + run + "/trace.json")
+	events := testbed.Decode[struct{ TraceEvents []event }](trace).TraceEvents
 	kernels := slices.DeleteFunc(slices.Clone(events), func(e event) bool {
 		return e.Cat != string(repro.SpanKernel) || !slices.ContainsFunc(events, func(label event) bool {
 			return label.Name == "process_name" && label.Pid == e.Pid && strings.HasPrefix(label.Args.Name, inCase)

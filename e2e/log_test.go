@@ -21,8 +21,10 @@ func TestDebugLogsAreJSONAndHoldNoToken(t *testing.T) {
 	greeting, visitor := server.SignInLink(), server.As("")
 	agent := server.StartAgent("lent", append(logging, "--accept", "approved")...)
 
-	session, _, _ := strings.Cut(visitor.Do("GET", strings.TrimPrefix(greeting, server.URL), nil).Header.Get("Set-Cookie"), ";")
-	token := anyToken.FindString(visitor.With("Cookie", session).Post("/account/tokens", url.Values{"name": {"script"}}).Want(http.StatusCreated).Body)
+	signedIn := visitor.Do("GET", strings.TrimPrefix(greeting, server.URL), nil)
+	session, _, _ := strings.Cut(signedIn.Header.Get("Set-Cookie"), ";")
+	page := visitor.With("Cookie", session).Post("/account/tokens", url.Values{"name": {"script"}})
+	token := anyToken.FindString(page.Want(http.StatusCreated).Body)
 	visitor.Post("/signin", url.Values{"token": {token}}).Want(http.StatusSeeOther)
 	invitation := "/join/" + anyToken.FindString(server.As(token).Post("/api/v1/invitations", `{"name": "guest"}`).Body)
 	visitor.Get(invitation)
@@ -31,7 +33,8 @@ func TestDebugLogsAreJSONAndHoldNoToken(t *testing.T) {
 	visitor.Post(invitation, url.Values{"name": {"guest"}}).Want(http.StatusSeeOther)
 	server.As(agent.Token).Do("GET", "/account", nil).Want(http.StatusUnauthorized)
 	report := server.Submit(briefManifest)
-	pinned := testbed.Decode[testbed.Report](server.Post("/api/v1/reports/"+report.ID+"/runs", map[string]string{"agent": agent.AgentID}))
+	rerun := server.Post("/api/v1/reports/"+report.ID+"/runs", map[string]string{"agent": agent.AgentID})
+	pinned := testbed.Decode[testbed.Report](rerun)
 	server.Await(pinned.Runs[0].ID)
 	server.As(report.ManageToken).Do("DELETE", "/api/v1/reports/"+report.ID, nil).Want(http.StatusNoContent)
 
@@ -40,13 +43,15 @@ func TestDebugLogsAreJSONAndHoldNoToken(t *testing.T) {
 		t.Error("SIGTERM is not a clean exit")
 	}
 	// The greeting goes to standard output, which is not the log.
-	logs := regexp.MustCompile(`(?m)^(gpurepro is serving at|Sign in as its|  `+greeting+`).*\n`).ReplaceAllString(server.Output(), "") + agent.Output()
+	greetingLines := regexp.MustCompile(`(?m)^(gpurepro is serving at|Sign in as its|  ` + greeting + `).*\n`)
+	logs := greetingLines.ReplaceAllString(server.Output(), "") + agent.Output()
 	if found := anyToken.FindString(logs + metrics); found != "" {
 		t.Errorf("%s was logged:\n%s", found, logs)
 	}
 	for line := range strings.Lines(logs) {
 		var entry struct{ Time, Level, Msg string }
-		if err := json.Unmarshal([]byte(line), &entry); err != nil || slices.Contains([]string{entry.Time, entry.Level, entry.Msg}, "") {
+		err := json.Unmarshal([]byte(line), &entry)
+		if err != nil || slices.Contains([]string{entry.Time, entry.Level, entry.Msg}, "") {
 			t.Errorf("not a log entry: %s", line)
 		}
 	}

@@ -48,7 +48,7 @@ func invoke(t testing.TB, cmd *exec.Cmd) invocation {
 			t.Fatal(err)
 		}
 	}
-	return invocation{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	return invocation{stdout: stdout.String(), stderr: stderr.String(), status: cmd.ProcessState.ExitCode()}
 }
 
 // gpurepro runs the binary to its end.
@@ -57,6 +57,7 @@ func gpurepro(t testing.TB, args ...string) invocation {
 	return invoke(t, command(t, testbed.Binary(t), args...))
 }
 
+// check returns the value, and panics on an error.
 func check[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -65,7 +66,8 @@ func check[T any](value T, err error) T {
 }
 
 func orFail(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -74,7 +76,8 @@ func orFail(t *testing.T, err error) {
 func folderOf(t testing.TB, namesAndContents ...string) string {
 	dir := t.TempDir()
 	for i := 0; i < len(namesAndContents); i += 2 {
-		if err := os.WriteFile(filepath.Join(dir, namesAndContents[i]), []byte(namesAndContents[i+1]), 0o755); err != nil {
+		err := os.WriteFile(filepath.Join(dir, namesAndContents[i]), []byte(namesAndContents[i+1]), 0o755)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -17,7 +17,8 @@ func TestMetricsParseAndAreAllInTheManual(t *testing.T) {
 	server := testbed.StartServer(t, "--local-agent=false")
 	server.As("").Submit(briefManifest)
 	server.StartAgent("lent")
-	body := server.Get("/metrics").Want(http.StatusOK, "gpurepro_agents_online 1\n", `gpurepro_open_runs{state="awaiting-approval"} 1`).Body
+	body := server.Get("/metrics").Want(http.StatusOK,
+		"gpurepro_agents_online 1\n", `gpurepro_open_runs{state="awaiting-approval"} 1`).Body
 	parser := expfmt.NewTextParser(model.LegacyValidation)
 	families, err := parser.TextToMetricFamilies(strings.NewReader(body))
 	orFail(t, err)
@@ -39,7 +40,8 @@ func TestTheManualListsEveryAPIRoute(t *testing.T) {
 	orFail(t, json.Unmarshal(description, &api))
 	for path, methods := range api.Paths {
 		for method := range methods {
-			if route := strings.ToUpper(method) + " " + path; method != "parameters" && !strings.Contains(string(manual), "`"+route+"`") {
+			route := strings.ToUpper(method) + " " + path
+			if method != "parameters" && !strings.Contains(string(manual), "`"+route+"`") {
 				t.Errorf("docs/api.md lacks %s", route)
 			}
 		}

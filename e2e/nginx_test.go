@@ -42,7 +42,8 @@ func startProxy(t *testing.T, flags ...string) *proxy {
 		config += kind + "_temp_path temporary;\n"
 	}
 	config += strings.NewReplacer(
-		"listen 80", "listen "+plain, "listen 443", "listen "+secure, "listen [::]", "#", "http://127.0.0.1:8080", p.server.URL,
+		"listen 80", "listen "+plain, "listen 443", "listen "+secure, "listen [::]", "#",
+		"http://127.0.0.1:8080", p.server.URL,
 		"/etc/gpurepro/tls", p.folder, "/var/log/nginx", p.folder,
 	).Replace(string(site)) + "}"
 	orFail(t, os.WriteFile(filepath.Join(p.folder, "nginx.conf"), []byte(config), 0o600))
@@ -68,14 +69,18 @@ func unusedAddress(t *testing.T) string {
 func (p *proxy) makeCertificate() {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	orFail(p.t, err)
-	template := &x509.Certificate{IPAddresses: []net.IP{{127, 0, 0, 9}}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour)}
+	template := &x509.Certificate{
+		IPAddresses: []net.IP{{127, 0, 0, 9}},
+		NotBefore:   time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
+	}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	orFail(p.t, err)
 	private, err := x509.MarshalPKCS8PrivateKey(key)
 	orFail(p.t, err)
 	public := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
 	orFail(p.t, os.WriteFile(filepath.Join(p.folder, "fullchain.pem"), public, 0o600))
-	orFail(p.t, os.WriteFile(filepath.Join(p.folder, "privkey.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}), 0o600))
+	privatePEM := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})
+	orFail(p.t, os.WriteFile(filepath.Join(p.folder, "privkey.pem"), privatePEM, 0o600))
 	p.trust = &tls.Config{RootCAs: x509.NewCertPool()}
 	p.trust.RootCAs.AppendCertsFromPEM(public)
 }
@@ -89,7 +94,9 @@ func (p *proxy) ask(client byte, method, url, body string, status int, headers .
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IP{127, 0, 0, client}}}
-	transport := http.Transport{DialContext: dialer.DialContext, TLSClientConfig: p.trust.Clone(), DisableKeepAlives: true}
+	transport := http.Transport{
+		DialContext: dialer.DialContext, TLSClientConfig: p.trust.Clone(), DisableKeepAlives: true,
+	}
 	response, err := transport.RoundTrip(request)
 	orFail(p.t, err)
 	defer response.Body.Close()

@@ -23,7 +23,8 @@ func TestARunTravelsThroughNginxWithTLS(t *testing.T) {
 	input := strings.Repeat("0123456789abcdef", 7<<16)
 	manifest := "title = 'Large input'\nrun = 'echo size=$(wc -c <input.txt)'\n[symptom]\noutput = 'size=7340032'\n"
 	body, _ := json.Marshal(map[string]any{"files": map[string]string{"repro.toml": manifest, "input.txt": input}})
-	_, reply := p.ask(2, "POST", p.url+"/api/v1/reports", string(body), http.StatusCreated, "Authorization", "Bearer "+testbed.AdminToken)
+	_, reply := p.ask(2, "POST", p.url+"/api/v1/reports", string(body), http.StatusCreated,
+		"Authorization", "Bearer "+testbed.AdminToken)
 	var report testbed.Report
 	orFail(t, json.Unmarshal([]byte(reply), &report))
 	if report.URL != p.url+"/r/"+report.ID {
@@ -36,17 +37,20 @@ func TestARunTravelsThroughNginxWithTLS(t *testing.T) {
 	agent.Env = []string{"SSL_CERT_FILE=" + filepath.Join(p.folder, "fullchain.pem")}
 	agent.Start()
 	p.server.Await(report.Runs[0].ID)
-	if _, run := p.ask(2, "GET", p.url+"/api/v1/runs/"+report.Runs[0].ID, "", http.StatusOK); !strings.Contains(run, `"verdict":"reproduced"`) {
+	_, run := p.ask(2, "GET", p.url+"/api/v1/runs/"+report.Runs[0].ID, "", http.StatusOK)
+	if !strings.Contains(run, `"verdict":"reproduced"`) {
 		t.Errorf("the run is %s", run)
 	}
-	if _, page := p.ask(2, "GET", report.URL, "", http.StatusOK); !strings.Contains(page, report.URL+"/card.png") || strings.Contains(page, p.server.URL) {
+	_, page := p.ask(2, "GET", report.URL, "", http.StatusOK)
+	if !strings.Contains(page, report.URL+"/card.png") || strings.Contains(page, p.server.URL) {
 		t.Error("the page's links do not use --base-url")
 	}
 	p.ask(2, "GET", p.url+"/metrics", "", http.StatusNotFound)
 
 	watched := p.server.Submit(steadyManifest)
 	dialer := websocket.Dialer{TLSClientConfig: p.trust}
-	viewer, _, err := dialer.Dial("wss"+strings.TrimPrefix(watched.URL, "https")+"/runs/"+watched.Runs[0].ID+"/live", nil)
+	live := "wss" + strings.TrimPrefix(watched.URL, "https") + "/runs/" + watched.Runs[0].ID + "/live"
+	viewer, _, err := dialer.Dial(live, nil)
 	orFail(t, err)
 	defer viewer.Close()
 	viewer.SetReadDeadline(time.Now().Add(testbed.Patience))
@@ -66,7 +70,8 @@ func TestNginxLogsNoLinkAndCookiesAreSecure(t *testing.T) {
 	}
 	// An older browser's form, which names its origin and nothing else.
 	_, page := p.ask(2, "POST", p.url+"/agents", "name=mine", http.StatusCreated,
-		"Cookie", cookies[0].Name+"="+cookies[0].Value, "Origin", p.url, "Content-Type", "application/x-www-form-urlencoded")
+		"Cookie", cookies[0].Name+"="+cookies[0].Value, "Origin", p.url,
+		"Content-Type", "application/x-www-form-urlencoded")
 	if !strings.Contains(page, p.url+"/download/gpurepro") {
 		t.Error("the command to paste does not use --base-url")
 	}
@@ -92,7 +97,8 @@ func TestNginxLogsNoLinkAndCookiesAreSecure(t *testing.T) {
 func TestForwardedAddressesCountOnlyFromTheNamedProxy(t *testing.T) {
 	submit := func(p *proxy, client byte, url string, status int, loggedAs string) {
 		t.Helper()
-		p.ask(client, "POST", url+"/api/v1/reports", `{"preset": "opencl-init"}`, status, "X-Forwarded-For", "127.0.0.77")
+		p.ask(client, "POST", url+"/api/v1/reports", `{"preset": "opencl-init"}`, status,
+			"X-Forwarded-For", "127.0.0.77")
 		p.server.WaitOutput(fmt.Sprintf("client=%s\n", loggedAs))
 	}
 	p := startProxy(t, "--trusted-proxy", "127.0.0.1", "--max-waiting", "1")

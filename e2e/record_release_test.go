@@ -18,7 +18,7 @@ import (
 	"gpurepro/store"
 )
 
-var recordInto = flag.String("release.record", "", "a new folder for this release's fixtures, from the repository's root")
+var recordInto = flag.String("release.record", "", "a new folder for the fixtures, from the repository's root")
 
 func TestRecordRelease(t *testing.T) {
 	if *recordInto == "" {
@@ -39,7 +39,8 @@ func TestRecordRelease(t *testing.T) {
 	r.Run = own.Runs[0].ID
 	r.AgentToken, r.Conversation = overhearOneRun(t, server)
 
-	saved := check(io.ReadAll(check(gzip.NewReader(check(os.Open(testbed.Path(t, "web/testdata/recordings/stream-overlap.json.gz")))))))
+	packed := check(os.Open(testbed.Path(t, "web/testdata/recordings/stream-overlap.json.gz")))
+	saved := check(io.ReadAll(check(gzip.NewReader(packed))))
 	keep("result.json", saved)
 	uploaded := testbed.Decode[testbed.Report](server.Post("/api/v1/uploads", string(saved)).Want(http.StatusCreated))
 	r.Result = judgement(check(json.Marshal(uploaded.Runs[0].Result)))

@@ -17,7 +17,8 @@ import (
 )
 
 func dialLink(server, token string) *websocket.Conn {
-	ws, _, err := websocket.DefaultDialer.Dial("ws"+strings.TrimPrefix(server, "http")+wire.Path, http.Header{"Authorization": {"Bearer " + token}})
+	address := "ws" + strings.TrimPrefix(server, "http") + wire.Path
+	ws, _, err := websocket.DefaultDialer.Dial(address, http.Header{"Authorization": {"Bearer " + token}})
 	check(0, err)
 	ws.SetReadDeadline(time.Now().Add(testbed.Patience))
 	return ws
@@ -26,13 +27,14 @@ func dialLink(server, token string) *websocket.Conn {
 func TestARecordedAgentWorksWithTodaysServer(t *testing.T) {
 	eachRecording(t, func(t *testing.T, r recording, _ func(string) string) {
 		server := testbed.StartServer(t, "--local-agent=false")
-		run := testbed.Decode[testbed.Report](server.Post("/api/v1/reports", map[string]any{"files": r.Files})).Runs[0].ID
+		run := server.SubmitFiles(r.Files).Runs[0].ID
 		_, token := server.Register("old")
 		ws := dialLink(server.URL, token)
 		defer ws.Close()
 		for _, turn := range r.Conversation {
 			if turn.Agent != nil {
-				check(0, ws.WriteMessage(websocket.TextMessage, bytes.ReplaceAll(turn.Agent, []byte(r.Run), []byte(run))))
+				message := bytes.ReplaceAll(turn.Agent, []byte(r.Run), []byte(run))
+				check(0, ws.WriteMessage(websocket.TextMessage, message))
 			}
 			for heard := turn.Server == nil; !heard; {
 				_, message, err := ws.ReadMessage()
@@ -70,7 +72,8 @@ func TestTodaysAgentWorksWithARecordedServer(t *testing.T) {
 	t.Setenv("CUDA_VISIBLE_DEVICES", "")
 	eachRecording(t, func(t *testing.T, r recording, _ func(string) string) {
 		address, accept := linkServer(t)
-		testbed.NewProcess(t, testbed.Binary(t), "agent", "--server", address, "--token", "any", "--state", t.TempDir(), "--accept", "approved").Start()
+		testbed.NewProcess(t, testbed.Binary(t), "agent",
+			"--server", address, "--token", "any", "--state", t.TempDir(), "--accept", "approved").Start()
 		ws, saved := accept(), repro.Saved{Format: 1, Files: r.Files}
 		var first wire.FromAgent
 		check(0, ws.ReadJSON(&first))
@@ -91,7 +94,8 @@ func TestTodaysAgentWorksWithARecordedServer(t *testing.T) {
 			if err := ws.ReadJSON(&message); err != nil || message.Answer.Decline != "" {
 				t.Fatal(err, message.Answer.Decline)
 			}
-			if saved.Events = append(saved.Events, message.Batch.Events...); len(message.Batch.Events) > 0 {
+			saved.Events = append(saved.Events, message.Batch.Events...)
+			if len(message.Batch.Events) > 0 {
 				check(0, ws.WriteJSON(map[string]any{"ack": map[string]any{"run": r.Run, "seq": len(saved.Events)}}))
 			}
 		}

@@ -55,7 +55,8 @@ func TestARecordedDatabaseOpensWhole(t *testing.T) {
 	eachRecording(t, func(t *testing.T, r recording, unpack func(string) string) {
 		server := testbed.StartServerIn(t, unpack(store.FileName), "--local-agent=false", "--base-url", releasedURL)
 		wantSameAnswers(t, server, r.Answers)
-		testbed.NewProcess(t, testbed.Binary(t), "agent", "--server", server.URL, "--token", r.AgentToken, "--state", t.TempDir()).Start().WaitOutput("msg=connected")
+		testbed.NewProcess(t, testbed.Binary(t), "agent",
+			"--server", server.URL, "--token", r.AgentToken, "--state", t.TempDir()).Start().WaitOutput("msg=connected")
 		server.As(r.ManageToken).Do(http.MethodDelete, "/api/v1/reports/"+r.Managed, nil).Want(http.StatusNoContent)
 	})
 }

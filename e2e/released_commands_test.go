@@ -16,7 +16,8 @@ func TestCommandLinesAndServersOfDifferentReleasesWorkTogether(t *testing.T) {
 	eachMixedPair(t, func(t *testing.T, server *testbed.Server, client string) {
 		startAgentWith(t, server, server.Args[0])
 		submit := func(args ...string) invocation {
-			return succeed(t, client, append([]string{"submit", "--server", server.URL, "--token", server.Token}, args...)...)
+			words := []string{"submit", "--server", server.URL, "--token", server.Token}
+			return succeed(t, client, append(words, args...)...)
 		}
 		submit(everyKeyFolder(t), "--expect", "reproduced")
 

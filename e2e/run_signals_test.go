@@ -32,7 +32,8 @@ func TestNoProcessOutlivesARunnerThatIsSignalled(t *testing.T) {
 				}
 			}
 		}
-		cmd := command(t, testbed.Binary(t), "run", folderOf(t, "repro.toml", "run = 'setsid sleep "+seconds+" & wait'"))
+		folder := folderOf(t, "repro.toml", "run = 'setsid sleep "+seconds+" & wait'")
+		cmd := command(t, testbed.Binary(t), "run", folder)
 		if i >= 2 {
 			withoutBubblewrap(t, cmd)
 		}
@@ -44,14 +45,16 @@ func TestNoProcessOutlivesARunnerThatIsSignalled(t *testing.T) {
 		cmd.Process.Signal(signal)
 		await(false)
 		said, _ := bufio.NewReader(stdout).ReadString(0)
-		if cmd.Wait(); signal == syscall.SIGINT && (cmd.ProcessState.ExitCode() != 125 || !strings.Contains(said, "cancelled")) {
+		cmd.Wait()
+		if signal == syscall.SIGINT && (cmd.ProcessState.ExitCode() != 125 || !strings.Contains(said, "cancelled")) {
 			t.Errorf("an interrupted run %s, saying %q", cmd.ProcessState, said)
 		}
 	}
 }
 
 func TestSuspendingARunMakesNoHang(t *testing.T) {
-	cmd := command(t, testbed.Binary(t), "run", "-v", folderOf(t, "repro.toml", "run = 'sleep 0.2; echo began; sleep 60'\ntimeout = '3s'\nsymptom = { hang = true }"))
+	manifest := "run = 'sleep 0.2; echo began; sleep 60'\ntimeout = '3s'\nsymptom = { hang = true }"
+	cmd := command(t, testbed.Binary(t), "run", "-v", folderOf(t, "repro.toml", manifest))
 	var stdout strings.Builder
 	cmd.Stdout = &stdout
 	stderr, _ := cmd.StderrPipe()
@@ -63,7 +66,8 @@ func TestSuspendingARunMakesNoHang(t *testing.T) {
 	cmd.Process.Signal(syscall.SIGSTOP)
 	time.Sleep(3 * time.Second)
 	cmd.Process.Signal(syscall.SIGCONT)
-	if cmd.Wait(); cmd.ProcessState.ExitCode() != 125 || !strings.Contains(stdout.String(), "suspended") {
+	cmd.Wait()
+	if cmd.ProcessState.ExitCode() != 125 || !strings.Contains(stdout.String(), "suspended") {
 		t.Errorf("it %s, saying %s", cmd.ProcessState, &stdout)
 	}
 }

@@ -39,7 +39,8 @@ func TestRunExitsAsTheContractSays(t *testing.T) {
 		{dir, "--max-log 0", 2, "above zero"},
 		{dir, "--max-bytes 10", 2, "larger than 10 B"},
 		{dir, "--max-bytes 10", 2, `"repro.toml" takes`},
-		{folderOf(t, "repro.toml", statusManifest, "main.c", "int main() {}") + "/main.c", "", 125, "repro.toml, name that or its folder"},
+		{folderOf(t, "repro.toml", statusManifest, "main.c", "int main() {}") + "/main.c", "",
+			125, "repro.toml, name that or its folder"},
 		{dir, "--out " + dir + "/missing/out.json", 2, "no such file"},
 		{dir, "--prebuilt " + dir + "/missing", 2, "no such folder"},
 		{dir, "--expose " + dir + "/missing", 2, "no such folder"},
@@ -74,29 +75,36 @@ func TestRunPrintsAndSavesTheSameResult(t *testing.T) {
 }
 
 func TestABareFileRunsAndABrokenOneShowsTheCompilersMessage(t *testing.T) {
-	dir := folderOf(t, "good one.c", "\ufeff#include <stdio.h>\r\nint main() { puts(\"\\033]0;title\\ahello\"); }", "bad.c", "int main() { return\u00a00; }")
-	if got := gpurepro(t, "run", dir+"/good one.c", "-v"); got.status != 125 || !strings.Contains(got.stdout, "hello") || strings.Contains(got.String(), "\033") {
+	dir := folderOf(t,
+		"good one.c", "\ufeff#include <stdio.h>\r\nint main() { puts(\"\\033]0;title\\ahello\"); }",
+		"bad.c", "int main() { return\u00a00; }")
+	got := gpurepro(t, "run", dir+"/good one.c", "-v")
+	if got.status != 125 || !strings.Contains(got.stdout, "hello") || strings.Contains(got.String(), "\033") {
 		t.Error(got)
 	}
-	if got := gpurepro(t, "run", dir+"/bad.c"); got.status != 125 || !strings.Contains(got.stdout, "bad.c:1:") || !strings.Contains(got.stderr, "non-breaking") {
+	got = gpurepro(t, "run", dir+"/bad.c")
+	if got.status != 125 || !strings.Contains(got.stdout, "bad.c:1:") || !strings.Contains(got.stderr, "non-breaking") {
 		t.Error(got)
 	}
 }
 
 func TestAPermalinksCodeRunsOnlyInTheSandbox(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		json.NewEncoder(w).Encode(client.Submission{Files: repro.Files{"repro.toml": []byte(statusManifest)}, Values: repro.Values{"status": "0"}})
+		files := repro.Files{"repro.toml": []byte(statusManifest)}
+		json.NewEncoder(w).Encode(client.Submission{Files: files, Values: repro.Values{"status": "0"}})
 	}))
 	defer server.Close()
 	link := server.URL + "/r/abc"
-	if got := invoke(t, withoutBubblewrap(t, command(t, testbed.Binary(t), "run", link))); got.status != 125 || !strings.Contains(got.stdout, "only in the sandbox") {
+	got := invoke(t, withoutBubblewrap(t, command(t, testbed.Binary(t), "run", link)))
+	if got.status != 125 || !strings.Contains(got.stdout, "only in the sandbox") {
 		t.Error(got)
 	}
-	own := invoke(t, withoutBubblewrap(t, command(t, testbed.Binary(t), "run", folderOf(t, "repro.toml", statusManifest))))
+	folder := folderOf(t, "repro.toml", statusManifest)
+	own := invoke(t, withoutBubblewrap(t, command(t, testbed.Binary(t), "run", folder)))
 	if own.status != 0 || !strings.Contains(own.stdout, "no sandbox") {
 		t.Error(own)
 	}
-	got := gpurepro(t, "run", link, "--expect", "not-reproduced")
+	got = gpurepro(t, "run", link, "--expect", "not-reproduced")
 	if strings.Contains(got.stdout, "only in the sandbox") {
 		t.Skip("there is no sandbox here")
 	} else if got.status != 0 || !strings.Contains(got.stderr, "someone else's code") {
@@ -119,7 +127,8 @@ func TestGitBisectFindsTheCommitThatBroughtTheBug(t *testing.T) {
 		git bisect run "$0" run . --expect not-reproduced
 		git bisect log`, testbed.Binary(t))
 	cmd.Dir, cmd.Env = dir, append(cmd.Env, "GIT_CONFIG_GLOBAL=/dev/null")
-	if got := invoke(t, cmd); !strings.HasSuffix(got.stdout, "] change 6\n") || !strings.Contains(got.stdout, "git bisect skip") {
+	got := invoke(t, cmd)
+	if !strings.HasSuffix(got.stdout, "] change 6\n") || !strings.Contains(got.stdout, "git bisect skip") {
 		t.Error(got)
 	}
 }

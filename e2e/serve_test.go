@@ -71,7 +71,8 @@ func TestAdminLinkSignsInOnceAndEndsTheLinksBeforeIt(t *testing.T) {
 
 func TestAFolderWithNoDatabaseIsBadInput(t *testing.T) {
 	for _, name := range []string{"admin-link", "backup"} {
-		if got := gpurepro(t, name, "--data", t.TempDir()); got.status != exitBadInput || !strings.Contains(got.stderr, "--data") {
+		got := gpurepro(t, name, "--data", t.TempDir())
+		if got.status != exitBadInput || !strings.Contains(got.stderr, "--data") {
 			t.Errorf("%s: %v", name, got)
 		}
 	}

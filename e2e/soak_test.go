@@ -50,7 +50,9 @@ func TestSoak(t *testing.T) {
 	for i := range 4 {
 		relay := testbed.StartRelay(t, server.URL)
 		relay.Overhear = acks.overhear
-		relays, agents = append(relays, relay), append(agents, server.StartAgent(fmt.Sprint("agent ", i), "--accept", "approved", "--server", relay.URL))
+		relays = append(relays, relay)
+		agent := server.StartAgent(fmt.Sprint("agent ", i), "--accept", "approved", "--server", relay.URL)
+		agents = append(agents, agent)
 	}
 	faults := []struct {
 		name   string
@@ -66,7 +68,8 @@ func TestSoak(t *testing.T) {
 	counts, lines := map[string]int{}, map[string]int{}
 	for range *soakRuns {
 		bursts, each := 2+random.IntN(20), 1+random.IntN(500)
-		report := server.Submit(fmt.Sprintf(`run = 'for i in $(seq 0 %d); do seq $((i * %d + 1)) $((i * %[2]d + %[2]d)); sleep 0.05; done; echo end'
+		report := server.Submit(fmt.Sprintf(`run = '''for i in $(seq 0 %d); do
+seq $((i * %d + 1)) $((i * %[2]d + %[2]d)); sleep 0.05; done; echo end'''
 symptom.output = '^end$'`, bursts-1, each))
 		lines[report.ID] = bursts * each
 		time.Sleep(time.Duration(random.IntN(600)) * time.Millisecond)
@@ -85,34 +88,41 @@ symptom.output = '^end$'`, bursts-1, each))
 			log := server.Log(run.ID)
 			whole := counted(t, log) == total && run.Verdict == repro.Reproduced && i == len(runs)-1
 			if lost := run.State == repro.Lost && run.Verdict == "" && len(runs) == 2; !whole && !lost {
-				t.Errorf("run %d of %d is %s %s (%s), with %d of %d lines", i+1, len(runs), run.State, run.Verdict, run.Reason, strings.Count(log, "\n"), total)
+				t.Errorf("run %d of %d is %s %s (%s), with %d of %d lines",
+					i+1, len(runs), run.State, run.Verdict, run.Reason, strings.Count(log, "\n"), total)
 			}
 		}
 	}
 	server.Kill()
 	acks.Lock()
 	defer acks.Unlock()
-	counts["stored event"], counts["acknowledged event"] = checkStored(t, filepath.Join(server.Data, store.FileName), acks.seq)
+	database := filepath.Join(server.Data, store.FileName)
+	counts["stored event"], counts["acknowledged event"] = checkStored(t, database, acks.seq)
 	t.Logf("%d reports with seed %d in %s: %v", *soakRuns, *soakSeed, time.Since(began).Round(time.Second), counts)
 }
 
-// checkStored holds the database itself against what was acknowledged.
+// checkStored checks that the database has every event that was acknowledged.
 func checkStored(t *testing.T, path string, acknowledged map[string]int) (stored, overheard int) {
 	db, _ := sql.Open("sqlite", path)
 	defer db.Close()
 	var open int
-	if err := db.QueryRow(`SELECT (SELECT count(*) FROM runs WHERE ended IS NULL), (SELECT count(*) FROM events)`).Scan(&open, &stored); err != nil || open > 0 {
+	err := db.QueryRow(`SELECT (SELECT count(*) FROM runs WHERE ended IS NULL),
+		(SELECT count(*) FROM events)`).Scan(&open, &stored)
+	if err != nil || open > 0 {
 		t.Errorf("%d runs are stuck: %v", open, err)
 	}
 	for run, seq := range acknowledged {
 		var count, last int
-		err := db.QueryRow(`SELECT count(*), max(seq) FROM events WHERE run = (SELECT number FROM runs WHERE id = ?)`, run).Scan(&count, &last)
-		if overheard += seq; err != nil || count != last || last < seq {
+		query := `SELECT count(*), max(seq) FROM events WHERE run = (SELECT number FROM runs WHERE id = ?)`
+		err := db.QueryRow(query, run).Scan(&count, &last)
+		overheard += seq
+		if err != nil || count != last || last < seq {
 			t.Errorf("run %s has %d events up to %d, and %d were acknowledged: %v", run, count, last, seq, err)
 		}
 	}
 	var integrity string
-	if err := db.QueryRow(`PRAGMA integrity_check`).Scan(&integrity); err != nil || integrity != "ok" || overheard == 0 {
+	err = db.QueryRow(`PRAGMA integrity_check`).Scan(&integrity)
+	if err != nil || integrity != "ok" || overheard == 0 {
 		t.Errorf("%d acknowledgements were overheard, and the integrity check says %q: %v", overheard, integrity, err)
 	}
 	return stored, overheard

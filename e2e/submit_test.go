@@ -38,7 +38,8 @@ func TestSubmitExitsAsTheContractSays(t *testing.T) {
 		{[]string{"opencl-init", "--set", "threshold=0"}, 2, "threshold: must be"},
 		{[]string{"opencl"}, 2, "there is no preset"},
 	} {
-		got := gpurepro(t, append([]string{"submit", "--server", server.URL + "/", "--token", server.Token}, test.args...)...)
+		words := []string{"submit", "--server", server.URL + "/", "--token", server.Token}
+		got := gpurepro(t, append(words, test.args...)...)
 		if got.status != test.status || !strings.Contains(got.stdout+got.stderr, test.says) {
 			t.Errorf("%v: want %d and %q, got %s", test.args, test.status, test.says, got)
 		}
@@ -56,20 +57,23 @@ func TestASavedResultIsUploadedAndItsPermalinkRunsAgain(t *testing.T) {
 	if got := gpurepro(t, "run", folderOf(t, repro.ManifestName, printsBoom), "--out", saved); got.status != 0 {
 		t.Fatal(got)
 	}
-	if got := gpurepro(t, "submit", saved, "--server", server.URL); got.status != exitBadInput || !strings.Contains(got.stderr, "only members") {
+	got := gpurepro(t, "submit", saved, "--server", server.URL)
+	if got.status != exitBadInput || !strings.Contains(got.stderr, "only members") {
 		t.Errorf("as a visitor: %s", got)
 	}
 
 	var report testbed.Report
-	got := gpurepro(t, "submit", saved, "--server", server.URL, "--token", server.Token, "--json")
+	got = gpurepro(t, "submit", saved, "--server", server.URL, "--token", server.Token, "--json")
 	if err := json.Unmarshal([]byte(got.stdout), &report); err != nil {
 		t.Fatal(got)
 	}
 
-	if run := server.Run(report.Runs[0].ID); !run.Uploaded || run.Verdict != repro.Reproduced || !strings.Contains(server.Log(run.ID), "\nboom\n") {
+	run := server.Run(report.Runs[0].ID)
+	if !run.Uploaded || run.Verdict != repro.Reproduced || !strings.Contains(server.Log(run.ID), "\nboom\n") {
 		t.Errorf("got %+v", run)
 	}
-	if got := gpurepro(t, "run", report.URL+"/runs/"+report.Runs[0].ID+"#log", "--expect", "reproduced"); got.status != 0 {
+	got = gpurepro(t, "run", report.URL+"/runs/"+report.Runs[0].ID+"#log", "--expect", "reproduced")
+	if got.status != 0 {
 		t.Errorf("running the permalink: %s", got)
 	}
 }
@@ -77,8 +81,11 @@ func TestASavedResultIsUploadedAndItsPermalinkRunsAgain(t *testing.T) {
 func TestSubmitWaitsThroughARestartAndFollowsARetry(t *testing.T) {
 	g, server := newGated(t), testbed.StartServer(t, quickLoss...)
 	agent := server.StartAgent("box", g.agentFlags()...)
-	folder := folderOf(t, repro.ManifestName, "run = 'until [ -e "+g.gate+" ]; do sleep 0.02; done; echo boom'\ntimeout = '2m'\nsymptom.output = 'boom'")
-	submit := testbed.NewProcess(t, testbed.Binary(t), "submit", folder, "--server", server.URL, "--token", server.Token, "--wait").Start()
+	manifest := "run = 'until [ -e " + g.gate + " ]; do sleep 0.02; done; echo boom'\n" +
+		"timeout = '2m'\nsymptom.output = 'boom'"
+	folder := folderOf(t, repro.ManifestName, manifest)
+	submit := testbed.NewProcess(t, testbed.Binary(t),
+		"submit", folder, "--server", server.URL, "--token", server.Token, "--wait").Start()
 	submit.WaitOutput("Running on")
 
 	agent.Kill()
@@ -95,16 +102,19 @@ func TestSubmitWaitsThroughARestartAndFollowsARetry(t *testing.T) {
 
 func TestAnInterruptedWaitSaysSoInOneLine(t *testing.T) {
 	server := testbed.StartServer(t, "--local-agent=false")
-	submit := testbed.NewProcess(t, testbed.Binary(t), "submit", "opencl-init", "--server", server.URL, "--wait").Start()
+	submit := testbed.NewProcess(t, testbed.Binary(t),
+		"submit", "opencl-init", "--server", server.URL, "--wait").Start()
 	submit.WaitOutput("None is connected")
-	if status := submit.Stop(); status != exitNothingLearned || !strings.HasSuffix(submit.Output(), ": terminated signal received\n") {
+	status := submit.Stop()
+	if status != exitNothingLearned || !strings.HasSuffix(submit.Output(), ": terminated signal received\n") {
 		t.Errorf("status %d: %s", status, submit.Output())
 	}
 }
 
 func TestAReportDeletedDuringTheWaitIsNothingLearned(t *testing.T) {
 	server := testbed.StartServer(t, "--local-agent=false")
-	submit := testbed.NewProcess(t, testbed.Binary(t), "submit", "opencl-init", "--server", server.URL, "--wait").Start()
+	submit := testbed.NewProcess(t, testbed.Binary(t),
+		"submit", "opencl-init", "--server", server.URL, "--wait").Start()
 	submit.WaitOutput("None is connected")
 	_, link, _ := strings.Cut(submit.Output(), "/r/")
 
