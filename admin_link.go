@@ -30,10 +30,11 @@ func (c *adminLinkCommand) Run(ctx context.Context) error {
 		return err
 	}
 	link, err := signInLink(ctx, db, admin, baseURL)
-	if err == nil {
-		fmt.Println(link)
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Println(link)
+	return nil
 }
 
 func signInLink(ctx context.Context, db *store.Store, who store.Member, baseURL string) (string, error) {

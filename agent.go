@@ -15,11 +15,13 @@ import (
 )
 
 type agentCommand struct {
-	Server   string        `required:"" placeholder:"URL" help:"The server's address."`
-	Token    string        `required:"" help:"The token from the server's registration page."`
-	Name     string        `help:"A public name in place of the one given at registration."`
-	State    string        `placeholder:"DIR" help:"The folder for the build cache and undelivered results."`
-	Accept   wire.Accept   `enum:"presets,approved" default:"presets" help:"What to run: presets, or also approved code, in the sandbox."`
+	Server string `required:"" placeholder:"URL" help:"The server's address."`
+	Token  string `required:"" help:"The token from the server's registration page."`
+	Name   string `help:"A public name in place of the one given at registration."`
+	State  string `placeholder:"DIR" help:"The folder for the build cache and undelivered results."`
+
+	Accept wire.Accept `enum:"presets,approved" default:"presets" help:"Run presets, or sandboxed approved code too."`
+
 	Once     bool          `help:"Exit after one run."`
 	MaxIdle  time.Duration `placeholder:"TIME" help:"Exit after this long with no run."`
 	ShareGPU bool          `name:"share-gpu" help:"Take runs while other work is using the GPU."`
@@ -39,7 +41,8 @@ func (c *agentCommand) Run(ctx context.Context) error {
 	return c.serve(ctx, c.logger())
 }
 
-// serve takes runs until ctx ends. With no policy set, it accepts all that it can run safely.
+// serve takes runs until ctx ends. If Accept is empty, as for the local agent, it takes approved code
+// wherever there is a sandbox.
 func (c *agentCommand) serve(ctx context.Context, log *slog.Logger) error {
 	machine, err := runner.New(ctx, c.options(c.State))
 	if err != nil {
@@ -51,7 +54,8 @@ func (c *agentCommand) serve(ctx context.Context, log *slog.Logger) error {
 		accept = wire.AcceptPresets
 	}
 	return agent.Run(ctx, machine, agent.Config{
-		Server: c.Server, Token: c.Token, Name: c.Name, Release: release(), StateDir: c.State, Accept: cmp.Or(c.Accept, accept),
-		Limits: c.limits(), Once: c.Once, MaxIdle: c.MaxIdle, ShareGPU: c.ShareGPU, Log: log,
+		Server: c.Server, Token: c.Token, Name: c.Name, Release: release(), StateDir: c.State,
+		Accept: cmp.Or(c.Accept, accept), Limits: c.limits(),
+		Once: c.Once, MaxIdle: c.MaxIdle, ShareGPU: c.ShareGPU, Log: log,
 	})
 }

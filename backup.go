@@ -23,6 +23,7 @@ func (c *backupCommand) Run(ctx context.Context) error {
 	if err := store.Backup(ctx, c.database(), c.To); err != nil {
 		return err
 	}
-	fmt.Printf("Wrote and checked %s. To restore it, copy it into an empty folder as %s, and serve that folder.\n", c.To, store.FileName)
+	fmt.Printf("Wrote and checked %s. To restore it, copy it into an empty folder as %s, and serve that folder.\n",
+		c.To, store.FileName)
 	return nil
 }

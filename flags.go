@@ -22,7 +22,8 @@ func (f dataFlag) database() string { return filepath.Join(f.Data, store.FileNam
 // needDatabase is for commands that must not make a new one in a mistyped folder.
 func (f dataFlag) needDatabase() error {
 	if !isFile(f.database()) {
-		return &repro.Problem{Message: fmt.Sprintf("there is no database at %s; name the server's folder with --data", f.database())}
+		message := fmt.Sprintf("there is no database at %s; name the server's folder with --data", f.database())
+		return &repro.Problem{Message: message}
 	}
 	return nil
 }
@@ -48,13 +49,15 @@ func (f limitFlags) limits() repro.Limits {
 	}
 }
 
-// runnerFlags are what a machine's owner lends to runs.
+// runnerFlags say which folders, GPUs and resources of this machine a run may use.
 type runnerFlags struct {
-	Expose       []string `group:"Sandbox" placeholder:"DIR" help:"Show one more folder, such as a Python environment, read-only."`
-	GPUs         []int    `group:"Sandbox" name:"gpus" placeholder:"INDEX" help:"Use only these GPUs, as nvidia-smi numbers them."`
-	MaxMemory    size     `group:"Sandbox" placeholder:"SIZE" help:"Resident memory for one command (half the machine's by default)."`
-	MaxProcesses count    `group:"Sandbox" default:"1024" help:"Processes and threads for one command."`
-	MaxScratch   size     `group:"Sandbox" default:"4GiB" help:"Files that one command may write."`
+	Expose []string `group:"Sandbox" placeholder:"DIR" help:"Show one more folder read-only, such as a Python venv."`
+	GPUs   []int    `group:"Sandbox" name:"gpus" placeholder:"INDEX" help:"Use only these GPUs, by nvidia-smi's index."`
+
+	MaxMemory size `group:"Sandbox" placeholder:"SIZE" help:"Resident memory per command (default: half the RAM)."`
+
+	MaxProcesses count `group:"Sandbox" default:"1024" help:"Processes and threads for one command."`
+	MaxScratch   size  `group:"Sandbox" default:"4GiB" help:"Files that one command may write."`
 }
 
 func (f runnerFlags) options(stateDir string) runner.Options {
@@ -64,7 +67,7 @@ func (f runnerFlags) options(stateDir string) runner.Options {
 	}
 }
 
-// The values of limits, which must be above zero.
+// These types are the values of limits, and refuse one that is not above zero.
 type (
 	count    int
 	size     repro.Size
@@ -83,7 +86,9 @@ func (d *duration) Decode(from *kong.DecodeContext) error {
 	return decodeLimit(from, d, time.ParseDuration, "a time, such as 90s,")
 }
 
-func decodeLimit[T, P ~int | ~int64](from *kong.DecodeContext, into *T, parse func(string) (P, error), kind string) error {
+func decodeLimit[T, P ~int | ~int64](
+	from *kong.DecodeContext, into *T, parse func(string) (P, error), kind string,
+) error {
 	var text string
 	if err := from.Scan.PopValueInto("limit", &text); err != nil {
 		return err

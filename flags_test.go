@@ -22,7 +22,7 @@ func TestTheManualGivesEveryLimitsFlagAndDefault(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, subcommand := range kong.Must(&commands{}).Model.Children {
+	for _, subcommand := range newParser().Model.Children {
 		for _, flag := range subcommand.Flags {
 			isLimit := flag.Group != nil && (flag.Group.Key == "Limits" || strings.HasPrefix(flag.Name, "max-"))
 			if row := "| `--" + flag.Name + "` | " + flag.Default; isLimit && !strings.Contains(string(manual), row) {

@@ -40,15 +40,19 @@ type exitError struct {
 
 func (e exitError) Error() string { return fmt.Sprint(e.cause) }
 
-func main() {
-	parser := kong.Must(&commands{},
+func newParser() *kong.Kong {
+	return kong.Must(&commands{},
 		kong.Name("gpurepro"),
 		kong.Description("Reproducible GPU bug reports."),
 		kong.DefaultEnvars("GPUREPRO"),
-		kong.ConfigureHelp(kong.HelpOptions{NoExpandSubcommands: true}))
-	command, err := parser.Parse(os.Args[1:])
+		kong.ConfigureHelp(kong.HelpOptions{NoExpandSubcommands: true}),
+		resultFlagTexts)
+}
+
+func main() {
+	command, err := newParser().Parse(os.Args[1:])
 	if err != nil {
-		exit(exitError{exitBadInput, fmt.Errorf("%w (see gpurepro --help)", err)})
+		exit(exitError{status: exitBadInput, cause: fmt.Errorf("%w (see gpurepro --help)", err)})
 	}
 
 	// The first signal asks the command to wind down. A second one then kills it, as usual.
@@ -63,7 +67,7 @@ func main() {
 func exit(err error) {
 	end, ok := errors.AsType[exitError](err)
 	if !ok {
-		end = exitError{exitFailure, err}
+		end = exitError{status: exitFailure, cause: err}
 	}
 	if _, badInput := errors.AsType[*repro.Problem](end.cause); badInput {
 		end.status = exitBadInput

@@ -10,16 +10,16 @@ import (
 	"gpurepro/repro"
 )
 
-// failureLines is how much is shown of a build that failed.
+// failureLines is how many lines of a failed build's output are shown.
 const failureLines = 20
 
 // progress tells the user of each step as it happens.
 type progress struct {
 	to      io.Writer
-	verbose bool // with all that the commands print
+	verbose bool // also show what the commands print
 }
 
-// show takes an event that the record already has.
+// show prints an event, which must have been added to the record already.
 func (p progress) show(record *repro.Record, e repro.Event) {
 	step := record.Step(e.Step)
 	switch {
@@ -30,7 +30,8 @@ func (p progress) show(record *repro.Record, e repro.Event) {
 	case e.Output != nil && p.verbose:
 		for line := range bytes.Lines(e.Output.Text) {
 			text, ended := bytes.CutSuffix(line, []byte("\n"))
-			if io.WriteString(p.to, printable(string(text))); ended {
+			io.WriteString(p.to, printable(string(text)))
+			if ended {
 				io.WriteString(p.to, "\n")
 			}
 		}
@@ -55,7 +56,7 @@ func (p progress) showFailure(step *repro.Step) {
 	}
 }
 
-// showPasteFlaws points at what a paste may have put into the code, which a compiler's message seldom names.
+// showPasteFlaws names characters that pasting may have put into the code, since a compiler seldom does.
 func (p progress) showPasteFlaws(sources repro.Files) {
 	for _, name := range sources.Names() {
 		if !repro.IsText(sources[name]) {

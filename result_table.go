@@ -92,7 +92,7 @@ func outcome(c repro.CaseResult) string {
 	return text
 }
 
-// clues has at least one line.
+// clues lists what decided a case. It returns at least one line, so that every case gets a row.
 func clues(t repro.Tally) []string {
 	attempt, _ := t.Deciding()
 	var lines []string

@@ -50,7 +50,8 @@ func (c runCommand) run(ctx context.Context) (result repro.Result, err error) {
 	}
 	target.showProposal()
 	if target.foreign {
-		fmt.Fprintln(os.Stderr, "This is someone else's code, which nobody may have reviewed. The sandbox still lets it use the GPU driver.")
+		fmt.Fprintln(os.Stderr, "This is someone else's code, which nobody may have reviewed.",
+			"The sandbox still lets it use the GPU driver.")
 	}
 	if problem := machine.SandboxProblem(); problem != nil && !target.foreign {
 		fmt.Fprintf(os.Stderr, "Running with no sandbox: %v.\n", problem)
@@ -58,7 +59,10 @@ func (c runCommand) run(ctx context.Context) (result repro.Result, err error) {
 
 	job := runner.Job{
 		Repro: variant, Values: target.values, Limits: c.limits(),
-		Diagnose: c.Diagnose, Prebuilt: c.Prebuilt, SandboxOnly: target.foreign,
+		Prebuilt: c.Prebuilt, SandboxOnly: target.foreign,
+	}
+	if c.Diagnose {
+		job.Kind = repro.DiagnosisRun
 	}
 	record := &repro.Record{Repro: job.Repro, Values: job.Values}
 	saved := repro.Saved{Files: variant.Files, Values: job.Values}
@@ -73,7 +77,7 @@ func (c runCommand) run(ctx context.Context) (result repro.Result, err error) {
 		if err := add(e); err != nil {
 			return err
 		}
-		progress{os.Stderr, c.Verbose}.show(record, e)
+		progress{to: os.Stderr, verbose: c.Verbose}.show(record, e)
 		return nil
 	})
 	if err == nil && c.Out != "" {
@@ -85,7 +89,8 @@ func (c runCommand) run(ctx context.Context) (result repro.Result, err error) {
 // cacheDir is empty, so that nothing is cached, for a user who has no folder to write to.
 func cacheDir() string {
 	dir, err := os.UserCacheDir()
-	if dir = filepath.Join(dir, "gpurepro"); err != nil || os.MkdirAll(dir, 0o700) != nil {
+	dir = filepath.Join(dir, "gpurepro")
+	if err != nil || os.MkdirAll(dir, 0o700) != nil {
 		return ""
 	}
 	return dir

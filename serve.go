@@ -6,15 +6,11 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/netip"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"gpurepro/internal/lockfile"
-	"gpurepro/repro"
 	"gpurepro/store"
 	"gpurepro/web"
 )
@@ -35,10 +31,12 @@ type serveCommand struct {
 	MaxWaiting     count    `group:"Limits" default:"500" help:"Runs that one submitter may have waiting."`
 	MaxUnapproved  size     `group:"Limits" default:"512MiB" help:"Stored code that no member has approved."`
 	MaxConnections count    `group:"Limits" default:"10000" help:"Open connections."`
-	MaxViewers     count    `group:"Limits" default:"100" help:"Runs that one address may follow at once, on live pages or with ?wait."`
+	MaxViewers     count    `group:"Limits" default:"100" help:"Runs that one address may follow live or with ?wait."`
 	Heartbeat      duration `group:"Limits" default:"10s" help:"How often the server and an agent speak at the least."`
 	LostAfter      duration `group:"Limits" default:"60s" help:"Silence from an agent after which its run is lost."`
-	ExpireAfter    duration `group:"Limits" default:"24h" help:"How long a run waits while no connected machine can take it."`
+
+	ExpireAfter duration `group:"Limits" default:"24h" help:"How long a run waits with no connected machine for it."`
+
 	limitFlags
 	runnerFlags
 }
@@ -90,7 +88,8 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	go func() {
 		defer stop()
 		if c.LocalAgent {
-			if err := c.runLocalAgent(ctx, db, admin, own, config.Log.With("agent", "local")); err != nil && ctx.Err() == nil {
+			err := c.runLocalAgent(ctx, db, admin, own, config.Log.With("agent", "local"))
+			if err != nil && ctx.Err() == nil {
 				config.Log.Error("the local agent has stopped; the server goes on without it", "error", err)
 			}
 		}
@@ -99,7 +98,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	return server.Serve(serving, listener)
 }
 
-func (c *serveCommand) openData(ctx context.Context) (db *store.Store, release func(), err error) {
+func (c *serveCommand) openData(ctx context.Context) (db *store.Store, closeData func(), err error) {
 	if err := os.MkdirAll(c.Data, 0o700); err != nil {
 		return nil, nil, fmt.Errorf("%w; name a folder that this user can write with --data", err)
 	}
@@ -107,7 +106,8 @@ func (c *serveCommand) openData(ctx context.Context) (db *store.Store, release f
 	if err != nil {
 		return nil, nil, err
 	}
-	if db, err = store.Open(ctx, c.database()); err != nil {
+	db, err = store.Open(ctx, c.database())
+	if err != nil {
 		lock.Close()
 		return nil, nil, err
 	}
@@ -128,7 +128,9 @@ func (c *serveCommand) greet(ctx context.Context, db *store.Store, admin store.M
 	return err
 }
 
-func (c *serveCommand) runLocalAgent(ctx context.Context, db *store.Store, admin store.Member, server string, log *slog.Logger) error {
+func (c *serveCommand) runLocalAgent(
+	ctx context.Context, db *store.Store, admin store.Member, server string, log *slog.Logger,
+) error {
 	token, err := db.LocalAgentToken(ctx, admin.ID)
 	if err != nil {
 		return err
@@ -138,57 +140,4 @@ func (c *serveCommand) runLocalAgent(ctx context.Context, db *store.Store, admin
 		limitFlags: c.limitFlags, runnerFlags: c.runnerFlags,
 	}
 	return local.serve(ctx, log)
-}
-
-func (c *serveCommand) config(own string) (config web.Config, err error) {
-	config = web.Config{
-		BaseURL: own, Limits: c.limits(), Downloads: downloads(), Log: c.logger(),
-		VisitorRuns: int(c.MaxVisitorRuns), MaxWaiting: int(c.MaxWaiting), MaxUnapproved: repro.Size(c.MaxUnapproved),
-		MaxConnections: int(c.MaxConnections), MaxViewers: int(c.MaxViewers),
-		Heartbeat: time.Duration(c.Heartbeat), LostAfter: time.Duration(c.LostAfter), Expiry: time.Duration(c.ExpireAfter),
-	}
-	if c.BaseURL != "" {
-		if config.BaseURL, err = parseBaseURL(c.BaseURL); err != nil {
-			return config, err
-		}
-	}
-	for _, text := range c.TrustedProxy {
-		prefix, err := netip.ParsePrefix(text)
-		if address, notAddress := netip.ParseAddr(text); notAddress == nil {
-			prefix, err = address.Prefix(address.BitLen())
-		}
-		if err != nil {
-			return config, &repro.Problem{Key: "--trusted-proxy", Message: fmt.Sprintf("%q is not an address or a range such as 10.0.0.0/8", text)}
-		}
-		config.TrustedProxies = append(config.TrustedProxies, prefix)
-	}
-	return config, nil
-}
-
-func parseBaseURL(text string) (string, error) {
-	address, err := url.Parse(strings.TrimRight(strings.TrimSpace(text), "/"))
-	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || *address != (url.URL{Scheme: address.Scheme, Host: address.Host}) {
-		return "", &repro.Problem{Key: "--base-url", Message: fmt.Sprintf("must be like https://repro.example.org, with no path, and %q is not", text)}
-	}
-	return address.String(), nil
-}
-
-// ownURL is how this machine reaches the listener.
-func ownURL(listener net.Listener) string {
-	address := *listener.Addr().(*net.TCPAddr)
-	if address.IP.IsUnspecified() {
-		address.IP = net.IPv4(127, 0, 0, 1)
-	}
-	return "http://" + address.String()
-}
-
-// downloads are this very program, even if its file has been replaced since, and the helper if it lies beside it.
-func downloads() map[string]string {
-	const helper = "gpurepro-cuprobe"
-	programs := map[string]string{"gpurepro": "/proc/self/exe"}
-	self, _ := os.Executable()
-	if path := filepath.Join(filepath.Dir(self), helper); isFile(path) {
-		programs[helper] = path
-	}
-	return programs
 }

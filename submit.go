@@ -44,8 +44,9 @@ func (c submitCommand) Run(ctx context.Context) error {
 		return nil
 	}
 	fmt.Fprintf(os.Stderr, "%s\n%s\n", printable(report.URL), printable(run.Reason))
-	if run, err = server.Wait(ctx, run, func(run client.Run) { fmt.Fprintln(os.Stderr, printable(run.Reason)) }); err != nil {
-		// Not wrapped: a report that was deleted meanwhile is no fault in the input.
+	run, err = server.Wait(ctx, run, func(run client.Run) { fmt.Fprintln(os.Stderr, printable(run.Reason)) })
+	if err != nil {
+		// The error is not wrapped, or a report that was deleted meanwhile would exit as bad input.
 		return nothingLearned(fmt.Errorf("stopped waiting for %s: %v", printable(report.URL), err))
 	}
 	return c.report(run.Result, run)
@@ -72,8 +73,8 @@ func (c submitCommand) send(ctx context.Context, server client.Client) (report c
 	return server.Submit(ctx, client.Submission{Files: target.Files, Values: target.values})
 }
 
-// readSaved knows a saved result by its name or its first words.
-func readSaved(name string) (saved repro.Saved, is bool, err error) {
+// readSaved reads the file if it is a saved result, which it tells from the extension or the first bytes.
+func readSaved(name string) (saved repro.Saved, isSaved bool, err error) {
 	if !isFile(name) {
 		return saved, false, nil
 	}
@@ -83,10 +84,12 @@ func readSaved(name string) (saved repro.Saved, is bool, err error) {
 	}
 	defer file.Close()
 	content := bufio.NewReader(file)
-	if start, _ := content.Peek(64); filepath.Ext(name) != ".json" && !bytes.Contains(start, []byte(`"gpurepro_result"`)) {
+	start, _ := content.Peek(64)
+	if filepath.Ext(name) != ".json" && !bytes.Contains(start, []byte(`"gpurepro_result"`)) {
 		return saved, false, nil
 	}
-	if saved, err = repro.ReadSaved(content); err == nil {
+	saved, err = repro.ReadSaved(content)
+	if err == nil {
 		_, err = saved.Record()
 	}
 	return saved, true, err

@@ -14,7 +14,8 @@ var version string
 type versionCommand struct{}
 
 func (versionCommand) Run() error {
-	_, err := fmt.Printf("gpurepro %s (%s/%s, agent protocol %d)\n", release(), runtime.GOOS, runtime.GOARCH, wire.Version)
+	_, err := fmt.Printf("gpurepro %s (%s/%s, agent protocol %d)\n",
+		release(), runtime.GOOS, runtime.GOARCH, wire.Version)
 	return err
 }
 
