@@ -37,11 +37,15 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 		{"POST /api/v1/reports", `{"preset": "opencl-init"} {}`, 400, "more follows"},
 		{"POST /api/v1/reports", `{"preset": "opencl-init"}}`, 400, "not the JSON object"},
 		{"POST /api/v1/reports", `[]`, 400, "it is a JSON array"},
-		{"POST /api/v1/reports", `{"preset": "opencl-init", "params": {"threshold": 1}}`, 400, "threshold: must be a whole number from 16"},
-		{"POST /api/v1/reports", `{"preset": "opencl-init", "params": {"threshold": "128; reboot"}}`, 400, "must be a whole number"},
-		{"POST /api/v1/reports", `{"preset": "opencl-init", "params": {"treshold": 200}}`, 400, `did you mean \"threshold\"`},
+		{"POST /api/v1/reports", `{"preset": "opencl-init", "params": {"threshold": 1}}`, 400,
+			"threshold: must be a whole number from 16"},
+		{"POST /api/v1/reports", `{"preset": "opencl-init", "params": {"threshold": "128; reboot"}}`, 400,
+			"must be a whole number"},
+		{"POST /api/v1/reports", `{"preset": "opencl-init", "params": {"treshold": 200}}`, 400,
+			`did you mean \"threshold\"`},
 		{"POST /api/v1/reports", `{"files": {"main.c": ""}}`, 400, "there is no repro.toml"},
-		{"POST /api/v1/reports", `{"files": {"repro.toml": "title = 'x'\nrunn = 'true'"}}`, 400, `line 2: runn: unknown key; did you mean \"run\"`},
+		{"POST /api/v1/reports", `{"files": {"repro.toml": "title = 'x'\nrunn = 'true'"}}`, 400,
+			`line 2: runn: unknown key; did you mean \"run\"`},
 		{"POST /api/v1/reports", with(`"../up": ""`), 400, "not a plain path"},
 		{"POST /api/v1/reports", with(`"a": "", "a": ""`), 400, "used twice"},
 		{"POST /api/v1/reports", with(`"a": {"base64": "!"}`), 400, "valid base64"},
@@ -61,7 +65,8 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 		{"BREW /api/v1/coffee", ``, 404, "nothing at this address"},
 	} {
 		method, path, _ := strings.Cut(test.request, " ")
-		if reply := s.Do(method, path, test.body).Want(test.status, test.cause); testbed.Decode[struct{ Error string }](reply).Error == "" {
+		reply := s.Do(method, path, test.body).Want(test.status, test.cause)
+		if testbed.Decode[struct{ Error string }](reply).Error == "" {
 			t.Errorf("%s: no error in %s", test.request, reply.Body)
 		}
 	}
@@ -73,10 +78,13 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 func TestAClientThatSendsEverythingFirstGetsItsRefusal(t *testing.T) {
 	s := newSite(t, func(c *Config) { c.Limits.Bytes = 1 << 10 })
 	body := make([]byte, 16<<20)
-	for path, want := range map[string]int{"/api/v1/reports": http.StatusRequestEntityTooLarge, "/api/v1/uploads": http.StatusUnauthorized} {
+	for path, want := range map[string]int{"/api/v1/reports": http.StatusRequestEntityTooLarge,
+		"/api/v1/uploads": http.StatusUnauthorized} {
 		conn := must(net.Dial("tcp", strings.TrimPrefix(s.URL, "http://")))
 		defer conn.Close()
-		_, err := fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: site\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s", path, len(body), body)
+		_, err := fmt.Fprintf(conn,
+			"POST %s HTTP/1.1\r\nHost: site\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s",
+			path, len(body), body)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -88,7 +96,8 @@ func TestAClientThatSendsEverythingFirstGetsItsRefusal(t *testing.T) {
 
 func TestAFinalSlashChangesNothing(t *testing.T) {
 	s := newSite(t)
-	id := testbed.Decode[testbed.Report](s.Post("/api/v1/reports/", `{"preset": "opencl-init"}`).Want(http.StatusCreated)).ID
+	id := testbed.Decode[testbed.Report](s.Post("/api/v1/reports/", `{"preset": "opencl-init"}`).
+		Want(http.StatusCreated)).ID
 	for _, path := range []string{"/r/" + id + "/", "/api/v1/reports/" + id + "/", "/api/v1/presets/", "/healthz/"} {
 		s.visitor.Get(path)
 		s.visitor.Do(http.MethodHead, path, nil).Want(http.StatusOK)
@@ -96,7 +105,8 @@ func TestAFinalSlashChangesNothing(t *testing.T) {
 }
 
 func TestJSONAsEditorsSaveItIsRead(t *testing.T) {
-	newSite(t).Post("/api/v1/reports", "\ufeff{\r\n  \"preset\": \"opencl-init\",\r\n  \"params\": {\"threshold\": 2e2}\r\n}\r\n").Want(http.StatusCreated, `"threshold":"200"`)
+	saved := "\ufeff{\r\n  \"preset\": \"opencl-init\",\r\n  \"params\": {\"threshold\": 2e2}\r\n}\r\n"
+	newSite(t).Post("/api/v1/reports", saved).Want(http.StatusCreated, `"threshold":"200"`)
 }
 
 func TestARefusedFormKeepsWhatWasTyped(t *testing.T) {
@@ -135,15 +145,19 @@ func TestRerunningAChangedPresetMakesALinkedReport(t *testing.T) {
 	today := must(presets.Named("opencl-init"))
 	files := maps.Clone(today.Files)
 	files["main.c"] = []byte("// as it was\n")
-	files[repro.ManifestName] = []byte(string(files[repro.ManifestName]) + "[params.gone]\ndefault = 1\nmin = 0\nmax = 2\n")
+	files[repro.ManifestName] = []byte(string(files[repro.ManifestName]) +
+		"[params.gone]\ndefault = 1\nmin = 0\nmax = 2\n")
 	old := must(repro.Load(files))
-	submission := store.Submission{Repro: old, Values: must(old.Resolve(repro.Values{"threshold": "256"})), Preset: today.Name}
+	submission := store.Submission{Repro: old, Values: must(old.Resolve(repro.Values{"threshold": "256"})),
+		Preset: today.Name}
 	oldID := must(s.db.CreateReport(t.Context(), submission, store.Request{})).ReportID
 
-	reply := testbed.Decode[testbed.Report](s.visitor.Post("/api/v1/reports/"+oldID+"/runs", "{}").Want(http.StatusCreated))
+	reply := testbed.Decode[testbed.Report](s.visitor.Post("/api/v1/reports/"+oldID+"/runs", "{}").
+		Want(http.StatusCreated))
 
 	successor := s.Report(reply.Runs[0].Report)
-	if successor.Parent != oldID || successor.Hash != today.Hash || !maps.Equal(successor.Params, repro.Values{"threshold": "256"}) || reply.ManageToken == "" {
+	if successor.Parent != oldID || successor.Hash != today.Hash ||
+		!maps.Equal(successor.Params, repro.Values{"threshold": "256"}) || reply.ManageToken == "" {
 		t.Errorf("the new report is %+v", successor)
 	}
 	s.visitor.Get("/r/"+oldID).Want(http.StatusOK, "as it was")
@@ -152,7 +166,8 @@ func TestRerunningAChangedPresetMakesALinkedReport(t *testing.T) {
 func TestAnUploadIsLabelledAndCountsInNoSummary(t *testing.T) {
 	s := newSite(t)
 	code := reprotest.Load(t, oneLine)
-	events := reprotest.Script{Repro: code, Machine: gpuMachine, Attempts: map[string][]reprotest.Attempt{"bug": reprotest.Prints("boom")}}.Events()
+	events := reprotest.Script{Repro: code, Machine: gpuMachine,
+		Attempts: map[string][]reprotest.Attempt{"bug": reprotest.Prints("boom")}}.Events()
 	saved := repro.Saved{Format: 1, Files: code.Files, Events: events}
 
 	report := testbed.Decode[testbed.Report](s.Post("/api/v1/uploads", saved).Want(http.StatusCreated))
@@ -161,7 +176,8 @@ func TestAnUploadIsLabelledAndCountsInNoSummary(t *testing.T) {
 		t.Errorf("got %+v", run)
 	}
 	s.visitor.Get("/r/"+report.ID).Want(http.StatusOK, "ploaded")
-	if summaries := s.Get("/r/"+report.ID+"/badge.svg").Body + s.Get("/search?verdict=reproduced").Body; strings.Contains(summaries, "1 of 1") || strings.Contains(summaries, report.ID) {
+	summaries := s.Get("/r/"+report.ID+"/badge.svg").Body + s.Get("/search?verdict=reproduced").Body
+	if strings.Contains(summaries, "1 of 1") || strings.Contains(summaries, report.ID) {
 		t.Error("the upload is counted")
 	}
 	saved.Events = events[:len(events)-1]
@@ -174,7 +190,8 @@ func TestAPermalinkFollowsItsReportAndAPinnedRunNeverChanges(t *testing.T) {
 	report := s.Submit(oneLine)
 	clean := p.finish("all is well")
 	before := s.visitor.Get("/r/"+report.ID).Want(http.StatusOK, "all is well")
-	s.visitor.With("If-None-Match", before.Header.Get("Etag")).Do(http.MethodGet, "/r/"+report.ID, nil).Want(http.StatusNotModified)
+	s.visitor.With("If-None-Match", before.Header.Get("Etag")).Do(http.MethodGet, "/r/"+report.ID, nil).
+		Want(http.StatusNotModified)
 
 	for _, line := range []string{"boom, the first time", "quiet again"} {
 		s.Post("/api/v1/reports/"+report.ID+"/runs", nil).Want(http.StatusCreated)
@@ -182,15 +199,18 @@ func TestAPermalinkFollowsItsReportAndAPinnedRunNeverChanges(t *testing.T) {
 		s.visitor.Get("/r/"+report.ID).Want(http.StatusOK, "boom, the first time")
 	}
 	s.visitor.Get("/r/"+report.ID+"/runs/"+clean).Want(http.StatusOK, "all is well")
-	s.visitor.Do(http.MethodGet, "/r/"+s.Submit(oneLine).ID+"/runs/"+clean, nil).Want(http.StatusNotFound, "another report")
+	s.visitor.Do(http.MethodGet, "/r/"+s.Submit(oneLine).ID+"/runs/"+clean, nil).
+		Want(http.StatusNotFound, "another report")
 }
 
 func TestUsersFilesAreNeverServedAsPages(t *testing.T) {
 	s := newSite(t)
 	report := s.Submit(oneLine, "files/a page%20?.html", "<script>alert(1)</script>", "data.bin", "<html>\x00")
-	for path, want := range map[string]string{"files/a%20page%2520%3F.html": textType, "data.bin": "application/octet-stream"} {
+	for path, want := range map[string]string{"files/a%20page%2520%3F.html": textType,
+		"data.bin": "application/octet-stream"} {
 		header := s.visitor.Get("/r/" + report.ID + "/files/" + path).Header
-		if header.Get("Content-Type") != want || header.Get("X-Content-Type-Options") != "nosniff" || !strings.Contains(header.Get("Content-Security-Policy"), "default-src 'self'") {
+		if header.Get("Content-Type") != want || header.Get("X-Content-Type-Options") != "nosniff" ||
+			!strings.Contains(header.Get("Content-Security-Policy"), "default-src 'self'") {
 			t.Errorf("%s has the headers %v", path, header)
 		}
 	}
@@ -207,9 +227,11 @@ func TestSearchFindsAPastedErrorAndPagesThroughTheRest(t *testing.T) {
 	}
 	for query, found := range map[string]bool{
 		"q=" + url.QueryEscape("cublasXtDgemm failed with error=14"): true, "q=GOES": true, "q=error%3D15": false,
-		"verdict=reproduced&gpu=Test+GPU&driver=580.1": true, "verdict=not-reproduced": false, "q=goes&driver=590": false,
-		"": false, "page=2": true, "page=-1": false, "page=99999999999999999999": false,
-		"q=" + url.QueryEscape(`"goes" AND (NOT* ^boom: -{x} NEAR(`): false, "q=%22": false, "q=%00%ff": false, "q=%CC%81": false,
+		"verdict=reproduced&gpu=Test+GPU&driver=580.1": true, "verdict=not-reproduced": false,
+		"q=goes&driver=590": false,
+		"":                  false, "page=2": true, "page=-1": false, "page=99999999999999999999": false,
+		"q=" + url.QueryEscape(`"goes" AND (NOT* ^boom: -{x} NEAR(`): false, "q=%22": false, "q=%00%ff": false,
+		"q=%CC%81": false,
 	} {
 		if got := strings.Contains(s.visitor.Get("/search?"+query).Body, wanted.ID); got != found {
 			t.Errorf("%s: found is %t", query, got)
@@ -219,7 +241,8 @@ func TestSearchFindsAPastedErrorAndPagesThroughTheRest(t *testing.T) {
 
 func TestOnlyAPublicAddressGoesWithoutAWarning(t *testing.T) {
 	for address, private := range map[string]bool{
-		"http://127.0.0.1:8080": true, "http://[::1]": true, "http://192.168.1.4": true, "http://gpubox": true, "http://box.local": true,
+		"http://127.0.0.1:8080": true, "http://[::1]": true, "http://192.168.1.4": true, "http://gpubox": true,
+		"http://box.local":      true,
 		"http://localhost:8080": true, "https://repro.example.org": false, "http://203.0.113.9": false,
 	} {
 		if isPrivate(address) != private {

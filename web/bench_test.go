@@ -52,7 +52,8 @@ func BenchmarkFinishedPermalink(b *testing.B) {
 	s := newSite(b)
 	recording := must(os.Open("testdata/recordings/stream-overlap.json.gz"))
 	defer recording.Close()
-	path := "/r/" + testbed.Decode[testbed.Report](s.Post("/api/v1/uploads", string(must(io.ReadAll(must(gzip.NewReader(recording)))))).Want(http.StatusCreated)).ID
+	path := "/r/" + testbed.Decode[testbed.Report](s.Post("/api/v1/uploads",
+		string(must(io.ReadAll(must(gzip.NewReader(recording)))))).Want(http.StatusCreated)).ID
 	body := []byte(s.visitor.With("Accept-Encoding", "gzip").Get(path).Body)
 	plain := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", htmlType)
@@ -61,7 +62,8 @@ func BenchmarkFinishedPermalink(b *testing.B) {
 		_, _ = w.Write(body)
 	}))
 	defer plain.Close()
-	testbed.Compare(b, 9, func() time.Duration { return hammer(b, s.URL, path) }, func() time.Duration { return hammer(b, plain.URL, path) })
+	testbed.Compare(b, 9, func() time.Duration { return hammer(b, s.URL, path) },
+		func() time.Duration { return hammer(b, plain.URL, path) })
 }
 
 // crowded has that many finished reports, copied from one real one; half count on a preset's page.
@@ -75,16 +77,21 @@ func crowded(b *testing.B, reports int) (*site, *peer) {
 	db := must(sql.Open("sqlite", s.path))
 	defer db.Close()
 	must(db.Exec(`BEGIN;
-		CREATE TEMP TABLE copies AS WITH RECURSIVE n(i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < ?1) SELECT i, lower(hex(randomblob(6))) AS id FROM n;
-		CREATE TEMP TABLE new_reports AS SELECT i, copies.id AS new_id, reports.* FROM copies JOIN reports ON number = 1 + i % 2;
+		CREATE TEMP TABLE copies AS
+			WITH RECURSIVE n(i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < ?1)
+			SELECT i, lower(hex(randomblob(6))) AS id FROM n;
+		CREATE TEMP TABLE new_reports AS
+			SELECT i, copies.id AS new_id, reports.* FROM copies JOIN reports ON number = 1 + i % 2;
 		UPDATE new_reports SET number = i, id = new_id, manage_hash = randomblob(32);
 		CREATE TEMP TABLE new_runs AS SELECT i, copies.id AS new_id, runs.* FROM copies JOIN runs ON number = 1 + i % 2;
 		UPDATE new_runs SET number = i, id = new_id, report_id = new_id, turn = i;
-		ALTER TABLE new_reports DROP i; ALTER TABLE new_reports DROP new_id; ALTER TABLE new_runs DROP i; ALTER TABLE new_runs DROP new_id;
+		ALTER TABLE new_reports DROP i; ALTER TABLE new_reports DROP new_id;
+		ALTER TABLE new_runs DROP i; ALTER TABLE new_runs DROP new_id;
 		INSERT INTO reports SELECT * FROM new_reports;
 		INSERT INTO runs SELECT * FROM new_runs;
 		INSERT INTO search (rowid, title, about, clues, facets)
-			SELECT i, title || ' word' || (i % 997), about, clues || ' serial' || i, facets FROM copies JOIN search ON search.rowid = 1 + i % 2 ORDER BY i;
+			SELECT i, title || ' word' || (i % 997), about, clues || ' serial' || i, facets
+			FROM copies JOIN search ON search.rowid = 1 + i % 2 ORDER BY i;
 		COMMIT; PRAGMA wal_checkpoint(TRUNCATE)`, reports))
 	return s, p
 }
@@ -93,8 +100,9 @@ func BenchmarkTenTimesTheReports(b *testing.B) {
 	small, smallPeer := crowded(b, 10_000)
 	large, largePeer := crowded(b, 100_000)
 	for name, path := range map[string]string{
-		"dashboard": "/", "search for a common word": "/search?q=boom", "search for a rare word": "/search?q=boom+serial5001",
-		"search with filters": "/search?q=word7&verdict=reproduced&gpu=Test+GPU",
+		"dashboard": "/", "search for a common word": "/search?q=boom",
+		"search for a rare word": "/search?q=boom+serial5001",
+		"search with filters":    "/search?q=word7&verdict=reproduced&gpu=Test+GPU",
 	} {
 		b.Run(name, func(b *testing.B) {
 			timeOn := func(s *site) func() time.Duration {
@@ -166,8 +174,10 @@ func BenchmarkReportOfAMillionSpans(b *testing.B) {
 			at += 10 * time.Microsecond
 			kernel := fmt.Sprintf("kernel%d(float*, int)", i%50)
 			spans = append(spans,
-				repro.Span{Kind: repro.SpanCall, Name: "cudaLaunchKernel", Start: at, End: at + 3000, Process: 7, Lane: "thread 7", Detail: kernel},
-				repro.Span{Kind: repro.SpanKernel, Name: kernel, Start: at + 4000, End: at + 9000, Process: 7, Lane: fmt.Sprint("stream ", i%4), Detail: "grid 8×1×1, block 256×1×1"})
+				repro.Span{Kind: repro.SpanCall, Name: "cudaLaunchKernel", Start: at, End: at + 3000, Process: 7,
+					Lane: "thread 7", Detail: kernel},
+				repro.Span{Kind: repro.SpanKernel, Name: kernel, Start: at + 4000, End: at + 9000, Process: 7,
+					Lane: fmt.Sprint("stream ", i%4), Detail: "grid 8×1×1, block 256×1×1"})
 		}
 		p.report(run, repro.Event{Seq: seq + 1, Step: 1, Spans: spans})
 		seq = p.acknowledged(run)

@@ -44,7 +44,8 @@ func TestANewcomerRunsAPresetAndItsLinkOutlivesARestart(t *testing.T) {
 	for _, text := range []string{"Reproduced", "after: VmPeak", "Portable Computing Language", "clGetPlatformIDs"} {
 		b.WaitText("main", text)
 	}
-	if run := server.WaitReason(waiting.Runs[0].ID, "“laptop” lacks CUDA"); run.State != repro.Queued || run.Verdict != "" {
+	run := server.WaitReason(waiting.Runs[0].ID, "“laptop” lacks CUDA")
+	if run.State != repro.Queued || run.Verdict != "" {
 		t.Errorf("with no GPU, a CUDA preset is %+v", run)
 	}
 	b.Open(waiting.URL)
@@ -112,7 +113,8 @@ func TestEveryPageIsAccessibleFitsAPhoneAndKeepsUsersTextAsText(t *testing.T) {
 	check("sign-in", "/signin")
 	check("refused", "/members")
 	check("missing", "/r/nosuchreport")
-	check("join", strings.TrimPrefix(testbed.Decode[struct{ URL string }](s.Post("/api/v1/invitations", map[string]string{"name": hostile})).URL, s.URL))
+	check("join", strings.TrimPrefix(testbed.Decode[struct{ URL string }](s.Post("/api/v1/invitations",
+		map[string]string{"name": hostile})).URL, s.URL))
 
 	machine := gpuMachine
 	machine.GPU = "Card " + hostile
@@ -130,8 +132,10 @@ func TestEveryPageIsAccessibleFitsAPhoneAndKeepsUsersTextAsText(t *testing.T) {
 	b.Type("#token", testbed.AdminToken+"\r")
 	b.WaitFor(`a[href="/members"]`)
 	for name, path := range map[string]string{
-		"dashboard": "/", "preset": "/presets/device-memset", "search": "/search?q=boom", "agents": "/agents", "agent": "/agents/" + p.id,
-		"review": "/review", "members": "/members", "account": "/account", "finished": "/r/" + finished.ID, "unapproved": "/r/" + unapproved.ID,
+		"dashboard": "/", "preset": "/presets/device-memset", "search": "/search?q=boom", "agents": "/agents",
+		"agent":  "/agents/" + p.id,
+		"review": "/review", "members": "/members", "account": "/account", "finished": "/r/" + finished.ID,
+		"unapproved": "/r/" + unapproved.ID,
 	} {
 		check(name, path)
 	}

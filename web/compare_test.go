@@ -58,7 +58,8 @@ func TestRunEverywhereFillsTheMatrixAndTwoMachinesAreCompared(t *testing.T) {
 
 	b.Click(`#matrix a[href^="/compare"]`)
 	b.WaitText("#machines .differs", "OpenCL")
-	if diff := b.Text(".diff"); !strings.Contains(diff, "buffer at ‹address›") || !strings.Contains(diff, "status=-1001") || b.Count(".only-a, .only-b") != 2 {
+	if diff := b.Text(".diff"); !strings.Contains(diff, "buffer at ‹address›") ||
+		!strings.Contains(diff, "status=-1001") || b.Count(".only-a, .only-b") != 2 {
 		t.Errorf("the diff is:\n%s", diff)
 	}
 	examine(t, b, "compare")
@@ -73,10 +74,13 @@ func TestRunsAreChosenByIDOrByAnyOfTheirLinks(t *testing.T) {
 	s := newSite(t)
 	report, unlisted := s.Submit(oneLine), s.visitor.Submit("run = 'true'")
 	run := report.Runs[0].ID
-	for _, given := range []string{run, " " + report.ID + " ", report.URL + "/", report.URL + "?run=" + run, report.URL + "/runs/" + run + "/log?step=1#L2"} {
-		s.visitor.Get("/compare?b="+unlisted.ID+"&a="+url.QueryEscape(given)).Want(http.StatusOK, "It goes boom", "did not run the same thing")
+	for _, given := range []string{run, " " + report.ID + " ", report.URL + "/", report.URL + "?run=" + run,
+		report.URL + "/runs/" + run + "/log?step=1#L2"} {
+		s.visitor.Get("/compare?b="+unlisted.ID+"&a="+url.QueryEscape(given)).
+			Want(http.StatusOK, "It goes boom", "did not run the same thing")
 	}
-	s.visitor.Do(http.MethodGet, "/compare?a="+run+"&b=%3Cnone%3E", nil).Want(http.StatusNotFound, "no run or report &#34;&lt;none&gt;&#34;", `value="`+run+`"`)
+	s.visitor.Do(http.MethodGet, "/compare?a="+run+"&b=%3Cnone%3E", nil).
+		Want(http.StatusNotFound, "no run or report &#34;&lt;none&gt;&#34;", `value="`+run+`"`)
 	if strings.Contains(s.visitor.Get("/compare").Body, unlisted.Runs[0].ID) {
 		t.Error("an unlisted run is on offer")
 	}
@@ -88,7 +92,8 @@ func TestAPresetsPageHasTheMatrixOfItsRuns(t *testing.T) {
 	s := testbed.StartServer(t)
 	report := s.SubmitPreset("opencl-init")
 	run := s.Await(report.Runs[0].ID)
-	s.Get("/presets/opencl-init").Want(http.StatusOK, `id="matrix"`, "/r/"+report.ID+"/runs/"+run.ID, "of 1 configuration")
+	s.Get("/presets/opencl-init").
+		Want(http.StatusOK, `id="matrix"`, "/r/"+report.ID+"/runs/"+run.ID, "of 1 configuration")
 }
 
 func TestNoTableCallsABugCaseCleanThatDeclaresNoSymptom(t *testing.T) {

@@ -44,8 +44,10 @@ func codeOf(file int) string {
 // paste pastes at the cursor of a file's editor.
 func paste(b *browsertest.Browser, file int, text string) {
 	b.WaitUntil(codeOf(file))
-	browsertest.Eval[bool](b, `{ const clipboardData = new DataTransfer(); clipboardData.setData("text/plain", `+jsString(text)+`);
-		`+codeOf(file)+`.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true, cancelable: true})) }`)
+	browsertest.Eval[bool](b, `{ const clipboardData = new DataTransfer();
+		clipboardData.setData("text/plain", `+jsString(text)+`);
+		`+codeOf(file)+`.dispatchEvent(new ClipboardEvent("paste",
+			{clipboardData, bubbles: true, cancelable: true})) }`)
 }
 
 // press uses a button of the editor, and waits for the form that comes back.
@@ -65,7 +67,8 @@ func TestFromAForumPasteToAVerdict(t *testing.T) {
 	s, b := withOwnCode(t)
 	b.Open(s.URL + "/new")
 	examine(t, b, "empty")
-	paste(b, 0, "```c\n#include <stdio.h>\n#include <stdlib.h>\n\nint main(void) {\n\u00a0 puts(“starting”);\n  printf(“bad block at %p\\n”, malloc(1));\n  abort();\n}\n```")
+	paste(b, 0, "```c\n#include <stdio.h>\n#include <stdlib.h>\n\nint main(void) {\n"+
+		"\u00a0 puts(“starting”);\n  printf(“bad block at %p\\n”, malloc(1));\n  abort();\n}\n```")
 	press(b, "#check")
 	b.WaitText("#paste-flaws-0", "curly quotes on lines 6, 7")
 	examine(t, b, "paste-flaws")
@@ -96,7 +99,8 @@ func TestFromAForumPasteToAVerdict(t *testing.T) {
 func TestEachEndingCanBePicked(t *testing.T) {
 	s, b := withOwnCode(t)
 	for manifest, choice := range map[string]string{
-		"run = 'exit 3'": "exit:3", "run = 'sleep 60'\ntimeout = '1s'": "hang", "build = 'echo ICE; false'\nrun = 'true'": "build_error:ICE",
+		"run = 'exit 3'": "exit:3", "run = 'sleep 60'\ntimeout = '1s'": "hang",
+		"build = 'echo ICE; false'\nrun = 'true'":    "build_error:ICE",
 		"run = 'seq 500; echo fatal error; seq 500'": "output:fatal error",
 	} {
 		first := s.Submit(manifest)
@@ -142,12 +146,14 @@ func TestADraftWithDroppedFilesSurvivesAReloadAndARefusal(t *testing.T) {
 	s, b := newSite(t), browsertest.New(t)
 	b.AllowError("status of 400")
 	drop := func(files string) {
-		browsertest.Eval[bool](b, `{ const dataTransfer = new DataTransfer(); for (const file of [`+files+`]) dataTransfer.items.add(file);
+		browsertest.Eval[bool](b, `{ const dataTransfer = new DataTransfer();
+			for (const file of [`+files+`]) dataTransfer.items.add(file);
 			document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true})) }`)
 	}
 	b.Open(s.URL + "/new")
 	b.WaitFor(".code")
-	drop(`new File(["\ufeffint x;\r\n"], "a.cu"), new File([new Uint8Array([0, 255, 13])], "in.bin"), new File(["junk"], "junk.txt")`)
+	drop(`new File(["\ufeffint x;\r\n"], "a.cu"), new File([new Uint8Array([0, 255, 13])], "in.bin"),
+		new File(["junk"], "junk.txt")`)
 	b.WaitFor(`[value="in.bin"]`)
 	press(b, `[aria-label="Remove in.bin"]`)
 	press(b, "#undo")
@@ -162,15 +168,18 @@ func TestADraftWithDroppedFilesSurvivesAReloadAndARefusal(t *testing.T) {
 	b.WaitFor(`[value="repro.toml"]`)
 	press(b, "#run")
 	b.WaitText("#problem", `line 3: titel: unknown key; did you mean "title"?`)
-	if marked := browsertest.Eval[string](b, codeOf(1)+`.querySelector(".marked").textContent`); marked != "titel = 'Typo'" {
+	marked := browsertest.Eval[string](b, codeOf(1)+`.querySelector(".marked").textContent`)
+	if marked != "titel = 'Typo'" {
 		t.Errorf("the marked line is %q", marked)
 	}
 	examine(t, b, "refused")
 	paste(b, 1, "# ") // the cursor is at the faulty line
 	b.Click("#run")
 	report := shownReport(b, s.API, "")
-	want := repro.Files{"a.cu": []byte("int x;\n"), "in.bin": {0, 255, 13}, "repro.toml": []byte("\nrun = 'true'\n# titel = 'Typo'\n")}
-	if got := sourceOf(s.API, report.ID).Files; got.Digest() != want.Digest() || report.Runs[0].State != repro.AwaitingApproval {
+	want := repro.Files{"a.cu": []byte("int x;\n"), "in.bin": {0, 255, 13},
+		"repro.toml": []byte("\nrun = 'true'\n# titel = 'Typo'\n")}
+	got := sourceOf(s.API, report.ID).Files
+	if got.Digest() != want.Digest() || report.Runs[0].State != repro.AwaitingApproval {
 		t.Errorf("%q is %s", got, report.Runs[0].State)
 	}
 
@@ -195,15 +204,18 @@ func TestOfManyFilesOnlyThoseNearTheReaderGetAnEditor(t *testing.T) {
 	if editors := b.Count(".code"); editors > 10 {
 		t.Errorf("%d editors were made at once", editors)
 	}
-	b.WaitUntil(`document.querySelector("#run").scrollIntoView() || document.querySelector('.draft-file:has([value="repro.toml"]) .code')`)
+	b.WaitUntil(`document.querySelector("#run").scrollIntoView() ||
+		document.querySelector('.draft-file:has([value="repro.toml"]) .code')`)
 }
 
 func TestTheEditorWorksWithoutJavaScript(t *testing.T) {
 	s, b := newSite(t), browsertest.New(t)
 	b.JavaScript(false)
 	const manifest = "run = 'true'\nparams.n = { default = 1, min = 1, max = 9 }\n"
-	want := repro.Files{"repro.toml": []byte(manifest), "lines.csv": []byte("a\r\nb"), "notes.txt": []byte("\n\nno final newline"), "in.bin": {0, 255}}
-	parent := testbed.Decode[testbed.Report](s.Post("/api/v1/reports", sourceJSON{Files: want, Values: repro.Values{"n": "7"}}))
+	want := repro.Files{"repro.toml": []byte(manifest), "lines.csv": []byte("a\r\nb"),
+		"notes.txt": []byte("\n\nno final newline"), "in.bin": {0, 255}}
+	parent := testbed.Decode[testbed.Report](s.Post("/api/v1/reports",
+		sourceJSON{Files: want, Values: repro.Values{"n": "7"}}))
 	upload := filepath.Join(t.TempDir(), "données.bin")
 	want["données.bin"] = []byte{1, 0, 13, 10}
 	os.WriteFile(upload, want["données.bin"], 0o600)
@@ -218,7 +230,8 @@ func TestTheEditorWorksWithoutJavaScript(t *testing.T) {
 	b.Click("#run")
 	want["src/new.c"] = []byte("int main() {}\n")
 	fork := shownReport(b, s.API, parent.ID)
-	if got := sourceOf(s.API, fork.ID); got.Files.Digest() != want.Digest() || got.Values["n"] != "7" || fork.Parent != parent.ID {
+	got := sourceOf(s.API, fork.ID)
+	if got.Files.Digest() != want.Digest() || got.Values["n"] != "7" || fork.Parent != parent.ID {
 		t.Errorf("%q with %v, from %q", got.Files, got.Values, fork.Parent)
 	}
 }

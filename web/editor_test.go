@@ -54,7 +54,8 @@ func TestARefusedDraftNamesItsCauseAndComesBackWhole(t *testing.T) {
 	s := newSite(t, func(c *Config) { c.Limits.Bytes, c.Limits.Files = 1000, 3 })
 	const typed, manifest = "</textarea><b>typed by hand", "run = 'true'\n"
 	for want, fields := range map[string][]string{
-		"line 3: symptom.outptu: unknown key; did you mean &#34;output&#34;?": {"name", "repro.toml", "text", manifest + "[symptom]\noutptu = 'x'"},
+		"line 3: symptom.outptu: unknown key; did you mean &#34;output&#34;?": {"name", "repro.toml",
+			"text", manifest + "[symptom]\noutptu = 'x'"},
 
 		"<code>symptom.output = &#39;(&#39;</code>": {"name", "repro.toml", "text", manifest + "symptom.output = '('"},
 		"this line has curly quotes":                {"name", "repro.toml", "text", "run = “true”"},
@@ -62,10 +63,11 @@ func TestARefusedDraftNamesItsCauseAndComesBackWhole(t *testing.T) {
 		"another file has this name":                {"upload a.c", "x"},
 		"larger than 1000 B":                        {"name", "b.c", "text", strings.Repeat("x", 2000)},
 		"more than 3 files":                         {"name", "b", "name", "c", "name", "d"},
-		"passes the limit of 1000 B":                {"upload big.bin", strings.Repeat("x", 20_000), "name", "repro.toml", "text", manifest},
-		"passes the limit of 3 files":               {"upload 1", "", "upload 2", "", "upload 3", ""},
-		"n: unknown parameter":                      {"name", "repro.toml", "text", manifest, "values", "n=1"},
-		"as NAME=VALUE":                             {"name", "repro.toml", "text", manifest, "values", "n"},
+		"passes the limit of 1000 B": {"upload big.bin", strings.Repeat("x", 20_000),
+			"name", "repro.toml", "text", manifest},
+		"passes the limit of 3 files": {"upload 1", "", "upload 2", "", "upload 3", ""},
+		"n: unknown parameter":        {"name", "repro.toml", "text", manifest, "values", "n=1"},
+		"as NAME=VALUE":               {"name", "repro.toml", "text", manifest, "values", "n"},
 	} {
 		fields = append(append([]string{"name", "a.c", "text", typed}, fields...), "action", "run")
 		postDraft(s.visitor, fields...).Want(http.StatusBadRequest, want, "&lt;/textarea&gt;&lt;b&gt;typed by hand")
@@ -87,7 +89,8 @@ func TestPasteFlawsStopARunUntilTheAuthorDecides(t *testing.T) {
 	s := newSite(t)
 	const pasted = "int x;\nputs(“hi”);\n"
 	send := func(action string) testbed.Reply {
-		return postDraft(s.API, "name", "", "text", "", "name", "a.c", "text", pasted, "name", "repro.toml", "text", "run = 'true' # it’s prose", "action", action)
+		return postDraft(s.API, "name", "", "text", "", "name", "a.c", "text", pasted,
+			"name", "repro.toml", "text", "run = 'true' # it’s prose", "action", action)
 	}
 	send("run").Want(http.StatusOK, "curly quotes on line 2", "puts(“hi”)", `value="repair:0"`, `value="run-as-is"`)
 	send("repair:1").Want(http.StatusOK, "puts(&#34;hi&#34;)", "it’s prose", `value="run"`)
@@ -103,18 +106,22 @@ func TestAnUntouchedForkOfAPresetIsThePreset(t *testing.T) {
 	for name, content := range preset.Files {
 		fields = append(fields, "name", name, "text", string(content))
 	}
-	if report := s.Report(createdID(postDraft(s.visitor, fields...))); report.Preset != preset.Name || report.Runs[0].State != repro.Queued {
+	report := s.Report(createdID(postDraft(s.visitor, fields...)))
+	if report.Preset != preset.Name || report.Runs[0].State != repro.Queued {
 		t.Errorf("untouched: %+v", report)
 	}
-	if report := s.Report(createdID(postDraft(s.visitor, append(fields, "upload more.txt", "x")...))); report.Preset != "" || report.Runs[0].State != repro.AwaitingApproval {
+	report = s.Report(createdID(postDraft(s.visitor, append(fields, "upload more.txt", "x")...)))
+	if report.Preset != "" || report.Runs[0].State != repro.AwaitingApproval {
 		t.Errorf("changed: %+v", report)
 	}
 }
 
 func TestAForkNeverGivesAwayAnUnlistedParent(t *testing.T) {
 	s := newSite(t)
-	for parent, linked := range map[string]bool{s.Submit(oneLine).ID: true, s.visitor.Submit(oneLine).ID: false, "gone": false} {
-		fork := s.Report(createdID(postDraft(s.API, "parent", parent, "name", "repro.toml", "text", oneLine, "action", "run")))
+	for parent, linked := range map[string]bool{s.Submit(oneLine).ID: true, s.visitor.Submit(oneLine).ID: false,
+		"gone": false} {
+		fork := s.Report(createdID(postDraft(s.API, "parent", parent, "name", "repro.toml", "text", oneLine,
+			"action", "run")))
 		if (fork.Parent == parent) != linked {
 			t.Errorf("the parent is %q, of %q", fork.Parent, parent)
 		}
@@ -125,7 +132,8 @@ func TestTheEditorSaysWhatARunWillWaitFor(t *testing.T) {
 	s := newSite(t)
 	s.visitor.Get("/new").Want(http.StatusOK, "No connected machine accepts own code", "waits until a member")
 	s.connect("box", plainMachine)
-	if page := s.Get("/new").Body; strings.Contains(page, "No connected machine") || strings.Contains(page, "waits until a member") {
+	page := s.Get("/new").Body
+	if strings.Contains(page, "No connected machine") || strings.Contains(page, "waits until a member") {
 		t.Error("a member with a machine is warned")
 	}
 	for _, query := range []string{"from=none", "preset=none", "starter=none"} {

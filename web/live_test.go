@@ -15,7 +15,8 @@ import (
 
 func (s *site) view(report testbed.Report, after int64) *websocket.Conn {
 	s.t.Helper()
-	ws, _, err := s.dial(fmt.Sprintf("/r/%s/runs/%s/live?after=%d", report.ID, report.Runs[0].ID, after), testbed.AdminToken)
+	ws, _, err := s.dial(fmt.Sprintf("/r/%s/runs/%s/live?after=%d", report.ID, report.Runs[0].ID, after),
+		testbed.AdminToken)
 	if err != nil {
 		s.t.Fatal(err)
 	}

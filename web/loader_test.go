@@ -32,7 +32,8 @@ func TestThePageOfARunThatGoesOnLeavesItsTimelineInTheStore(t *testing.T) {
 	p := s.connect("box", plainMachine)
 	report := s.Submit(oneLine)
 	run, events := p.take("boom")
-	p.report(run, append(events[:3], repro.Event{Seq: 4, Step: 1, Spans: []repro.Span{{Kind: repro.SpanKernel, Name: "k"}}})...)
+	p.report(run,
+		append(events[:3], repro.Event{Seq: 4, Step: 1, Spans: []repro.Span{{Kind: repro.SpanKernel, Name: "k"}}})...)
 	p.acknowledged(run)
 	s.visitor.Get("/r/"+report.ID).Want(http.StatusOK, `data-after="3"`)
 

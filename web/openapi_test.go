@@ -43,7 +43,8 @@ func TestTheDescriptionHasExactlyTheRoutesOfTheAPI(t *testing.T) {
 func TestRepliesFitTheDescription(t *testing.T) {
 	s := newSite(t)
 	// Clients must allow for new fields, but ours must all be described.
-	strict := bytes.ReplaceAll(apiDescription, []byte(`"properties"`), []byte(`"additionalProperties": false, "properties"`))
+	strict := bytes.ReplaceAll(apiDescription, []byte(`"properties"`),
+		[]byte(`"additionalProperties": false, "properties"`))
 	description := loadDescription(t, strict)
 	p := s.connect("rig", gpuMachine)
 	report := s.Submit(oneLine)
@@ -53,7 +54,8 @@ func TestRepliesFitTheDescription(t *testing.T) {
 	check := func(request string, body any, ids ...string) {
 		t.Helper()
 		method, pattern, _ := strings.Cut(request, " ")
-		reply := s.Do(method, strings.NewReplacer(append(ids, "{report}", report.ID, "{run}", run)...).Replace(pattern), body)
+		reply := s.Do(method, strings.NewReplacer(append(ids, "{report}", report.ID, "{run}", run)...).Replace(pattern),
+			body)
 		responses := description.Paths.Value(pattern).GetOperation(method).Responses
 		response := responses.Value(strconv.Itoa(reply.Status))
 		if reply.Status == http.StatusNotFound {
@@ -62,11 +64,13 @@ func TestRepliesFitTheDescription(t *testing.T) {
 		if response == nil {
 			t.Fatalf("%s: status %d is not described: %s", request, reply.Status, reply.Body)
 		}
-		if err := response.Value.Content.Get("application/json").Schema.Value.VisitJSON(testbed.Decode[any](reply)); err != nil {
+		err := response.Value.Content.Get("application/json").Schema.Value.VisitJSON(testbed.Decode[any](reply))
+		if err != nil {
 			t.Errorf("%s: %.600s", request, err)
 		}
 	}
-	for _, path := range []string{"presets", "agents", "reports/{report}", "reports/{report}/source", "runs/{run}", "runs/{run}/proc"} {
+	for _, path := range []string{"presets", "agents", "reports/{report}", "reports/{report}/source", "runs/{run}",
+		"runs/{run}/proc"} {
 		check("GET /api/v1/"+path, nil)
 	}
 	check("GET /healthz", nil)

@@ -14,26 +14,54 @@ import (
 // Who may use each route on things that belong to others: a visitor's report that awaits approval,
 // and another member's agent. Each role has the rights of those before it.
 var leastRoles = map[string]string{
-	"POST /api/v1/uploads": "member", "POST /api/v1/reports/{report}/approve": "member", "POST /api/v1/reports/{report}/watch": "member",
-	"POST /api/v1/reports/{report}/runs": "member", "POST /api/v1/runs/{run}/cancel": "member", "POST /api/v1/runs/{run}/diagnose": "member",
-	"POST /api/v1/agents": "member", "POST /r/{report}/runs": "member", "POST /r/{report}/approve": "member", "POST /r/{report}/watch": "member", "POST /r/{report}/pick": "member",
-	"POST /r/{report}/runs/{run}/cancel": "member", "POST /r/{report}/runs/{run}/diagnose": "member", "GET /review": "member", "POST /agents": "member",
-	"GET /account": "member", "POST /account": "member", "POST /account/tokens": "member", "POST /account/tokens/{token}/revoke": "member",
+	"POST /api/v1/uploads":                  "member",
+	"POST /api/v1/reports/{report}/approve": "member",
+	"POST /api/v1/reports/{report}/watch":   "member",
+	"POST /api/v1/reports/{report}/runs":    "member",
+	"POST /api/v1/runs/{run}/cancel":        "member",
+	"POST /api/v1/runs/{run}/diagnose":      "member",
+	"POST /api/v1/agents":                   "member",
+	"POST /r/{report}/runs":                 "member",
+	"POST /r/{report}/approve":              "member",
+	"POST /r/{report}/watch":                "member",
+	"POST /r/{report}/pick":                 "member",
+	"POST /r/{report}/runs/{run}/cancel":    "member",
+	"POST /r/{report}/runs/{run}/diagnose":  "member",
+	"GET /review":                           "member",
+	"POST /agents":                          "member",
+	"GET /account":                          "member",
+	"POST /account":                         "member",
+	"POST /account/tokens":                  "member",
+	"POST /account/tokens/{token}/revoke":   "member",
 
-	"DELETE /api/v1/reports/{report}": "admin", "POST /r/{report}/delete": "admin", "DELETE /api/v1/agents/{agent}": "admin",
-	"POST /agents/{agent}/revoke": "admin", "POST /api/v1/invitations": "admin", "GET /members": "admin", "POST /members/{member}/link": "admin",
-	"POST /members/{member}/remove": "admin", "POST /invitations": "admin", "POST /invitations/{token}/revoke": "admin",
+	"DELETE /api/v1/reports/{report}":  "admin",
+	"POST /r/{report}/delete":          "admin",
+	"DELETE /api/v1/agents/{agent}":    "admin",
+	"POST /agents/{agent}/revoke":      "admin",
+	"POST /api/v1/invitations":         "admin",
+	"GET /members":                     "admin",
+	"POST /members/{member}/link":      "admin",
+	"POST /members/{member}/remove":    "admin",
+	"POST /invitations":                "admin",
+	"POST /invitations/{token}/revoke": "admin",
 
-	"POST /agents/{agent}": "nobody", "GET /api/v1/agent-link": "nobody", "POST /signin": "nobody",
+	"POST /agents/{agent}":   "nobody",
+	"GET /api/v1/agent-link": "nobody",
+	"POST /signin":           "nobody",
 
-	"POST /api/v1/reports": "visitor", "POST /presets/{preset}": "visitor", "POST /new": "visitor", "POST /join/{link}": "visitor", "POST /signout": "visitor",
+	"POST /api/v1/reports":   "visitor",
+	"POST /presets/{preset}": "visitor",
+	"POST /new":              "visitor",
+	"POST /join/{link}":      "visitor",
+	"POST /signout":          "visitor",
 }
 
 func eachRoute(s *site, visit func(method, pattern string)) {
-	_ = chi.Walk(s.server.routes(s.t.Context()), func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-		visit(method, pattern)
-		return nil
-	})
+	_ = chi.Walk(s.server.routes(s.t.Context()),
+		func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+			visit(method, pattern)
+			return nil
+		})
 }
 
 func TestEveryRouteAsEveryRole(t *testing.T) {
@@ -67,8 +95,9 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 			if strings.Contains(pattern, "{agent}") {
 				agent, _ = owner.Register("box")
 			}
-			path := strings.NewReplacer("{report}", report.ID, "{run}", report.Runs[0].ID, "{agent}", agent, "{member}", bystander,
-				"{preset}", "opencl-init", "{program}", "gpurepro", "{token}", "none", "{link}", "none", "*", "repro.toml").Replace(pattern)
+			path := strings.NewReplacer("{report}", report.ID, "{run}", report.Runs[0].ID, "{agent}", agent,
+				"{member}", bystander, "{preset}", "opencl-init", "{program}", "gpurepro",
+				"{token}", "none", "{link}", "none", "*", "repro.toml").Replace(pattern)
 			reply := c.api.Do(method, path, nil)
 			refused := reply.Status == http.StatusUnauthorized || reply.Status == http.StatusForbidden
 			if refused != (ranks[c.role] < ranks[least]) || reply.Status >= 500 {
@@ -89,8 +118,10 @@ func TestNoRouteTakesAChangeFromAnotherSiteOrAWrongToken(t *testing.T) {
 	eachRoute(s, func(method, pattern string) {
 		path := strings.NewReplacer("{", "", "}", "").Replace(pattern)
 		if method != http.MethodGet {
-			browser.With("Sec-Fetch-Site", "cross-site").Do(method, path, nil).Want(http.StatusForbidden, "another site")
-			browser.With("Origin", "https://elsewhere.example").Do(method, path, nil).Want(http.StatusForbidden, "another site")
+			browser.With("Sec-Fetch-Site", "cross-site").Do(method, path, nil).
+				Want(http.StatusForbidden, "another site")
+			browser.With("Origin", "https://elsewhere.example").Do(method, path, nil).
+				Want(http.StatusForbidden, "another site")
 			s.As(agentToken).Do(method, path, nil).Want(http.StatusUnauthorized, "token is unknown")
 		}
 	})
@@ -109,7 +140,8 @@ func TestAnAuthorCancelsAndDeletesWithTheManageToken(t *testing.T) {
 
 	author.Do(http.MethodDelete, "/api/v1/reports/"+report.ID, nil).Want(http.StatusNoContent)
 
-	for _, path := range []string{"", "/runs/" + run, "/card.png", "/badge.svg", "/share.md", "/bundle.tar.gz", "/files/repro.toml"} {
+	for _, path := range []string{"", "/runs/" + run, "/card.png", "/badge.svg", "/share.md", "/bundle.tar.gz",
+		"/files/repro.toml"} {
 		s.visitor.Do(http.MethodGet, "/r/"+report.ID+path, nil).Want(http.StatusGone, "deleted by its author")
 	}
 	s.visitor.Do(http.MethodGet, "/api/v1/runs/"+run+"/log", nil).Want(http.StatusNotFound)
@@ -132,7 +164,8 @@ func TestAVisitorsCodeIsUnlistedAndWaitsUntilItsHashIsApproved(t *testing.T) {
 	p := s.connect("box", plainMachine)
 	report := s.visitor.Submit(oneLine, "helper.sh", "echo '<the code>' # \u202e")
 	listed := func() bool {
-		return strings.Contains(s.visitor.Get("/").Body+s.visitor.Get("/search").Body+s.visitor.Get("/search?q=boom").Body, report.ID)
+		lists := s.visitor.Get("/").Body + s.visitor.Get("/search").Body + s.visitor.Get("/search?q=boom").Body
+		return strings.Contains(lists, report.ID)
 	}
 	s.WaitReason(report.Runs[0].ID, "Waiting for a member")
 	s.Get("/review").Want(http.StatusOK, "&lt;the code&gt;", "⟨U+202E⟩", report.Hash)
@@ -159,17 +192,20 @@ func TestLinksWorkOnceAndRemovalEndsEverything(t *testing.T) {
 	link := "/signin/" + secretPattern.FindString(s.Post("/members/"+id+"/link", nil).Want(http.StatusCreated).Body)
 	s.visitor.Do(http.MethodHead, link, nil).Want(http.StatusOK)
 	signedIn := s.visitor.Do(http.MethodGet, link, nil).Want(http.StatusSeeOther)
-	if cookie := signedIn.Header.Get("Set-Cookie"); !strings.Contains(cookie, "HttpOnly") || !strings.Contains(cookie, "SameSite=Lax") {
+	cookie := signedIn.Header.Get("Set-Cookie")
+	if !strings.Contains(cookie, "HttpOnly") || !strings.Contains(cookie, "SameSite=Lax") {
 		t.Errorf("the cookie is %s", cookie)
 	}
 	s.visitor.Do(http.MethodGet, link, nil).Want(http.StatusNotFound, "has been used")
 	second := s.withCookies(signedIn)
 	second.Post("/signout", nil).Want(http.StatusSeeOther)
 	second.Do(http.MethodGet, "/account", nil).Want(http.StatusUnauthorized)
-	s.withCookies(s.visitor.Post("/signin", url.Values{"token": {" " + api.Token + "\n"}})).Get("/account").Want(http.StatusOK, "Member")
+	s.withCookies(s.visitor.Post("/signin", url.Values{"token": {" " + api.Token + "\n"}})).Get("/account").
+		Want(http.StatusOK, "Member")
 
 	invitation := "/join/" + secretPattern.FindString(s.Post("/invitations", url.Values{"name": {"someone"}}).Body)
-	s.visitor.Post(invitation, url.Values{"name": {"MEMBER"}}).Want(http.StatusConflict, `value="MEMBER"`, "choose another name")
+	s.visitor.Post(invitation, url.Values{"name": {"MEMBER"}}).
+		Want(http.StatusConflict, `value="MEMBER"`, "choose another name")
 	s.visitor.Post(invitation, url.Values{"name": {"Someone"}}).Want(http.StatusSeeOther)
 	s.visitor.Post(invitation, url.Values{"name": {"Someone else"}}).Want(http.StatusNotFound, "has been used")
 

@@ -28,23 +28,28 @@ func TestALinkUnfurlsWithItsVerdictAndAPinnedCard(t *testing.T) {
 	permalink := "/r/" + report.ID
 	card := permalink + "/card.png?run=" + report.Runs[0].ID
 	s.visitor.Do(http.MethodHead, permalink, nil).Want(http.StatusOK)
-	page := s.visitor.Get(permalink).Want(http.StatusOK, `property="og:title" content="NVBLAS fails`, `property="og:image" content="https://repro.example`+card,
-		`property="og:description" content="Reproduced on NVIDIA`, "multiply-then-fork, but not in fork-first", "Uploaded by its author.")
+	page := s.visitor.Get(permalink).Want(http.StatusOK, `property="og:title" content="NVBLAS fails`,
+		`property="og:image" content="https://repro.example`+card,
+		`property="og:description" content="Reproduced on NVIDIA`,
+		"multiply-then-fork, but not in fork-first", "Uploaded by its author.")
 	if strings.Contains(page.Body, "Others cannot open") {
 		t.Error("a public address is called private")
 	}
 	picture := s.visitor.Get(card)
-	if size := must(png.DecodeConfig(strings.NewReader(picture.Body))); size.Width != 1200 || !strings.HasPrefix(picture.Header.Get("Cache-Control"), "public") {
+	size := must(png.DecodeConfig(strings.NewReader(picture.Body)))
+	if size.Width != 1200 || !strings.HasPrefix(picture.Header.Get("Cache-Control"), "public") {
 		t.Errorf("%+v with %v", size, picture.Header)
 	}
-	s.visitor.With("If-None-Match", picture.Header.Get("Etag")).Do(http.MethodGet, card, nil).Want(http.StatusNotModified)
+	s.visitor.With("If-None-Match", picture.Header.Get("Etag")).Do(http.MethodGet, card, nil).
+		Want(http.StatusNotModified)
 
 	badge := s.visitor.Get(permalink+"/badge.svg").Want(http.StatusOK, "no verdict yet") // an upload is never counted
 	if !strings.Contains(badge.Header.Get("Cache-Control"), "no-cache") {
 		t.Errorf("the badge has %v", badge.Header)
 	}
 	for _, site := range share.Sites {
-		s.visitor.Get(permalink+"/share.md?site="+string(site)).Want(http.StatusOK, "https://repro.example"+permalink+"/runs/", "error=14", "dgemm_")
+		s.visitor.Get(permalink+"/share.md?site="+string(site)).
+			Want(http.StatusOK, "https://repro.example"+permalink+"/runs/", "error=14", "dgemm_")
 	}
 	s.visitor.Do(http.MethodGet, permalink+"/share.md?site=myspace", nil).Want(http.StatusBadRequest, "stackoverflow")
 	s.visitor.Do(http.MethodGet, permalink+"/card.png?run="+s.Submit(oneLine).Runs[0].ID, nil).Want(http.StatusNotFound)
@@ -64,7 +69,8 @@ func TestAWaitingRunsCardIsNotKept(t *testing.T) {
 
 func TestAddressesThatStrangersCannotReachAreKnown(t *testing.T) {
 	for host, want := range map[string]bool{
-		"localhost:8080": true, "127.0.0.1": true, "[::1]:80": true, "0.0.0.0": true, "192.168.1.5": true, "100.101.1.2": true, "gpubox": true, "gpubox.LOCAL.": true,
+		"localhost:8080": true, "127.0.0.1": true, "[::1]:80": true, "0.0.0.0": true, "192.168.1.5": true,
+		"100.101.1.2": true, "gpubox": true, "gpubox.LOCAL.": true,
 		"repro.example.org": false, "203.0.113.7:8080": false,
 	} {
 		if isPrivate("http://"+host) != want {
@@ -80,12 +86,14 @@ func TestADownloadedBundleGivesTheSameVerdictWithGpurepro(t *testing.T) {
 	unpack := exec.Command("tar", "-xzf", "-", "--strip-components=1", "-C", folder)
 	unpack.Stdin = strings.NewReader(s.visitor.Get("/r/" + report.ID + "/bundle.tar.gz").Body)
 	saved := filepath.Join(t.TempDir(), "result.json")
-	for _, command := range []*exec.Cmd{unpack, exec.Command(testbed.Binary(t), "run", folder, "--expect", "reproduced", "--out", saved)} {
+	for _, command := range []*exec.Cmd{unpack,
+		exec.Command(testbed.Binary(t), "run", folder, "--expect", "reproduced", "--out", saved)} {
 		if output, err := command.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %v\n%s", command, err, output)
 		}
 	}
-	if again := testbed.Decode[testbed.Report](s.Post("/api/v1/uploads", string(must(os.ReadFile(saved))))); again.Hash != report.Hash {
+	again := testbed.Decode[testbed.Report](s.Post("/api/v1/uploads", string(must(os.ReadFile(saved)))))
+	if again.Hash != report.Hash {
 		t.Errorf("the hash %s became %s", report.Hash, again.Hash)
 	}
 }

@@ -51,7 +51,8 @@ func newSite(t testing.TB, changes ...func(*Config)) *site {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	address := "http://" + listener.Addr().String()
 	config := Config{
-		BaseURL: address, Limits: repro.DefaultLimits(), Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+		BaseURL: address, Limits: repro.DefaultLimits(),
+		Log:         slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 		VisitorRuns: 1000, MaxWaiting: 1000, MaxConnections: 1000, MaxViewers: 100,
 		Heartbeat: time.Second, LostAfter: time.Hour, Expiry: time.Hour,
 		Downloads: map[string]string{"gpurepro": "openapi.json"},
@@ -89,9 +90,11 @@ var secretPattern = regexp.MustCompile(`gpr_[a-z0-9]+`)
 // invite makes a member as people do, and returns their API and their browser's.
 func (s *site) invite(name string) (api, browser testbed.API) {
 	s.t.Helper()
-	link := secretPattern.FindString(s.Post("/api/v1/invitations", map[string]string{"name": name}).Want(http.StatusCreated).Body)
+	link := secretPattern.FindString(s.Post("/api/v1/invitations", map[string]string{"name": name}).
+		Want(http.StatusCreated).Body)
 	browser = s.withCookies(s.visitor.Post("/join/"+link, url.Values{"name": {name}}).Want(http.StatusSeeOther))
-	token := secretPattern.FindString(browser.Post("/account/tokens", url.Values{"name": {"tests"}}).Want(http.StatusCreated).Body)
+	token := secretPattern.FindString(browser.Post("/account/tokens", url.Values{"name": {"tests"}}).
+		Want(http.StatusCreated).Body)
 	return s.As(token), browser
 }
 

@@ -51,7 +51,8 @@ func TestAStalledUploadUsesUpOnlyTheShareOfItsOwnAddress(t *testing.T) {
 
 	stalled := must(net.Dial("tcp", strings.TrimPrefix(s.URL, "http://")))
 	defer stalled.Close()
-	fmt.Fprintf(stalled, "POST /api/v1/reports HTTP/1.1\r\nHost: site\r\nX-Forwarded-For: 198.51.100.1\r\nContent-Length: %d\r\n\r\n\"%s",
+	fmt.Fprintf(stalled, "POST /api/v1/reports HTTP/1.1\r\nHost: site\r\n"+
+		"X-Forwarded-For: 198.51.100.1\r\nContent-Length: %d\r\n\r\n\"%s",
 		quota.AddressTransferBytes+100, strings.Repeat("x", quota.AddressTransferBytes))
 	held := func(bytes int) func() bool {
 		return func() bool { return s.server.quota.TransferBytes() == bytes }
@@ -61,7 +62,8 @@ func TestAStalledUploadUsesUpOnlyTheShareOfItsOwnAddress(t *testing.T) {
 	for _, path := range []string{file, "/api/v1/reports/" + id + "/source", "/new?from=" + id} {
 		s.visitorAt(1).Do(http.MethodGet, path, nil).Want(http.StatusTooManyRequests, "other large uploads")
 	}
-	s.visitorAt(1).Post("/api/v1/reports", `"`+strings.Repeat("x", 2*smallBody)).Want(http.StatusTooManyRequests, "other large uploads")
+	s.visitorAt(1).Post("/api/v1/reports", `"`+strings.Repeat("x", 2*smallBody)).
+		Want(http.StatusTooManyRequests, "other large uploads")
 	s.visitorAt(1).SubmitPreset("opencl-init")
 	s.With("X-Forwarded-For", "198.51.100.1").Get(file)
 	s.visitorAt(2).Post("/api/v1/reports", large).Want(http.StatusCreated)
