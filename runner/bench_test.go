@@ -9,13 +9,14 @@ import (
 	"gpurepro/repro"
 )
 
-// The baseline is an errand, which has the same sandbox and supervisor but no sampler. The program
+// The baseline is a helper command, which has the same sandbox and supervisor but no sampler. The program
 // keeps every core busy, so that sampling cannot hide on an idle one.
 func BenchmarkBusyProgramWhileSampled(b *testing.B) {
 	const busy = `for core in $(seq $(nproc)); do (i=0; while [ $i -lt 600000 ]; do i=$((i + 1)); done) & done; wait`
 	r, job := sandboxed(b, Options{}), script(busy)
 	sampled := func() { must(0, r.Run(b.Context(), job, func(repro.Event) error { return nil })) }
-	unsampled := func() { must(r.ask(b.Context(), errand{script: busy, env: r.environment(r.seats[0], job.Repro)})) }
+	env := r.environment(nil, r.seats[0].toolkit, job.Repro)
+	unsampled := func() { must(r.runHelper(b.Context(), helperCommand{script: busy, env: env})) }
 	var ours, whole time.Duration
 	testbed.Compare(b, 31, func() time.Duration {
 		before, took := ownProcessorTime(), testbed.Time(sampled)

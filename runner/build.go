@@ -20,73 +20,112 @@ type build struct {
 	folder *cache.Entry // nil for the sources as they are
 }
 
-func (x *run) build(ctx context.Context, c repro.Case, suspect suspects.Suspect, attempt int) (*build, error) {
-	if c.Build == "" || x.prebuilt != nil {
-		return &build{folder: x.prebuilt}, nil
+// A builder makes the builds of a run, and takes from the cache what it can. Its owner must close it.
+type builder struct {
+	*run
+	steps  *recorder
+	shared map[string]*build // by cache key
+	latest map[string]*build // by case
+	stamp  string            // what the keys of all its builds have in common
+}
+
+func newBuilder(r *run, steps *recorder) *builder {
+	return &builder{run: r, steps: steps, shared: map[string]*build{}, latest: map[string]*build{}}
+}
+
+// build returns the folder for one attempt. A case that is about its build is built for each attempt. Any other
+// shares its build with all that have the same command and variables.
+func (b *builder) build(ctx context.Context, c repro.Case, suspect suspects.Suspect, attempt int) (*build, error) {
+	if c.Build == "" || b.prebuilt != nil {
+		return &build{folder: b.prebuilt}, nil
 	}
-	begin := repro.Begin{Purpose: repro.Purpose{Case: c.Name}, Build: true, Command: c.Build, Env: variables(x.Values).with(c.Env)}
+	begin := repro.Begin{
+		Purpose: repro.Purpose{Case: c.Name}, Build: true, Command: c.Build, Env: variables(b.job.Values).with(c.Env),
+	}
 	if suspect.Rebuilds() || c.JudgesBuild() {
 		begin.Suspect, begin.Env = suspect.Name, suspect.Apply(begin.Env)
 	}
 	if c.JudgesBuild() {
 		begin.Attempt = attempt
-		built, err := x.compile(ctx, begin, "")
-		if x.latest[c.Name] != nil {
-			x.latest[c.Name].folder.Close()
+		built, err := b.compile(ctx, begin, "")
+		if previous := b.latest[c.Name]; previous != nil {
+			previous.folder.Close()
 		}
-		x.latest[c.Name] = built
+		b.latest[c.Name] = built
 		return built, err
 	}
 
-	key := x.buildKey(begin)
+	key := b.key(begin)
 	var err error
-	if x.shared[key] == nil {
-		x.shared[key], err = x.compileOrReuse(ctx, begin, key)
+	if b.shared[key] == nil {
+		b.shared[key], err = b.compileOrReuse(ctx, begin, key)
 	}
-	x.latest[c.Name] = x.shared[key]
-	return x.shared[key], err
+	b.latest[c.Name] = b.shared[key]
+	return b.shared[key], err
 }
 
-func (x *run) compileOrReuse(ctx context.Context, begin repro.Begin, key string) (*build, error) {
+// latestOf returns the build of a case's latest attempt.
+func (b *builder) latestOf(c repro.Case) *build {
+	if built := b.latest[c.Name]; built != nil {
+		return built
+	}
+	return &build{folder: b.prebuilt}
+}
+
+func (b *builder) compileOrReuse(ctx context.Context, begin repro.Begin, key string) (*build, error) {
 	// With no sandbox a build can read any file, so no key could cover all that it depends on.
-	if !x.box.Sandboxed() && !x.isPreset() {
-		return x.compile(ctx, begin, "")
+	if !b.runner.box.Sandboxed() && !b.isPreset() {
+		return b.compile(ctx, begin, "")
 	}
-	folder := x.cache.Get(key)
-	if folder == nil {
-		return x.compile(ctx, begin, key)
+	if folder := b.runner.cache.Get(key); folder != nil {
+		return &build{step: b.steps.recordCached(begin), folder: folder}, nil
 	}
-	begin.Cached = true
-	number := x.begin(begin)
-	x.add(repro.Event{Step: number, End: &repro.End{}})
-	return &build{step: number, folder: folder}, nil
+	return b.compile(ctx, begin, key)
 }
 
-func (x *run) isPreset() bool {
-	_, is := presets.WithHash(x.Repro.Hash)
-	return is
+func (b *builder) isPreset() bool {
+	_, found := presets.WithHash(b.job.Repro.Hash)
+	return found
 }
 
-func (x *run) compile(ctx context.Context, begin repro.Begin, key string) (*build, error) {
+func (b *builder) compile(ctx context.Context, begin repro.Begin, key string) (*build, error) {
 	built := &build{}
-	number, end, err := x.execute(ctx, step{Begin: begin, files: x.filesOf(built), bringBack: workDir,
-		collect: func(_ int, end *repro.End, folder *bufio.Reader) (err error) {
-			if end.Succeeded() {
-				built.folder, err = x.keep(key, folder)
-			}
-			return err
-		}})
+	store := func(_ int, end *repro.End, folder *bufio.Reader) (err error) {
+		if end.Succeeded() {
+			built.folder, err = b.runner.storeBuild(key, folder)
+		}
+		return err
+	}
+	request := stepRequest{Begin: begin, files: b.files(built), collectFrom: workDir, collect: store}
+	number, end, err := b.steps.execute(ctx, request)
 	built.step, built.failed = number, !end.Succeeded()
 	return built, err
 }
 
-// keep stores a parcel, under a key unless that is empty.
-func (r *Runner) keep(key string, folder *bufio.Reader) (*cache.Entry, error) {
+// files returns a build's folder as a dirstream.
+func (b *builder) files(built *build) io.Reader {
+	if built.folder == nil {
+		return dirstream.Of(b.job.Repro.Sources())
+	}
+	return built.folder.Reader()
+}
+
+func (b *builder) close() {
+	for _, builds := range []map[string]*build{b.shared, b.latest} {
+		for _, built := range builds {
+			built.folder.Close()
+		}
+	}
+}
+
+// storeBuild copies a built folder to the cache. With an empty key, no later run will find it.
+func (r *Runner) storeBuild(key string, folder *bufio.Reader) (*cache.Entry, error) {
 	entry, err := r.cache.Put(key, func(to io.Writer) error {
 		w := dirstream.NewWriter(to)
 		var total repro.Size
 		err := dirstream.Read(folder, func(entry dirstream.Entry, content io.Reader) error {
-			if total += repro.Size(entry.Size); total > r.options.Scratch { // a sparse file takes no room until now
+			total += repro.Size(entry.Size)
+			if total > r.options.Scratch { // a sparse file took no room in the sandbox, but takes all of its size here
 				return fmt.Errorf("it is over the scratch space limit of %s", r.options.Scratch)
 			}
 			return w.Add(entry, content)
@@ -100,20 +139,4 @@ func (r *Runner) keep(key string, folder *bufio.Reader) (*cache.Entry, error) {
 		return nil, fmt.Errorf("the built folder could not be kept: %w", err)
 	}
 	return entry, nil
-}
-
-func (x *run) filesOf(built *build) io.Reader {
-	if built.folder == nil {
-		return dirstream.Of(x.Repro.Sources())
-	}
-	return built.folder.Reader()
-}
-
-func (x *run) closeBuilds() {
-	x.prebuilt.Close()
-	for _, builds := range []map[string]*build{x.shared, x.latest} {
-		for _, built := range builds {
-			built.folder.Close()
-		}
-	}
 }

@@ -13,20 +13,22 @@ import (
 	"gpurepro/repro"
 )
 
-// noGPU takes the card out of a cache key, in which its architecture stands for it.
-var noGPU = variables{"CUDA_VISIBLE_DEVICES": ""}
-
-func (x *run) buildKey(begin repro.Begin) string {
-	if x.stamp == "" {
-		m, exposed := x.seat.Machine, x.options.Expose
-		if x.isPreset() { // it builds on the toolchain alone, and a Python environment takes a second to walk
+// key covers all that a build can depend on.
+func (b *builder) key(begin repro.Begin) string {
+	if b.stamp == "" {
+		machine, exposed := b.seat.Machine, b.runner.options.Expose
+		if b.isPreset() { // a preset builds on the toolchain alone, and a Python environment takes a second to walk
 			exposed = nil
 		}
-		x.stamp = cacheKey(x.Repro.Sources().Digest(), x.env.with(noGPU), systemStamp(x.env), treeStamp(exposed),
-			m.Compiler, m.Toolkit, m.Driver, m.Capability, m.Arch, m.CPU, m.Sandboxed)
+		b.stamp = cacheKey(b.job.Repro.Sources().Digest(), withoutGPUs(b.env), systemStamp(b.env), treeStamp(exposed),
+			machine.Compiler, machine.Toolkit, machine.Driver, machine.Capability, machine.Arch, machine.CPU,
+			machine.Sandboxed)
 	}
-	return cacheKey(x.stamp, begin.Command, begin.Env)
+	return cacheKey(b.stamp, begin.Command, begin.Env)
 }
+
+// withoutGPUs takes the choice of cards out of a cache key, so that cards of one architecture share their builds.
+func withoutGPUs(env variables) variables { return env.with(gpuSelection(nil)) }
 
 func cacheKey(parts ...any) string {
 	text, _ := json.Marshal(parts) // strings and maps of them cannot fail
@@ -35,7 +37,10 @@ func cacheKey(parts ...any) string {
 
 // systemStamp changes when programs, headers or libraries are installed or removed.
 func systemStamp(env variables) string {
-	paths := []string{"/etc/ld.so.cache", "/etc/alternatives", "/var/lib/dpkg/status", "/usr/include", "/usr/local/include", "/usr/local/lib"}
+	paths := []string{
+		"/etc/ld.so.cache", "/etc/alternatives", "/var/lib/dpkg/status",
+		"/usr/include", "/usr/local/include", "/usr/local/lib",
+	}
 	for _, name := range []string{"PATH", "CPATH", "LIBRARY_PATH", "LD_LIBRARY_PATH"} {
 		paths = slices.Concat(paths, filepath.SplitList(env[name]))
 	}
@@ -57,7 +62,8 @@ func treeStamp(folders []string) string {
 				return nil // what we cannot read, a build cannot either
 			}
 			if info, err := entry.Info(); err == nil {
-				fmt.Fprintln(stamp, path, info.Size(), info.Sys().(*syscall.Stat_t).Ctim) // which cp -p and tar cannot set
+				// Unlike the time of modification, the time of change cannot be set by cp -p or tar.
+				fmt.Fprintln(stamp, path, info.Size(), info.Sys().(*syscall.Stat_t).Ctim)
 			}
 			return nil
 		})

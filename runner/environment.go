@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -8,20 +9,25 @@ import (
 	"strings"
 
 	"gpurepro/repro"
+	"gpurepro/runner/internal/gpu"
 	"gpurepro/runner/internal/sandbox"
 )
 
-// Where a command finds things. With no sandbox, these lie under a temporary folder.
+// These are a command's own folders. With no sandbox, they lie under a temporary folder.
 const (
-	workDir    = "/repro"
-	homeDir    = "/home/" + sandbox.User
-	tempDir    = "/tmp"
-	tracersDir = "/tracers"
-	recordsDir = "/records"
+	workDir = "/repro"
+	homeDir = "/home/" + sandbox.User
+	tempDir = "/tmp"
 )
 
-// ownersVariables and the search paths below are all that commands get of the owner's environment.
-var ownersVariables = []string{"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "POCL_DEVICES"}
+// newCommand is a script with the folders that every command has under root. files fills its working folder.
+func newCommand(root, script string, env variables, files io.Reader) sandbox.Command {
+	return sandbox.Command{
+		Root: root, Script: script, Env: env.list(root), Dir: root + workDir,
+		Empty:   []string{root + homeDir, root + tempDir},
+		Folders: map[string]io.Reader{root + workDir: files},
+	}
+}
 
 type variables map[string]string
 
@@ -44,34 +50,51 @@ func (v variables) list(root string) []string {
 	return list
 }
 
-// environment is what every command on a seat starts from. The repro is nil for a probe of the machine.
-func (r *Runner) environment(s seat, of *repro.Repro) variables {
-	env := variables{"TERM": "dumb", "PAGER": "cat", "LANG": "C.UTF-8", "USER": sandbox.User, "CUDA_VISIBLE_DEVICES": s.gpu.Selector}
-	for _, name := range ownersVariables {
-		if value, set := os.LookupEnv(name); set {
-			env[name] = value
+// environment is what every command with these GPUs and this toolkit starts from. The repro is nil for a probe of
+// the machine. Of the owner's environment, commands get only the APIs' variables and the search paths.
+func (r *Runner) environment(gpus []gpu.Device, toolkit gpu.Toolkit, of *repro.Repro) variables {
+	env := variables{"TERM": "dumb", "PAGER": "cat", "LANG": "C.UTF-8", "USER": sandbox.User}
+	env = env.with(gpuSelection(gpus), toolkit.Variables)
+	for _, api := range apis {
+		for _, name := range api.OwnersVariables {
+			if value, set := os.LookupEnv(name); set {
+				env[name] = value
+			}
 		}
 	}
-	var programs, libraries []string
-	if s.toolkit.Root != "" {
-		env["CUDA_HOME"] = s.toolkit.Root
-	}
-	if s.toolkit.Root != "" && s.toolkit.Root != "/usr" {
-		programs = append(programs, filepath.Join(s.toolkit.Root, "bin"))
-	}
+	programs := slices.Clone(toolkit.Programs)
 	for _, folder := range r.options.Expose {
 		programs = append(programs, filepath.Join(folder, "bin"))
 	}
-	// Python packages bring CUDA libraries of their own, which the toolkit's would displace.
-	if of != nil && of.Uses(repro.NeedCUDA) && !of.Uses("python") {
-		libraries = s.toolkit.Libs
+	// Python packages bring GPU libraries of their own, which the toolkit's would displace.
+	var libraries []string
+	if of != nil && of.Uses(toolkit.API) && !of.Uses("python") {
+		libraries = toolkit.Libraries
 	}
 	r.setSearchPath(env, "PATH", programs, "/usr/local/bin", "/usr/bin", "/bin")
 	r.setSearchPath(env, "LD_LIBRARY_PATH", libraries)
-	r.setSearchPath(env, "LIBRARY_PATH", s.toolkit.Libs)
-	r.setSearchPath(env, "CPATH", nil, s.toolkit.Include)
+	r.setSearchPath(env, "LIBRARY_PATH", toolkit.Libraries)
+	r.setSearchPath(env, "CPATH", nil, toolkit.Headers...)
 	r.setSearchPath(env, "PYTHONPATH", nil)
 	return env
+}
+
+// gpuSelection returns the variables that show a command these GPUs and no others.
+func gpuSelection(gpus []gpu.Device) variables {
+	selection := variables{}
+	for _, api := range apis {
+		if api.SelectionVariable == "" {
+			continue
+		}
+		var selectors []string
+		for _, device := range gpus {
+			if device.API == api.Need {
+				selectors = append(selectors, device.Selector)
+			}
+		}
+		selection[api.SelectionVariable] = strings.Join(selectors, ",")
+	}
+	return selection
 }
 
 // setSearchPath puts the owner's folders between ours, and leaves out those that commands cannot see.

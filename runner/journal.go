@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
@@ -12,8 +13,10 @@ import (
 )
 
 const (
-	maxEventBytes = 512 << 10 // as JSON
-	maxNotes      = 50
+	// maxEventBytes is the most that one event takes as JSON, so that it always fits in an agent's batch.
+	maxEventBytes = 512 << 10
+	// maxNotes is the most notes on one run, which is fewer than a server accepts. Later ones are left out.
+	maxNotes = 50
 )
 
 // A journal numbers a run's events, and holds each to the rules that a server will apply.
@@ -40,7 +43,7 @@ func newJournal(job Job, emit func(repro.Event) error, abort func()) *journal {
 
 func (j *journal) now() time.Duration { return time.Since(j.began) }
 
-// add stamps an event that has no time with the present.
+// add gives the event its number, and the present time if it has none. The first failure aborts the run.
 func (j *journal) add(e repro.Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -48,10 +51,12 @@ func (j *journal) add(e repro.Event) {
 		return
 	}
 	j.seq++
-	if e.Seq = j.seq; e.Time == 0 {
+	e.Seq = j.seq
+	if e.Time == 0 {
 		e.Time = j.now()
 	}
-	if j.failure = j.record.Skim(e); j.failure == nil {
+	j.failure = j.record.Skim(e)
+	if j.failure == nil {
 		j.failure = j.emit(e)
 	}
 	if j.failure != nil {
@@ -59,30 +64,17 @@ func (j *journal) add(e repro.Event) {
 	}
 }
 
-// note says a thing once.
+// note adds a note, unless the run has the same one already.
 func (j *journal) note(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); len(j.record.Notes) < maxNotes && !slices.Contains(j.record.Notes, text) {
+	text := fmt.Sprintf(format, args...)
+	if len(j.record.Notes) < maxNotes && !slices.Contains(j.record.Notes, text) {
 		j.add(repro.Event{Note: text})
 	}
 }
 
-// An allowance shares one of a run's limits among its steps, so that a noisy one starves no other.
-type allowance struct {
-	left    int
-	steps   int // still expected
-	reserve int // for each of them
+// tooLarge reports whether an event with this part could pass maxEventBytes.
+func tooLarge(part any) bool {
+	const otherFields = 1024 // far more than an event's number, step and time take
+	text, _ := json.Marshal(part)
+	return len(text) > maxEventBytes-otherFields
 }
-
-func newAllowance(total, steps int) allowance {
-	return allowance{left: total, steps: steps, reserve: total / (2 * max(steps, 1))}
-}
-
-// share is what the next step may use: its reserve, and half of what is not reserved.
-func (a *allowance) share() int {
-	if a.steps <= 1 {
-		return a.left
-	}
-	return min(a.left, a.reserve+max(0, a.left-a.steps*a.reserve)/2)
-}
-
-func (a *allowance) spend(used int) { a.left, a.steps = a.left-used, a.steps-1 }

@@ -102,19 +102,3 @@ func TestWaitingForUsToTakeOutputIsNoHang(t *testing.T) {
 		}
 	}).wantVerdict(t, repro.NotReproduced)
 }
-
-func TestADeadlineMakesUpForOurSlownessOnlySoFar(t *testing.T) {
-	for heldShare, want := range map[float64]struct {
-		after time.Duration
-		hung  bool
-	}{0: {16 * time.Second, true}, 0.5: {31 * time.Second, true}, 0.9: {80 * time.Second, false}} {
-		d := deadline{16 * time.Second, 16 * time.Second, 80 * time.Second}
-		more, limit := d.allowed, ""
-		for more > 0 {
-			more, limit = d.extend(time.Duration(float64(d.allowed) * heldShare))
-		}
-		if d.allowed != want.after || (limit == "") != want.hung {
-			t.Errorf("held up for %v of the time, it was ended after %s at the limit %q", heldShare, d.allowed, limit)
-		}
-	}
-}

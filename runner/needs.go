@@ -10,10 +10,14 @@ import (
 
 	needtable "gpurepro/internal/needs"
 	"gpurepro/repro"
+	"gpurepro/runner/internal/gpu"
 )
 
+// parallelProbes bounds the sandboxes that a repro's needs start at once.
+const parallelProbes = 4
+
 // A metNeed is remembered until something is installed or removed. One that is not met is probed
-// again each time, so that its owner need not restart anything after seeing to it.
+// again each time, so that the machine's owner need not restart anything after installing it.
 type metNeed struct {
 	need           repro.Need
 	toolkit, stamp string
@@ -21,12 +25,12 @@ type metNeed struct {
 
 // Lacks returns the job's needs that its seat does not meet, as probed where its commands would run.
 func (r *Runner) Lacks(ctx context.Context, job Job) ([]repro.Need, error) {
-	_, lacks, err := r.place(ctx, job)
+	_, lacks, err := r.chooseSeat(ctx, job)
 	return lacks, err
 }
 
-// place finds the job's seat. When the job names none, that is the first of those that lack the least.
-func (r *Runner) place(ctx context.Context, job Job) (best seat, lacks []repro.Need, err error) {
+// chooseSeat finds the job's seat. When the job names none, that is the first of those that lack the least.
+func (r *Runner) chooseSeat(ctx context.Context, job Job) (best seat, lacks []repro.Need, err error) {
 	if job.SandboxOnly && r.sandboxProblem != nil {
 		return best, nil, fmt.Errorf("other people's code runs only in the sandbox, and %w", r.sandboxProblem)
 	}
@@ -35,7 +39,7 @@ func (r *Runner) place(ctx context.Context, job Job) (best seat, lacks []repro.N
 		if job.Seat != "" && job.Seat != s.ID {
 			continue
 		}
-		if job.Seat == "" && s.Problem != "" && job.Repro.Uses(repro.NeedCUDA) {
+		if job.Seat == "" && s.Problem != "" && job.Repro.Uses(s.gpu.API) {
 			if best.ID == "" {
 				err = fmt.Errorf("the GPU failed its health check (%s)", s.Problem)
 			}
@@ -55,12 +59,14 @@ func (r *Runner) place(ctx context.Context, job Job) (best seat, lacks []repro.N
 func (r *Runner) lacks(ctx context.Context, s seat, job Job) ([]repro.Need, error) {
 	needs := job.Repro.Needs
 	if job.Prebuilt != "" {
-		needs = slices.DeleteFunc(slices.Clone(needs), func(need repro.Need) bool { return onlyToBuild(need, job.Repro, s.Machine) })
+		needs = slices.DeleteFunc(slices.Clone(needs), func(need repro.Need) bool {
+			return onlyToBuild(need, job.Repro, s.Machine)
+		})
 	}
-	env := r.environment(s, job.Repro)
+	env := r.environment([]gpu.Device{s.gpu}, s.toolkit, job.Repro)
 	met := make([]bool, len(needs))
 	var probes errgroup.Group
-	probes.SetLimit(4)
+	probes.SetLimit(parallelProbes)
 	for i, need := range needs {
 		probes.Go(func() (err error) {
 			met[i], err = r.meets(ctx, s, need, env)
@@ -82,13 +88,15 @@ func (r *Runner) meets(ctx context.Context, s seat, need repro.Need, env variabl
 	if parsed.Probe == "" {
 		return len(s.Machine.Lacks([]repro.Need{need})) == 0, nil
 	}
-	key := metNeed{need, s.toolkit.Root, systemStamp(env)}
+	key := metNeed{need: need, toolkit: s.toolkit.Root, stamp: systemStamp(env)}
 	if _, met := r.metNeeds.Load(key); met {
 		return true, nil
 	}
-	if _, err := r.ask(ctx, errand{script: parsed.Probe, env: env.with(variables{"NEED": parsed.Value})}); refused(err) {
+	_, err := r.runHelper(ctx, helperCommand{script: parsed.Probe, env: env.with(variables{"NEED": parsed.Value})})
+	if _, unmet := errors.AsType[scriptError](err); unmet {
 		return false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return false, fmt.Errorf("looking for %s: %w", need.Describe(), err)
 	}
 	if !parsed.Volatile {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -10,14 +11,25 @@ import (
 
 // A plan is what one kind of run does once its verdict is settled.
 type plan struct {
-	name    string // of what it makes, as in "The timeline is incomplete"
-	proceed func(*run, context.Context) error
+	name string // of what it makes, as in "The timeline is incomplete"
+	// steps estimates how many it will record, so that the limits on evidence can be shared out beforehand.
+	steps    func(*repro.Repro) int
+	carryOut func(context.Context, *attempter) error
 }
 
 var plans = map[repro.RunKind]plan{
-	repro.OrdinaryRun:  {name: "timeline", proceed: (*run).traceCases},
-	repro.DiagnosisRun: {name: "diagnosis", proceed: (*run).diagnose},
+	repro.OrdinaryRun:  {name: "timeline", steps: timelineSteps, carryOut: recordTimeline},
+	repro.DiagnosisRun: {name: "diagnosis", steps: diagnosisSteps, carryOut: diagnoseBug},
 }
 
 // Kinds lists the kinds of run that this runner can do, repro.OrdinaryRun first.
 func Kinds() []repro.RunKind { return slices.Sorted(maps.Keys(plans)) }
+
+func planFor(kind repro.RunKind) (plan, error) {
+	found, known := plans[kind]
+	if !known {
+		message := fmt.Sprintf("this version of gpurepro cannot do a run of the kind %q; update it", kind)
+		return plan{}, &repro.Problem{Message: message}
+	}
+	return found, nil
+}

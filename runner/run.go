@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"gpurepro/internal/match"
-	"gpurepro/internal/suspects"
 	"gpurepro/repro"
 	"gpurepro/runner/internal/cache"
 )
@@ -27,178 +24,128 @@ type Job struct {
 	SandboxOnly bool          // the code is someone else's
 }
 
+// errRunTime is the cause with which a run's context ends at its time limit.
 var errRunTime = errors.New("the run's time is up")
 
-// A run is a job under way. It is used by one goroutine, except for its journal.
+// A run is what the parts of a job under way share. A plan asks an attempter for attempts, which gets their folders
+// from a builder, and both have a recorder run their steps. One goroutine uses them all, except for the journal.
 type run struct {
-	*Runner
-	Job
-	*journal
-	seat     seat
-	env      variables
-	patterns match.Patterns
+	runner  *Runner
+	job     Job
+	journal *journal
 	// root holds the folders of each step in turn. It keeps its name, which a build may have written down.
-	root string
+	root     string
+	prebuilt *cache.Entry // stands in for every build, unless it is nil
 
-	log, snapshots allowance
-	prebuilt       *cache.Entry
-	shared         map[string]*build // by cache key
-	latest         map[string]*build // of each case, for its traced attempt
-	stamp          string            // what the keys of all its builds share
+	// These are set once the run has its seat.
+	seat seat
+	env  variables
 }
 
 // Run makes the job's events and passes them to emit, one at a time, ending with a Finish. Whatever
 // the repro does, and whatever goes wrong on this machine, is in those events. An error is either
 // emit's own, which ends the run, or a *repro.Problem with the job, which comes before any event.
-func (r *Runner) Run(ctx context.Context, job Job, emit func(repro.Event) error) (err error) {
-	job.Kind = job.Kind.OrDiagnosis(job.Diagnose)
-	if _, known := plans[job.Kind]; !known {
-		return &repro.Problem{Message: fmt.Sprintf("this version of gpurepro cannot do a run of the kind %q; update it", job.Kind)}
-	}
-	if job.Values, err = job.Repro.Resolve(job.Values); err != nil {
+func (r *Runner) Run(ctx context.Context, job Job, emit func(repro.Event) error) error {
+	job, err := job.withDefaults()
+	if err != nil {
 		return err
 	}
-	if job.Limits == (repro.Limits{}) {
-		job.Limits = repro.DefaultLimits()
+	plan, err := planFor(job.Kind)
+	if err != nil {
+		return err
 	}
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
 	ctx, cancel := context.WithTimeoutCause(ctx, job.Limits.RunTime, errRunTime)
 	defer cancel()
-	x := &run{
-		Runner: r, Job: job, journal: newJournal(job, emit, abort), patterns: match.Compile(job.Repro), root: r.box.NewRoot(),
-		shared: map[string]*build{}, latest: map[string]*build{},
-	}
-	defer x.closeBuilds()
-	if err := x.packPrebuilt(); err != nil {
+	journal := newJournal(job, emit, abort)
+	prebuilt, err := r.packPrebuilt(job)
+	if err != nil {
 		return err
 	}
-	finish, err := x.carryOut(ctx)
+	defer prebuilt.Close()
+
+	run := &run{runner: r, job: job, journal: journal, root: r.box.NewRoot(), prebuilt: prebuilt}
+	finish, err := run.carryOut(ctx, plan)
 	switch {
 	case err == nil:
 	case context.Cause(ctx) == errRunTime:
-		finish = repro.Finish{State: repro.Errored, Reason: fmt.Sprintf("The run reached its time limit of %s.", job.Limits.RunTime)}
+		reason := fmt.Sprintf("The run reached its time limit of %s.", job.Limits.RunTime)
+		finish = repro.Finish{State: repro.Errored, Reason: reason}
 	case ctx.Err() != nil:
 		finish = repro.Finish{State: repro.Cancelled, Reason: "The run was cancelled."}
 	default:
-		finish = repro.Finish{State: repro.Errored, Reason: "The run could not go on: " + x.public(err) + "."}
+		finish = repro.Finish{State: repro.Errored, Reason: "The run could not go on: " + r.publicText(err) + "."}
 	}
-	x.add(repro.Event{Finish: &finish})
-	return x.failure
+	journal.add(repro.Event{Finish: &finish})
+	return journal.failure
 }
 
-func (x *run) carryOut(ctx context.Context) (finish repro.Finish, err error) {
-	finish.State = repro.Finished
-	if x.seat, finish.Lacks, err = x.place(ctx, x.Job); err != nil {
+func (j Job) withDefaults() (Job, error) {
+	j.Kind = j.Kind.OrDiagnosis(j.Diagnose)
+	if j.Limits == (repro.Limits{}) {
+		j.Limits = repro.DefaultLimits()
+	}
+	values, err := j.Repro.Resolve(j.Values)
+	j.Values = values
+	return j, err
+}
+
+func (r *run) carryOut(ctx context.Context, plan plan) (repro.Finish, error) {
+	finish := repro.Finish{State: repro.Finished}
+	lacks, err := r.start(ctx)
+	if err != nil || len(lacks) > 0 {
+		finish.Lacks = lacks
 		return finish, err
 	}
-	x.start(ctx)
-	if len(finish.Lacks) > 0 {
-		return finish, nil
-	}
-	if healthy, needed := len(x.selectors()), x.Repro.GPUs(); healthy < needed {
-		return finish, fmt.Errorf("only %d of the %d GPUs that it needs passed their health check", healthy, needed)
-	}
-	for _, c := range x.Repro.Cases {
-		if err := x.repeat(ctx, c, suspects.Suspect{}, c.Repeat); err != nil {
-			return finish, err
-		}
+	attempts := newAttempter(r, verdictSteps(r.job.Repro)+plan.steps(r.job.Repro))
+	defer attempts.close()
+	if err := attempts.repeatAll(ctx); err != nil {
+		return finish, err
 	}
 
 	// The verdict is settled. Only a cancellation can take it away now.
-	what := plans[x.Kind].name
-	switch err = plans[x.Kind].proceed(x, ctx); {
+	err = plan.carryOut(ctx, attempts)
+	switch {
 	case err == nil:
 	case context.Cause(ctx) == errRunTime:
-		x.note("The %s is incomplete, because the run reached its time limit of %s.", what, x.Limits.RunTime)
+		r.journal.note("The %s is incomplete, because the run reached its time limit of %s.",
+			plan.name, r.job.Limits.RunTime)
 	case ctx.Err() != nil:
 		return finish, err
 	default:
-		x.note("The %s is incomplete: %s.", what, x.public(err))
+		r.journal.note("The %s is incomplete: %s.", plan.name, r.runner.publicText(err))
 	}
 	finish.Incomplete = err != nil
 	return finish, nil
 }
 
-func (x *run) start(ctx context.Context) {
-	machine := x.seat.Machine
-	x.env = x.environment(x.seat, x.Repro)
-	if machine.GPU != "" {
-		x.env["CUDA_VISIBLE_DEVICES"] = strings.Join(x.selectors(), ",")
-		if shared, known := x.gpusJustInUse(ctx)[x.seat.GPU]; known {
+// start gives the run its seat and its first event, and returns the needs that the seat does not meet.
+func (r *run) start(ctx context.Context) (lacks []repro.Need, err error) {
+	r.seat, lacks, err = r.runner.chooseSeat(ctx, r.job)
+	if err != nil {
+		return nil, err
+	}
+	gpus := r.runner.gpusFor(r.job, r.seat)
+	r.env = r.runner.environment(gpus, r.seat.toolkit, r.job.Repro)
+	machine := r.seat.Machine
+	if machine.HasGPU() {
+		if shared, known := r.runner.gpusInUseAtStart(ctx)[r.seat.GPU]; known {
 			machine.GPUShared = &shared
 		}
 	}
-	steps := x.plannedSteps()
-	x.log, x.snapshots = newAllowance(int(x.Limits.Log), steps), newAllowance(x.Limits.Snapshots, steps)
-	x.add(repro.Event{Start: &repro.Start{Machine: machine, Prebuilt: x.Prebuilt != ""}})
+	r.journal.add(repro.Event{Start: &repro.Start{Machine: machine, Prebuilt: r.prebuilt != nil}})
+	if needed := r.job.Repro.GPUs(); len(lacks) == 0 && len(gpus) < needed {
+		return nil, fmt.Errorf("only %d of the %d GPUs that it needs passed their health check", len(gpus), needed)
+	}
+	return lacks, nil
 }
 
-func (x *run) selectors() []string {
-	selectors := []string{x.seat.gpu.Selector}
-	for _, gpu := range x.gpusLike(x.seat.gpu) {
-		chosen := slices.Contains(x.MoreGPUs, gpu.Index) || len(x.MoreGPUs) == 0 && gpu.Problem == ""
-		if chosen && gpu.Index != x.seat.GPU && len(selectors) < x.Repro.GPUs() {
-			selectors = append(selectors, gpu.Selector)
-		}
-	}
-	return selectors
-}
+// maxErrorBytes keeps a sentence that quotes an error within what a server accepts.
+const maxErrorBytes = 1000
 
-// plannedSteps is an estimate, by which the evidence limits are shared out.
-func (x *run) plannedSteps() int {
-	steps := 0
-	for _, c := range x.Repro.Cases {
-		steps += c.Repeat
-		if c.Build != "" && c.Run != "" && c.JudgesBuild() {
-			steps += c.Repeat
-		}
-	}
-	if x.Kind == repro.DiagnosisRun {
-		return steps + len(suspects.All())*maxTries
-	} else if x.Repro.Trace {
-		return steps + len(x.Repro.Cases)
-	}
-	return steps
-}
-
-func (x *run) repeat(ctx context.Context, c repro.Case, suspect suspects.Suspect, times int) error {
-	for number := 1; number <= times; number++ {
-		if again, err := x.attempt(ctx, c, suspect, number); err != nil || !again {
-			return err
-		}
-	}
-	return nil
-}
-
-// attempt executes a case once, and reports whether doing so again could give another result.
-func (x *run) attempt(ctx context.Context, c repro.Case, suspect suspects.Suspect, number int) (again bool, err error) {
-	trial := repro.Trial{Purpose: repro.Purpose{Case: c.Name, Suspect: suspect.Name}}
-	built, err := x.build(ctx, c, suspect, number)
-	if err != nil {
-		return false, err
-	}
-	if trial.Build = built.step; !built.failed && c.Run != "" {
-		if trial.Run, _, err = x.execute(ctx, x.runStep(c, suspect, number, built)); err != nil {
-			return false, err
-		}
-	}
-	x.add(repro.Event{Attempt: &trial})
-	return !built.failed || c.JudgesBuild(), nil
-}
-
-func (x *run) runStep(c repro.Case, suspect suspects.Suspect, number int, built *build) step {
-	return step{
-		Begin: repro.Begin{
-			Purpose: repro.Purpose{Case: c.Name, Suspect: suspect.Name}, Attempt: number,
-			Command: suspect.Command(c.Run), Env: suspect.Apply(variables(x.Values).with(c.Env)),
-		},
-		files: x.filesOf(built),
-	}
-}
-
-// public words an error for the evidence.
-func (x *run) public(err error) string {
-	text := x.redactor.String(err.Error())
-	return strings.TrimSuffix(strings.ToValidUTF8(text[:min(len(text), 1000)], ""), ".")
+// publicText words an error for the evidence: redacted, short, and with no full stop.
+func (r *Runner) publicText(err error) string {
+	text := r.redactor.String(err.Error())
+	return strings.TrimSuffix(strings.ToValidUTF8(text[:min(len(text), maxErrorBytes)], ""), ".")
 }

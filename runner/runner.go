@@ -17,14 +17,15 @@ import (
 	"gpurepro/repro"
 	"gpurepro/runner/internal/cache"
 	"gpurepro/runner/internal/capture"
+	"gpurepro/runner/internal/gpu"
 	"gpurepro/runner/internal/sandbox"
 	"gpurepro/runner/internal/survey"
 )
 
 const (
-	defaultProcesses = 1024
-	defaultScratch   = 4 << 30
-	cacheBytes       = 2 << 30
+	defaultProcesses = 1024    // processes and threads of one command
+	defaultScratch   = 4 << 30 // bytes of the files that one command writes in the sandbox
+	cacheBytes       = 2 << 30 // of the build cache, past which the least recently used builds go
 )
 
 // Options are the choices of a machine's owner. The zero value of a limit means its default.
@@ -44,10 +45,10 @@ type Runner struct {
 	sandboxProblem error
 	cache          cache.Cache
 	redactor       capture.Redactor
-	gpus           []survey.GPU
+	gpus           []gpu.Device
 	seats          []seat
 	metNeeds       sync.Map // of metNeed
-	lastLook       atomic.Pointer[look]
+	latestUse      atomic.Pointer[useCheck]
 }
 
 // New surveys the machine. Until ctx ends, the Runner keeps a sandbox ready for the next command.
@@ -55,46 +56,56 @@ func New(ctx context.Context, options Options) (*Runner, error) {
 	options.Memory = cmp.Or(options.Memory, survey.Memory()/2)
 	options.Processes = cmp.Or(options.Processes, defaultProcesses)
 	options.Scratch = cmp.Or(options.Scratch, defaultScratch)
-	var err error
-	if options.Expose, err = exposedFolders(options.Expose); err != nil {
+	exposed, err := exposedFolders(options.Expose)
+	if err != nil {
 		return nil, err
 	}
+	options.Expose = exposed
 	r := &Runner{options: options}
 	if options.StateDir != "" {
 		r.cache = cache.Cache{Folder: filepath.Join(options.StateDir, "builds"), MaxBytes: cacheBytes}
 	}
 
+	var devices []gpu.Device
 	var serials []string
-	var surveying sync.WaitGroup
-	surveying.Go(func() { serials = survey.Serials(ctx) })
-	surveying.Go(func() { r.gpus = survey.GPUs(ctx) })
-	toolkits := survey.Toolkits(ctx)
-	r.openSandbox(ctx, toolkits)
-	surveying.Wait()
-	r.redactor = append(ownersSecrets(r.box.Sandboxed()), cardsSecrets(r.gpus, serials)...)
-	if r.gpus, err = lentGPUs(r.gpus, options.GPUs); err != nil {
+	var finding sync.WaitGroup
+	finding.Go(func() { devices, serials = findGPUs(ctx) })
+	toolkits := findToolkits(ctx)
+	r.box, r.sandboxProblem = sandbox.New(ctx, sandboxConfig(options, toolkits))
+	if r.sandboxProblem != nil {
+		r.box = sandbox.Open()
+	}
+	finding.Wait()
+
+	r.redactor = append(ownersSecrets(r.box.Sandboxed()), cardsSecrets(devices, serials)...)
+	r.gpus, err = lentGPUs(devices, options.GPUs)
+	if err != nil {
 		return nil, err
 	}
 	for _, folder := range options.Expose {
 		if !r.box.CanRead(folder) {
-			return nil, &repro.Problem{Key: "--expose " + folder, Message: "root's commands run as nobody, who may not read it; allow that with chmod -R o+rX"}
+			return nil, exposeProblem(folder,
+				"root's commands run as nobody, who may not read it; allow that with chmod -R o+rX")
 		}
 	}
 	r.seats = r.findSeats(ctx, toolkits)
 	return r, ctx.Err()
 }
 
-func (r *Runner) openSandbox(ctx context.Context, toolkits []survey.Toolkit) {
-	config := sandbox.Config{Folders: slices.Clone(r.options.Expose), Processes: r.options.Processes, Scratch: r.options.Scratch}
+func sandboxConfig(options Options, toolkits []gpu.Toolkit) sandbox.Config {
+	config := sandbox.Config{
+		Folders: slices.Clone(options.Expose), Processes: options.Processes, Scratch: options.Scratch,
+	}
 	for _, toolkit := range toolkits {
 		config.Folders = append(config.Folders, toolkit.Root)
 	}
-	if vendors := os.Getenv("OCL_ICD_VENDORS"); filepath.IsAbs(vendors) {
-		config.Folders = append(config.Folders, filepath.Clean(vendors))
+	for _, api := range apis {
+		config.DeviceNodes = append(config.DeviceNodes, api.DeviceNodes...)
+		if api.Folders != nil {
+			config.Folders = append(config.Folders, api.Folders()...)
+		}
 	}
-	if r.box, r.sandboxProblem = sandbox.New(ctx, config); r.sandboxProblem != nil {
-		r.box = sandbox.Open()
-	}
+	return config
 }
 
 // SandboxProblem says why commands run with no sandbox, and what to do. It is nil when they have one.
@@ -104,20 +115,21 @@ func (r *Runner) SandboxProblem() error { return r.sandboxProblem }
 func exposedFolders(names []string) ([]string, error) {
 	var folders []string
 	for _, name := range names {
-		refuse := func(format string, args ...any) ([]string, error) {
-			return nil, &repro.Problem{Key: "--expose " + name, Message: fmt.Sprintf(format, args...)}
-		}
 		folder, _ := filepath.Abs(name)
 		if info, err := os.Stat(folder); name == "" || err != nil || !info.IsDir() {
-			return refuse("there is no such folder")
+			return nil, exposeProblem(name, "there is no such folder")
 		}
 		target, _ := filepath.EvalSymlinks(folder)
 		for _, own := range []string{workDir, homeDir, tempDir, "/etc", "/proc", "/dev"} {
 			if sandbox.Within(own, folder) || sandbox.Within(own, target) {
-				return refuse("it would hide the sandbox's own %s; name a folder inside it", own)
+				return nil, exposeProblem(name, "it would hide the sandbox's own %s; name a folder inside it", own)
 			}
 		}
 		folders = append(folders, folder, target)
 	}
 	return slices.Compact(folders), nil
+}
+
+func exposeProblem(folder, format string, args ...any) error {
+	return &repro.Problem{Key: "--expose " + folder, Message: fmt.Sprintf(format, args...)}
 }

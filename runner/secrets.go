@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"gpurepro/runner/internal/capture"
+	"gpurepro/runner/internal/gpu"
 	"gpurepro/runner/internal/sandbox"
-	"gpurepro/runner/internal/survey"
 )
 
 // ownersSecrets lists what would say whose machine this is.
@@ -22,7 +22,8 @@ func ownersSecrets(sandboxed bool) capture.Redactor {
 	for _, home := range []string{os.Getenv("HOME"), owner.HomeDir} {
 		target, _ := filepath.EvalSymlinks(home)
 		for _, path := range []string{target, filepath.Clean(home)} {
-			if secret := (capture.Secret{Text: path, Replacement: "~"}); len(path) > 1 && !slices.Contains(secrets, secret) {
+			secret := capture.Secret{Text: path, Replacement: "~"}
+			if len(path) > 1 && !slices.Contains(secrets, secret) {
 				secrets = append(secrets, secret)
 			}
 		}
@@ -31,10 +32,10 @@ func ownersSecrets(sandboxed bool) capture.Redactor {
 	return append(secrets, secretNames(host, owner.Username, sandboxed)...)
 }
 
-// cardsSecrets lists what would say which very cards these are.
-func cardsSecrets(gpus []survey.GPU, serials []string) (secrets capture.Redactor) {
-	for _, gpu := range gpus {
-		secrets = append(secrets, capture.UUIDSecret(gpu.UUID))
+// cardsSecrets lists what would say which physical cards these are.
+func cardsSecrets(gpus []gpu.Device, serials []string) (secrets capture.Redactor) {
+	for _, device := range gpus {
+		secrets = append(secrets, capture.UUIDSecret(device.UUID))
 	}
 	for _, serial := range serials {
 		secrets = append(secrets, capture.Secret{Text: serial, Replacement: "[serial]"})
@@ -42,10 +43,16 @@ func cardsSecrets(gpus []survey.GPU, serials []string) (secrets capture.Redactor
 	return secrets
 }
 
-// A sandbox has a user and a host name of its own, so there the owner's show only in a folder's name.
+// secretNames lists the host's and the user's names. A sandbox has names of its own, so in one the owner's can
+// show only as part of a path.
 func secretNames(host, username string, sandboxed bool) (secrets capture.Redactor) {
 	shortHost, _, _ := strings.Cut(host, ".")
-	for _, name := range []capture.Secret{{Text: host, Replacement: "[host]"}, {Text: shortHost, Replacement: "[host]"}, {Text: username, Replacement: "[user]"}} {
+	names := []capture.Secret{
+		{Text: host, Replacement: "[host]"},
+		{Text: shortHost, Replacement: "[host]"},
+		{Text: username, Replacement: "[user]"},
+	}
+	for _, name := range names {
 		if slices.Contains([]string{"", "root", "localhost", sandbox.User}, name.Text) {
 			continue
 		}

@@ -84,12 +84,12 @@ func (a *agent) dial(ctx context.Context, connectedBefore bool) (*socket.Conn, e
 	case response == nil:
 		return nil, err
 	case response.StatusCode == http.StatusUnauthorized && response.Header.Get("Content-Type") == "application/json":
-		return nil, turnedAway{error: remote.Refusal(response)}
+		return nil, turnedAway{error: remote.ResponseError(response)}
 	case !connectedBefore && response.StatusCode < 500 && response.StatusCode != http.StatusTooManyRequests:
 		const message = "%s is not a gpurepro server, or a proxy before it drops websockets: %w"
-		return nil, turnedAway{error: fmt.Errorf(message, a.Server, remote.Refusal(response))}
+		return nil, turnedAway{error: fmt.Errorf(message, a.Server, remote.ResponseError(response))}
 	default:
-		return nil, remote.Refusal(response)
+		return nil, remote.ResponseError(response)
 	}
 }
 

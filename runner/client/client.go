@@ -16,7 +16,12 @@ import (
 	"gpurepro/runner/internal/remote"
 )
 
-const maxReplyBytes = 64 << 20
+const (
+	// maxReplyBytes is the most that is read of a reply, so that a wrong server cannot fill our memory.
+	maxReplyBytes = 64 << 20
+	// requestTime is as long as a server allows for a whole request.
+	requestTime = 10 * time.Minute
+)
 
 // A Client talks to one server. Without a token it is a visitor.
 type Client struct {
@@ -40,7 +45,7 @@ type Report struct {
 	ManageToken string `json:"manage_token,omitempty"`
 }
 
-// A Run is a result with its place on the server.
+// A Run is a result with its report and its address on the server.
 type Run struct {
 	repro.Result
 	Report  string `json:"report"`
@@ -75,7 +80,8 @@ func (c Client) run(ctx context.Context, id string, wait time.Duration) (run Run
 func Fetch(ctx context.Context, permalink string) (repro.Files, repro.Values, error) {
 	address, err := url.Parse(permalink)
 	if err != nil || !strings.HasPrefix(address.Path, "/r/") {
-		return nil, nil, &repro.Problem{Message: fmt.Sprintf("%q is not a permalink such as https://HOST/r/ID", permalink)}
+		message := fmt.Sprintf("%q is not a permalink such as https://HOST/r/ID", permalink)
+		return nil, nil, &repro.Problem{Message: message}
 	}
 	id, _, _ := strings.Cut(strings.TrimPrefix(address.Path, "/r/"), "/")
 	var source Submission
@@ -95,7 +101,7 @@ func (c Client) call(ctx context.Context, method, path string, body, reply any) 
 			return err
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, endpoint, &content)
 	if err != nil {
@@ -105,17 +111,17 @@ func (c Client) call(ctx context.Context, method, path string, body, reply any) 
 	if token := strings.TrimSpace(c.Token); token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
-	transport := http.Client{}
-	if method != http.MethodGet { // most redirects would turn it into one, with no body
-		transport.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	httpClient := http.Client{}
+	if method != http.MethodGet { // most redirects would turn the request into a GET, with no body
+		httpClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	}
-	response, err := transport.Do(request)
+	response, err := httpClient.Do(request)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= 300 {
-		return remote.Refusal(response)
+		return remote.ResponseError(response)
 	}
 	if err := json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(reply); err != nil {
 		return fmt.Errorf("%s did not answer as a gpurepro server does: %w", c.Server, err)

@@ -10,6 +10,7 @@ import (
 )
 
 const (
+	// pollTime is how long the server holds one request for a run that has not ended.
 	pollTime = 2 * time.Second
 	// outageTime outlasts a restart of the server, during which a run goes on.
 	outageTime = 5 * time.Minute
@@ -18,12 +19,14 @@ const (
 // Wait follows a run to its end, and a lost one on to its retry. It calls changed whenever the
 // reason for the run's state does.
 func (c Client) Wait(ctx context.Context, run Run, changed func(Run)) (Run, error) {
-	for answered := time.Now(); ; {
+	answered := time.Now()
+	for {
 		next, retried, err := c.next(ctx, run)
 		if ctx.Err() != nil {
 			return run, context.Cause(ctx)
 		}
-		if _, refused := errors.AsType[*repro.Problem](err); refused || err != nil && time.Since(answered) > outageTime {
+		_, refused := errors.AsType[*repro.Problem](err)
+		if refused || err != nil && time.Since(answered) > outageTime {
 			return run, err
 		}
 		if err != nil {
@@ -41,7 +44,8 @@ func (c Client) Wait(ctx context.Context, run Run, changed func(Run)) (Run, erro
 }
 
 func (c Client) next(ctx context.Context, run Run) (next Run, retried bool, err error) {
-	if next, err = c.run(ctx, run.ID, pollTime); err != nil || next.State != repro.Lost {
+	next, err = c.run(ctx, run.ID, pollTime)
+	if err != nil || next.State != repro.Lost {
 		return next, false, err
 	}
 	report, err := c.report(ctx, next.Report)

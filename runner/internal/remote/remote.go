@@ -13,19 +13,23 @@ import (
 	"gpurepro/repro"
 )
 
+// maxErrorBytes is the most that is read of a failed request's reply.
+const maxErrorBytes = 64 << 10
+
 // Endpoint joins a server's address, as people type it, with a path.
 func Endpoint(server, path string) (string, error) {
 	address, err := url.Parse(strings.TrimSpace(server))
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return "", &repro.Problem{Message: fmt.Sprintf("the server's address must start with http:// or https://, and %q does not", server)}
+		message := fmt.Sprintf("the server's address must start with http:// or https://, and %q does not", server)
+		return "", &repro.Problem{Message: message}
 	}
 	return strings.TrimRight(address.String(), "/") + path, nil
 }
 
-// Refusal reads why a request failed. It is a *repro.Problem unless the trouble may pass.
-func Refusal(response *http.Response) error {
-	body := struct{ Error string }{response.Status} // kept when a proxy answered in HTML
-	_ = json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&body)
+// ResponseError reads why a request failed. It is a *repro.Problem unless the trouble may pass.
+func ResponseError(response *http.Response) error {
+	body := struct{ Error string }{Error: response.Status} // the status stays if a proxy answered in HTML
+	_ = json.NewDecoder(io.LimitReader(response.Body, maxErrorBytes)).Decode(&body)
 	message := "the server says: " + body.Error
 	if moved, err := response.Location(); err == nil {
 		message += fmt.Sprintf(", to %s://%s; give that as its address", moved.Scheme, moved.Host)

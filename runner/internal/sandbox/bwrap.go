@@ -10,7 +10,7 @@ import (
 	"gpurepro/repro"
 )
 
-// Who a command is, and where.
+// Every sandbox has the same user and host name, so that neither says whose machine this is.
 const (
 	User     = "repro"
 	hostName = "gpurepro"
@@ -20,16 +20,15 @@ const (
 // The kernel's limits lie beyond ours by more than a program can use between two checks. So we
 // end a program at our limit before it sees a failure, which would pass for its own.
 const (
-	taskSlack    = 4096
-	scratchSlack = repro.Size(512 << 20)
+	taskSlack    = 4096                  // processes and threads
+	scratchSlack = repro.Size(512 << 20) // of files written
 )
 
 var (
 	systemFolders = strings.Fields(`/usr /etc/ld.so.cache /etc/ld.so.conf /etc/ld.so.conf.d /etc/alternatives
-		/etc/OpenCL /etc/nvcc.profile /etc/os-release /sys/devices/system /sys/devices/virtual/kfd`)
+		/etc/os-release /sys/devices/system`)
 	// These are links into /usr on most systems, and folders on the rest.
 	systemLinks = []string{"/bin", "/sbin", "/lib", "/lib32", "/lib64"}
-	gpuNodes    = []string{"/dev/nvidia*", "/dev/dri/renderD*", "/dev/kfd", "/dev/galcore"}
 
 	etcFiles = map[string][]byte{
 		"passwd": []byte(User + ":x:" + userID + ":" + userID + "::/home/" + User + ":/bin/sh\n"),
@@ -38,6 +37,7 @@ var (
 	}
 )
 
+// readable lists the system's folders, and then those of the Config that lie outside them.
 func (b *Box) readable() []string {
 	folders := slices.Clone(systemFolders)
 	for _, folder := range slices.Sorted(slices.Values(b.config.Folders)) {
@@ -53,7 +53,7 @@ func (b *Box) arguments(filterFD int, mounts []Mount) []string {
 	args := strings.Fields("--unshare-all --unshare-user --as-pid-1 --cap-drop ALL")
 	add := func(more ...string) { args = append(args, more...) }
 	tmpfs := func(at string) {
-		if b.sized {
+		if b.canSizeTmpfs {
 			add("--size", fmt.Sprint(int64(b.config.Scratch+scratchSlack)))
 		}
 		add("--tmpfs", at)
@@ -62,7 +62,7 @@ func (b *Box) arguments(filterFD int, mounts []Mount) []string {
 	tmpfs("/")
 	add("--proc", "/proc", "--dev", "/dev")
 	tmpfs("/dev/shm")
-	for _, node := range devices() {
+	for _, node := range b.deviceNodes() {
 		add("--dev-bind-try", node, node)
 	}
 	add("--remount-ro", "/dev")
@@ -82,9 +82,10 @@ func (b *Box) arguments(filterFD int, mounts []Mount) []string {
 	return append(args, "--chdir", "/")
 }
 
-func devices() []string {
+// deviceNodes looks anew each time, because a driver may make its nodes late.
+func (b *Box) deviceNodes() []string {
 	var nodes []string
-	for _, pattern := range gpuNodes {
+	for _, pattern := range b.config.DeviceNodes {
 		found, _ := filepath.Glob(pattern)
 		nodes = append(nodes, found...)
 	}

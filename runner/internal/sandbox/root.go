@@ -22,7 +22,7 @@ func (b *Box) credential() *syscall.Credential {
 		return nil
 	}
 	credential := &syscall.Credential{Uid: nobody, Gid: nobody}
-	for _, node := range devices() {
+	for _, node := range b.deviceNodes() {
 		var status syscall.Stat_t
 		if syscall.Stat(node, &status) == nil && status.Gid != 0 && needsGroup(status.Mode) {
 			credential.Groups = append(credential.Groups, status.Gid)

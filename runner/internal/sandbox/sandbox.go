@@ -18,17 +18,18 @@ import (
 
 // Config is what a sandbox shows and allows.
 type Config struct {
-	Folders   []string // read-only, besides the system's
-	Processes int
-	Scratch   repro.Size
+	Folders     []string // read-only, besides the system's
+	DeviceNodes []string // patterns for the nodes that commands may open
+	Processes   int
+	Scratch     repro.Size
 }
 
 // A Box starts commands, each in a fresh sandbox.
 type Box struct {
-	config Config
-	bwrap  string // empty with no sandbox
-	sized  bool   // bubblewrap can size a tmpfs, as it does from 0.7
-	filter []byte
+	config       Config
+	bwrap        string // empty with no sandbox
+	canSizeTmpfs bool   // as bubblewrap can from 0.7
+	filter       []byte
 
 	mu         sync.Mutex // guards the rest
 	keepsSpare bool
@@ -39,7 +40,7 @@ type Box struct {
 func Open() *Box { return &Box{} }
 
 // New returns a Box that has been seen to work, or says why there is none and what to do.
-// Until ctx ends, the Box keeps one sandbox ready, which takes starting it off a command's time.
+// Until ctx ends, the Box keeps one sandbox ready, so that a command need not wait for one to start.
 func New(ctx context.Context, config Config) (*Box, error) {
 	bwrap, err := exec.LookPath("bwrap")
 	if err != nil {
@@ -50,16 +51,20 @@ func New(ctx context.Context, config Config) (*Box, error) {
 		return nil, fmt.Errorf("there is no system call filter for this machine: %w", err)
 	}
 	help, _ := exec.CommandContext(ctx, bwrap, "--help").Output()
-	b := &Box{config: config, bwrap: bwrap, sized: bytes.Contains(help, []byte("--size")), filter: filter, keepsSpare: true}
-	if err := b.try(ctx); err != nil {
+	b := &Box{
+		config: config, bwrap: bwrap, filter: filter, keepsSpare: true,
+		canSizeTmpfs: bytes.Contains(help, []byte("--size")),
+	}
+	if err := b.runTestCommand(ctx); err != nil {
 		b.dropSpares()
-		return nil, fmt.Errorf("bubblewrap does not work here (%w); it needs unprivileged user namespaces, which docs/sandbox.md says how to allow", err)
+		return nil, fmt.Errorf("bubblewrap does not work here (%w); "+
+			"it needs unprivileged user namespaces, which docs/sandbox.md says how to allow", err)
 	}
 	context.AfterFunc(ctx, b.dropSpares)
 	return b, nil
 }
 
-func (b *Box) try(ctx context.Context) error {
+func (b *Box) runTestCommand(ctx context.Context) error {
 	p, err := b.Start(ctx, Command{Script: "true", Dir: "/"})
 	if err != nil {
 		return err

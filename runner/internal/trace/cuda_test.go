@@ -8,14 +8,15 @@ import (
 	"testing"
 
 	"gpurepro/repro"
+	"gpurepro/runner/internal/gpu/cuda"
 )
 
 func TestCUDATracerBuilds(t *testing.T) {
 	if os.Getenv("CUDA_HOME") == "" {
 		t.Skip("CUDA_HOME is not set")
 	}
-	p := buildTracer(t, "cuda")
-	for name, path := range p.tracer.Env(p.dir, p.dir) {
+	p := buildTracer(t, cuda.API)
+	for name, path := range Variables(p.api, p.dir, p.dir) {
 		if _, err := os.Stat(path); err != nil && name != "GPUREPRO_RECORDS" {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -26,7 +27,7 @@ func TestCUDATracerOnAGPU(t *testing.T) {
 	if os.Getenv("GPUREPRO_TEST_GPU") == "" {
 		t.Skip("needs an NVIDIA GPU: run make test-gpu")
 	}
-	p := buildProgram(t, "cuda", "nvcc", "-arch=native", "testdata/cuda.cu")
+	p := buildProgram(t, cuda.API, "nvcc", "-arch=native", "testdata/cuda.cu")
 	for _, ending := range []string{"exit", "crash", "hang", "fork"} {
 		t.Run(ending, func(t *testing.T) {
 			r := p.trace(t, ending, map[string]string{"hang": "cudaDeviceSynchronize"}[ending])
@@ -119,7 +120,7 @@ func TestCUDATracerSaysWhenCUPTIIsMissing(t *testing.T) {
 	if _, err := os.Stat("/usr/include/cupti.h"); err == nil {
 		t.Skip("the distribution's CUPTI is installed")
 	}
-	build := exec.Command("sh", "native/cuda/build.sh")
+	build := exec.Command("sh", "../gpu/cuda/tracer/build.sh")
 	build.Env = append(os.Environ(), "CUDA_HOME="+t.TempDir())
 	if output, err := build.CombinedOutput(); err == nil || !strings.HasPrefix(string(output), "CUPTI is not installed") {
 		t.Errorf("%v: %s", err, output)

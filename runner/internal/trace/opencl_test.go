@@ -8,13 +8,14 @@ import (
 	"testing"
 
 	"gpurepro/repro"
+	"gpurepro/runner/internal/gpu/opencl"
 )
 
 func TestOpenCLTracer(t *testing.T) {
 	if exec.Command("cc", "-E", "testdata/opencl.c").Run() != nil {
 		t.Skip("a C compiler or OpenCL's headers are missing")
 	}
-	p := buildProgram(t, "opencl", "cc", "testdata/opencl.c", "-lOpenCL")
+	p := buildProgram(t, opencl.API, "cc", "testdata/opencl.c", "-lOpenCL")
 	untraced, err := p.command(t, "exit").Output()
 	platforms := strings.Count(string(untraced), "result 42")
 	if platforms == 0 {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"gpurepro/repro"
+	"gpurepro/runner/internal/gpu"
 )
 
 // patience is long, since it only passes in full when a test is failing.
@@ -19,31 +20,31 @@ const patience = 2 * time.Minute
 
 // A program is an executable from testdata, with a tracer built for it.
 type program struct {
-	tracer Tracer
-	dir    string
+	api gpu.API
+	dir string
 }
 
-func buildTracer(t *testing.T, need string) program {
+func buildTracer(t *testing.T, api gpu.API) program {
 	t.Helper()
-	all := All()
-	p := program{all[slices.IndexFunc(all, func(t Tracer) bool { return t.Need == need })], t.TempDir()}
-	for name, content := range p.tracer.Files {
+	p := program{api: api, dir: t.TempDir()}
+	for name, content := range Files(api) {
 		if err := os.WriteFile(filepath.Join(p.dir, name), content, 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
-	build := exec.Command("sh", "-c", p.tracer.Build)
+	build := exec.Command("sh", "-c", BuildScript)
 	build.Dir = p.dir
 	if output, err := build.CombinedOutput(); err != nil || len(output) > 0 {
-		t.Fatalf("building the %s tracer: %v\n%s", p.tracer.Name, err, output)
+		t.Fatalf("building the %s tracer: %v\n%s", api.Name, err, output)
 	}
 	return p
 }
 
-func buildProgram(t *testing.T, need, compiler string, arguments ...string) program {
+func buildProgram(t *testing.T, api gpu.API, compiler string, arguments ...string) program {
 	t.Helper()
-	p := buildTracer(t, need)
-	if output, err := exec.Command(compiler, append(arguments, "-o", filepath.Join(p.dir, "main"))...).CombinedOutput(); err != nil {
+	p := buildTracer(t, api)
+	compile := exec.Command(compiler, append(arguments, "-o", filepath.Join(p.dir, "main"))...)
+	if output, err := compile.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", compiler, err, output)
 	}
 	return p
@@ -71,7 +72,7 @@ type recording struct {
 func (p program) trace(t *testing.T, ending, hangsIn string) recording {
 	t.Helper()
 	command, dir := p.command(t, ending), t.TempDir()
-	env := p.tracer.Env(p.dir, dir)
+	env := Variables(p.api, p.dir, dir)
 	for name, value := range env {
 		command.Env = append(command.Env, name+"="+value)
 	}
@@ -102,10 +103,11 @@ func (p program) trace(t *testing.T, ending, hangsIn string) recording {
 func decode(t testing.TB, data []byte) recording {
 	t.Helper()
 	var r recording
-	var err error
-	if r.dropped, err = Read(bytes.NewReader(data), 0, func(s repro.Span) { r.spans = append(r.spans, s) }); err != nil {
+	dropped, err := Read(bytes.NewReader(data), 0, func(s repro.Span) { r.spans = append(r.spans, s) })
+	if err != nil {
 		t.Fatal(err)
 	}
+	r.dropped = dropped
 	slices.SortStableFunc(r.spans, func(a, b repro.Span) int { return int(a.Start - b.Start) })
 	return r
 }

@@ -17,18 +17,18 @@ import (
 
 // The layout of a record file, which native/record.h describes.
 const (
-	magic          = "gpurepr1"
-	fileHeaderSize = 24
-	chunkSize      = 64 << 10
-	maxFileSize    = 64 << 20
-	headSize       = 32
-	alignment      = 8
+	magic          = "gpurepr1" // begins the file
+	fileHeaderSize = 24         // the magic, the writers' position and the count of dropped records
+	chunkSize      = 64 << 10   // no record lies in two chunks
+	maxFileSize    = 64 << 20   // for an attempt; the tracer counts the records that do not fit
+	headSize       = 32         // the part of a record before its texts
+	alignment      = 8          // every record's size is a multiple of this
 
-	flagInvalidatedCapture = 1
+	flagInvalidatedCapture = 1 // the call ended a stream capture with an error
 )
 
 const (
-	maxText    = 1024    // bytes in a span's name, detail or error
+	maxText    = 1024    // bytes in a span's name, detail or error; a longer one is shortened
 	maxDropped = 1 << 40 // so that a forged count cannot overflow a sum
 	// maxSymbols bounds the distinct symbols demangled for one file. Later ones stay mangled.
 	maxSymbols = 20_000

@@ -1,0 +1,140 @@
+package runner
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gpurepro/internal/suspects"
+	"gpurepro/repro"
+)
+
+const (
+	// steadyTries is how often a bug that has always shown must stay away before we say that it went.
+	steadyTries = 3
+	// maxTries bounds the attempts under one suspect, unless the case's own repeat is higher.
+	maxTries = 50
+	// acceptedRisk is the chance that we accept of an intermittent bug staying away by luck.
+	acceptedRisk = 0.01
+)
+
+// A diagnosis is the plan that reruns a bug case unchanged and under each suspect, and gathers what tools have to say.
+type diagnosis struct {
+	*run
+	attempts *attempter
+	bug      repro.Case
+
+	// These are set by the attempts with nothing changed.
+	tries  int  // for each suspect
+	steady bool // the bug has shown in every attempt
+}
+
+func diagnosisSteps(*repro.Repro) int { return len(suspects.All()) * maxTries }
+
+func diagnoseBug(ctx context.Context, attempts *attempter) error {
+	d := diagnosis{run: attempts.run, attempts: attempts}
+	bug, seen, found := likeliestBug(d.job.Repro, d.journal.record.Result())
+	if !found {
+		d.journal.note("There is nothing to diagnose, because the run did not show the bug beside clean controls.")
+		return nil
+	}
+	d.bug = bug
+	applicable, err := d.applicableSuspects(ctx)
+	if err != nil {
+		return err
+	}
+	unchanged, others := applicable[0], applicable[1:]
+	if err := d.measureRate(ctx, unchanged, seen); err != nil {
+		return err
+	}
+	for _, suspect := range others {
+		if err := d.examine(ctx, suspect); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// measureRate reruns the bug with nothing changed, and decides how many attempts make a suspect's result meaningful.
+func (d *diagnosis) measureRate(ctx context.Context, unchanged suspects.Suspect, seen repro.Tally) error {
+	d.tries = min(steadyTries, d.job.Limits.Repeat)
+	if err := d.try(ctx, unchanged, 1); err != nil {
+		return err
+	}
+	again := d.finding(unchanged)
+	rate := float64(seen.Shown+again.Shown) / float64(len(seen.Attempts)+len(again.Attempts))
+	d.steady = rate == 1
+	if d.steady {
+		return nil
+	}
+	enough := int(math.Ceil(math.Log(acceptedRisk) / math.Log(1-rate)))
+	d.tries = min(max(2*steadyTries, enough), max(maxTries, d.bug.Repeat), d.job.Limits.Repeat)
+	return d.try(ctx, unchanged, len(again.Attempts)+1)
+}
+
+func (d *diagnosis) examine(ctx context.Context, suspect suspects.Suspect) error {
+	if suspect.Gathers {
+		return d.gather(ctx, suspect)
+	}
+	if err := d.try(ctx, suspect, 1); err != nil || d.finding(suspect).Outcome != repro.Clean {
+		return err
+	}
+	return d.checkControls(ctx, suspect)
+}
+
+// try makes a suspect's attempts from the given number on. For a steady bug, the first that is not clean settles it.
+func (d *diagnosis) try(ctx context.Context, suspect suspects.Suspect, first int) error {
+	for number := first; number <= d.tries; number++ {
+		again, err := d.attempts.attempt(ctx, d.bug, suspect, number)
+		if err == nil && number == 1 {
+			err = d.runUnder(ctx, suspect, references(d.bug))
+		}
+		if err != nil || !again || d.steady && d.finding(suspect).Outcome != repro.Clean {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkControls tells a cure from a setting that hides the symptom by breaking something else.
+func (d *diagnosis) checkControls(ctx context.Context, suspect suspects.Suspect) error {
+	var names []string
+	for _, c := range d.job.Repro.Cases {
+		if c.Role == repro.Control {
+			names = append(append(names, references(c)...), c.Name)
+		}
+	}
+	slices.Sort(names)
+	done := append(references(d.bug), d.bug.Name)
+	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return slices.Contains(done, name) })
+	return d.runUnder(ctx, suspect, names)
+}
+
+func (d *diagnosis) runUnder(ctx context.Context, suspect suspects.Suspect, caseNames []string) error {
+	for _, name := range caseNames {
+		c, _ := d.job.Repro.Case(name)
+		if err := d.attempts.repeat(ctx, c, suspect, min(c.Repeat, steadyTries)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gather makes a step that is no attempt, because a tool changes too much for the outcome to mean anything.
+func (d *diagnosis) gather(ctx context.Context, tool suspects.Suspect) error {
+	built, err := d.attempts.builds.build(ctx, d.bug, noSuspect, 1)
+	if err == nil && !built.failed {
+		_, _, err = d.attempts.steps.execute(ctx, d.attempts.runStep(d.bug, tool, 1, built))
+	}
+	return err
+}
+
+// finding is a suspect's result so far.
+func (d *diagnosis) finding(suspect suspects.Suspect) repro.Finding {
+	for _, finding := range d.journal.record.Result().Diagnosis {
+		if finding.Suspect == suspect.Name {
+			return finding
+		}
+	}
+	return repro.Finding{}
+}

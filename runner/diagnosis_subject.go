@@ -1,0 +1,79 @@
+package runner
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"gpurepro/internal/suspects"
+	"gpurepro/repro"
+)
+
+// likeliestBug picks the bug case that showed its symptom most reliably. It finds none unless all controls were clean.
+func likeliestBug(of *repro.Repro, result repro.Result) (bug repro.Case, seen repro.Tally, found bool) {
+	for i, c := range result.Cases {
+		if c.Role == repro.Control && c.Outcome != repro.Clean {
+			return bug, seen, false
+		}
+		moreReliable := !found || c.Shown*len(seen.Attempts) > seen.Shown*len(c.Attempts)
+		if c.Role == repro.Bug && c.Shown > 0 && moreReliable {
+			bug, seen, found = of.Cases[i], c.Tally, true
+		}
+	}
+	return bug, seen, found
+}
+
+// applicableSuspects leaves out those whose tool is not installed. The first is the one that changes nothing.
+func (d *diagnosis) applicableSuspects(ctx context.Context) ([]suspects.Suspect, error) {
+	var applicable []suspects.Suspect
+	for _, suspect := range suspects.For(d.subject()) {
+		if suspect.Tool != "" {
+			installed, err := d.runner.meets(ctx, d.seat, repro.Need("cmd:"+suspect.Tool), d.env)
+			if err != nil {
+				return nil, err
+			}
+			if !installed {
+				d.journal.note("%s is not installed here, so its findings are missing.", suspect.Tool)
+				continue
+			}
+		}
+		applicable = append(applicable, suspect)
+	}
+	return applicable, nil
+}
+
+// subject is what the table of suspects is told of the bug case.
+func (d *diagnosis) subject() suspects.Subject {
+	of, bug := d.job.Repro, d.bug
+	subject := suspects.Subject{Build: bug.Build, Run: bug.Run, Env: bug.Env, CUDA: of.Uses(repro.NeedCUDA)}
+	builtHere := bug.Build != "" && d.prebuilt == nil
+	deviceCode := slices.ContainsFunc(of.Files.Names(), func(name string) bool { return path.Ext(name) == ".cu" })
+	subject.NVCC = strings.Contains(bug.Run, "nvcc") || builtHere && (deviceCode || strings.Contains(bug.Build, "nvcc"))
+	for _, need := range of.Needs {
+		if kind, name := need.Split(); kind == "lib" {
+			subject.Libraries = append(subject.Libraries, "lib"+name)
+		}
+	}
+	for _, step := range d.journal.record.Steps {
+		if step.Case == bug.Name {
+			subject.Libraries = append(subject.Libraries, step.End.Libraries...)
+		}
+	}
+	return subject
+}
+
+// references names the cases that c is compared with, which must run for it to be judged.
+func references(c repro.Case) []string {
+	var names []string
+	for _, s := range c.Symptoms {
+		for _, m := range s.Metrics {
+			names = append(names, m.RelativeTo)
+		}
+		if s.Differs != nil {
+			names = append(names, s.Differs.From)
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" || name == c.Name })
+}

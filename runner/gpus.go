@@ -1,0 +1,99 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"gpurepro/repro"
+	"gpurepro/runner/internal/gpu"
+)
+
+// lentGPUs keeps the GPUs that the owner named, or all of them if the owner named none.
+func lentGPUs(devices []gpu.Device, wanted []int) ([]gpu.Device, error) {
+	if len(wanted) == 0 {
+		return devices, nil
+	}
+	for _, index := range wanted {
+		if !slices.ContainsFunc(devices, hasIndex(index)) {
+			message := fmt.Sprintf("there is no GPU %d, or CUDA_VISIBLE_DEVICES hides it", index)
+			return nil, &repro.Problem{Key: "--gpus", Message: message}
+		}
+	}
+	return slices.DeleteFunc(devices, func(d gpu.Device) bool { return !slices.Contains(wanted, d.Index) }), nil
+}
+
+func hasIndex(index int) func(gpu.Device) bool {
+	return func(device gpu.Device) bool { return device.Index == index }
+}
+
+// gpusFor returns the seat's GPU, and then others of its model, up to the number that the job needs.
+func (r *Runner) gpusFor(job Job, s seat) []gpu.Device {
+	devices := []gpu.Device{s.gpu}
+	for _, other := range r.gpusLike(s.gpu) {
+		chosen := slices.Contains(job.MoreGPUs, other.Index) || len(job.MoreGPUs) == 0 && other.Problem == ""
+		if chosen && other.Index != s.GPU && len(devices) < job.Repro.GPUs() {
+			devices = append(devices, other)
+		}
+	}
+	return devices
+}
+
+// CheckGPU says what is wrong with a GPU now, in words that may be made public.
+func (r *Runner) CheckGPU(ctx context.Context, index int) error {
+	i := slices.IndexFunc(r.gpus, hasIndex(index))
+	if i < 0 {
+		return fmt.Errorf("there is no GPU %d", index)
+	}
+	if err := vendorOf(r.gpus[i]).SelfTest(ctx, r.gpus[i]); err != nil {
+		return errors.New(r.redactor.String(err.Error()))
+	}
+	return nil
+}
+
+// GPUsInUse says, by index, which GPUs some process is computing on. It is nil when that cannot be told.
+func (r *Runner) GPUsInUse(ctx context.Context) map[int]bool {
+	var inUse map[int]bool
+	for _, api := range apis {
+		if api.Vendor == nil {
+			continue
+		}
+		uses, err := api.Vendor.Uses(ctx)
+		if err != nil {
+			continue
+		}
+		if inUse == nil {
+			inUse = map[int]bool{}
+		}
+		for _, device := range r.gpus {
+			if device.API == api.Need {
+				inUse[device.Index] = slices.ContainsFunc(uses, func(u gpu.Use) bool { return u.GPU == device.UUID })
+			}
+		}
+	}
+	if inUse != nil {
+		r.latestUse.Store(&useCheck{inUse: maps.Clone(inUse), at: time.Now()})
+	}
+	return inUse
+}
+
+// A useCheck is one answer of GPUsInUse.
+type useCheck struct {
+	inUse map[int]bool
+	at    time.Time
+}
+
+// useCheckLifetime covers the moment between an agent's check for other work and the start of its run.
+const useCheckLifetime = 100 * time.Millisecond
+
+// gpusInUseAtStart saves a run from asking the driver what its caller has just asked. An answer serves one run only.
+func (r *Runner) gpusInUseAtStart(ctx context.Context) map[int]bool {
+	if latest := r.latestUse.Swap(nil); latest != nil && time.Since(latest.at) < useCheckLifetime {
+		return latest.inUse
+	}
+	defer r.latestUse.Store(nil)
+	return r.GPUsInUse(ctx)
+}

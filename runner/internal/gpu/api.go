@@ -1,0 +1,71 @@
+// Package gpu says what the runner must know of a GPU API. Each API fills that in, in a folder of its own below
+// this one, and has a row in the runner's table.
+package gpu
+
+import (
+	"context"
+	"io/fs"
+
+	"gpurepro/repro"
+)
+
+// An API is one way for programs to use a GPU. Only its Name and Need are required.
+type API struct {
+	Name string     // as people write it
+	Need repro.Need // of the repros that use it
+
+	// Vendor finds and checks the GPUs that come with the API. It is nil for an API that any vendor may offer.
+	Vendor Vendor
+	// Toolkits finds the API's installations, the owner's choice first.
+	Toolkits func(context.Context) []Toolkit
+	Probe    *Probe
+
+	// SelectionVariable limits a program to some of the Vendor's GPUs, as a list of their selectors.
+	SelectionVariable string
+	// OwnersVariables are passed from the owner's environment to commands.
+	OwnersVariables []string
+
+	// Folders lists what the API's drivers read, apart from the system's folders and the toolkits.
+	Folders func() []string
+	// DeviceNodes are patterns for the nodes that its drivers open.
+	DeviceNodes []string
+
+	Tracer *Tracer
+	Doctor Doctor
+}
+
+// A Probe is a program that asks an API what it offers. It runs for each GPU, where a repro's commands would.
+type Probe struct {
+	Files repro.Files
+	Build string // a script for a folder that holds Files
+	Run   string // a script for the folder that Build left
+	// Fallback is a script that runs instead when Build fails, as it does with no compiler.
+	Fallback string
+	// Record adds what either script printed to the machine. The output may be cut short by a crash.
+	Record func(output string, machine *repro.Machine)
+}
+
+// A Tracer is the source of a C library that records a program's use of the API, in package trace's format.
+type Tracer struct {
+	// Sources has a folder "tracer" with a build.sh, which leaves libgpurepro-NEED.so beside itself or fails with
+	// the reason as its last line.
+	Sources  fs.FS
+	LoadedBy []string // the environment variables that name the library
+}
+
+// Doctor is what the doctor command says of an API.
+type Doctor struct {
+	// Describe passes row what the seats have of the API. There is always at least one seat.
+	Describe func(seats []Seat, row func(label, value string))
+	// Extras are not needed to run a repro, but its timeline or diagnosis is poorer without them.
+	Extras []repro.Need
+	// Remedy says how to meet a need, or returns "" for one that is not this API's.
+	Remedy func(need repro.Need, machine repro.Machine) string
+}
+
+// A Seat is what Describe is told of one pair of GPU and toolkit.
+type Seat struct {
+	GPU     int // its index
+	Machine repro.Machine
+	Problem string // why the GPU failed its self-test, in words that may be made public
+}

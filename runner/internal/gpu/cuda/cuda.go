@@ -1,0 +1,34 @@
+// Package cuda is all that the runner knows of CUDA and of NVIDIA's GPUs.
+package cuda
+
+import (
+	"embed"
+
+	"gpurepro/repro"
+	"gpurepro/runner/internal/gpu"
+)
+
+const visibleVariable = "CUDA_VISIBLE_DEVICES"
+
+//go:embed tracer
+var tracerSources embed.FS
+
+// API is CUDA's row in the runner's table.
+var API = gpu.API{
+	Name:              "CUDA",
+	Need:              repro.NeedCUDA,
+	Vendor:            nvidia{},
+	Toolkits:          findToolkits,
+	SelectionVariable: visibleVariable,
+	Folders:           func() []string { return []string{"/etc/nvcc.profile"} },
+	DeviceNodes:       []string{"/dev/nvidia*"},
+	Tracer: &gpu.Tracer{
+		Sources:  tracerSources,
+		LoadedBy: []string{"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"},
+	},
+	Doctor: gpu.Doctor{
+		Describe: describe,
+		Extras:   []repro.Need{"lib:cupti", "cmd:compute-sanitizer"},
+		Remedy:   remedy,
+	},
+}

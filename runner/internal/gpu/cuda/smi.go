@@ -1,0 +1,80 @@
+package cuda
+
+import (
+	"context"
+	"os/exec"
+	"strconv"
+	"strings"
+
+	"gpurepro/repro"
+	"gpurepro/runner/internal/gpu"
+	"gpurepro/runner/internal/survey"
+)
+
+func (nvidia) Uses(ctx context.Context) ([]gpu.Use, error) {
+	rows, err := querySMI(ctx, "--query-compute-apps", "gpu_uuid", "pid", "used_memory")
+	var uses []gpu.Use
+	for _, row := range rows {
+		process, _ := strconv.Atoi(row[1])
+		uses = append(uses, gpu.Use{GPU: row[0], Process: process, Memory: mebibytes(row[2])})
+	}
+	return uses, err
+}
+
+func (nvidia) Serials(ctx context.Context) (serials []string) {
+	rows, _ := querySMI(ctx, "--query-gpu", "serial")
+	for _, row := range rows {
+		// A card with no serial number gives "[N/A]" or "0".
+		if serial := survey.Find(row[0], `^(\w{8,})$`); serial != "" {
+			serials = append(serials, serial)
+		}
+	}
+	return serials
+}
+
+func listDevices(ctx context.Context) []gpu.Device {
+	// One GPU that has failed makes nvidia-smi fail, but the others are still listed.
+	rows, _ := querySMI(ctx, "--query-gpu", "index", "uuid", "name", "driver_version", "memory.total", "compute_cap")
+	if len(rows) == 0 { // drivers before 510 do not know compute_cap
+		rows, _ = querySMI(ctx, "--query-gpu", "index", "uuid", "name", "driver_version", "memory.total")
+	}
+	var devices []gpu.Device
+	for _, row := range rows {
+		index, err := strconv.Atoi(row[0])
+		if err != nil || !strings.HasPrefix(row[1], "GPU-") {
+			continue
+		}
+		device := gpu.Device{
+			API: repro.NeedCUDA, Index: index, UUID: row[1], Selector: row[1],
+			Name: row[2], Driver: row[3], Memory: mebibytes(row[4]),
+		}
+		if len(row) > 5 {
+			device.Capability = survey.Find(row[5], `^(\d+\.\d+)$`)
+		}
+		devices = append(devices, device)
+	}
+	return devices
+}
+
+// querySMI returns the rows of nvidia-smi's answer that have all the columns, also when it fails.
+func querySMI(ctx context.Context, subject string, columns ...string) ([][]string, error) {
+	tool := survey.FirstTool("nvidia-smi", "/usr/local/nvidia/bin/nvidia-smi")
+	if tool == "" {
+		return nil, exec.ErrNotFound
+	}
+	query := subject + "=" + strings.Join(columns, ",")
+	output, err := survey.RunTool(ctx, nil, tool, query, "--format=csv,noheader,nounits")
+	var rows [][]string
+	for line := range strings.Lines(output) {
+		if row := strings.Split(strings.TrimSpace(line), ", "); len(row) == len(columns) {
+			rows = append(rows, row)
+		}
+	}
+	return rows, err
+}
+
+// mebibytes reads "[N/A]" as 0.
+func mebibytes(figure string) repro.Size {
+	number, _ := strconv.ParseInt(figure, 10, 64)
+	return repro.Size(number << 20)
+}

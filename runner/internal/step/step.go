@@ -1,0 +1,125 @@
+// Package step runs one command to its end: in a sandbox, within limits, with its output captured and its
+// processes sampled. It knows nothing of what the command is for.
+package step
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"gpurepro/internal/match"
+	"gpurepro/repro"
+	"gpurepro/runner/internal/capture"
+	"gpurepro/runner/internal/sandbox"
+	"gpurepro/runner/internal/supervisor"
+	"gpurepro/runner/internal/survey"
+)
+
+// A Step is a command, with what it may use and where its evidence goes.
+type Step struct {
+	Command sandbox.Command
+	Limits  Limits
+
+	Now      func() time.Duration // the clock of the evidence
+	Redactor capture.Redactor
+	Matcher  *match.Matcher // is shown all the output, also what is not kept
+
+	// These two may be called at the same time.
+	OnOutput    func(at time.Duration, output repro.Output)
+	OnSnapshots func([]repro.Snapshot)
+
+	GPUMemory *GPUMemoryPoll // nil for no figures
+	// Collect is given the folder that the Command asked for, unless the step was interrupted. It may be nil.
+	Collect func(end *repro.End, folder *bufio.Reader) error
+}
+
+// Limits are what a step may use.
+type Limits struct {
+	Timeout time.Duration // after which the program has hung; 0 for one that cannot hang, such as a compiler
+
+	// A step that passes one of these is stopped, which says nothing about its program.
+	Time      time.Duration
+	Memory    repro.Size
+	Processes int
+	Scratch   repro.Size // the sandbox enforces this one
+
+	// Past these the step goes on, and less of its evidence is kept.
+	LogBytes  int
+	Snapshots int
+}
+
+// A Result is how a step ended, and what it used of its limits on evidence.
+type Result struct {
+	End       repro.End
+	Ended     time.Duration // by the step's clock; 0 if its end was not seen
+	LogBytes  int
+	Snapshots int
+
+	Stragglers bool // some processes outlived the command, and were ended
+	// KernelKill says that the command got a SIGKILL while the kernel was killing processes for their memory.
+	KernelKill bool
+}
+
+// Run returns once every process of the step has ended. An error means that ctx ended, or that we or the machine
+// failed. The result then has whatever was seen.
+func (s Step) Run(ctx context.Context, box *sandbox.Box) (Result, error) {
+	kernelKills := survey.OutOfMemoryKills()
+	process, err := box.Start(ctx, s.Command)
+	if err != nil {
+		return Result{}, fmt.Errorf("the command could not be started: %w", err)
+	}
+	log := capture.New(repro.Size(s.Limits.LogBytes), s.Redactor, s.Matcher, s.Now, s.OnOutput)
+	watcher := s.watch(ctx, process, log, box.Sandboxed())
+
+	var result Result
+	var collectErr error
+	end := &result.End
+	report, err := process.Wait(log.Stdout(), log.Stderr(), func(report supervisor.Report, folder *bufio.Reader) {
+		result.Ended = s.Now()
+		watcher.close()
+		s.describeEnd(end, report, watcher.limit)
+		if s.Collect != nil && !watcher.interrupted {
+			collectErr = s.Collect(end, folder)
+		}
+	})
+	watcher.close()
+	end.Libraries = watcher.sampler.Close()
+	result.LogBytes, result.Snapshots = int(log.Close(end)), s.Limits.Snapshots-watcher.sampler.Budget
+
+	// One request for more than the limit fails at once, and leaves no trace but the program's complaint.
+	if s.Matcher.NoSpace && box.Sandboxed() && end.Stopped == "" && !end.Succeeded() {
+		end.Stopped = fmt.Sprintf("it found no space within the scratch space limit of %s", s.Limits.Scratch)
+	}
+	killed := end.Signal == "SIGKILL" || end.Exit == 128+int(syscall.SIGKILL)
+	result.KernelKill = killed && survey.OutOfMemoryKills() > kernelKills
+	result.Stragglers = report.Stragglers
+	if watcher.interrupted {
+		return result, ctx.Err()
+	}
+	return result, cmp.Or(err, collectErr)
+}
+
+// describeEnd looks at our limits first, so that none of them passes for something that the program did.
+func (s Step) describeEnd(end *repro.End, report supervisor.Report, passedLimit string) {
+	switch {
+	case report.ScratchFull:
+		end.Stopped = fmt.Sprintf("we ended it at the scratch space limit of %s", s.Limits.Scratch)
+	case passedLimit != "":
+		end.Stopped = "we ended it at the " + passedLimit
+	case report.Killed:
+		end.Hung = true
+	case report.Status.Signaled():
+		end.Signal = signalName(report.Status.Signal())
+	default:
+		end.Exit = report.Status.ExitStatus()
+	}
+}
+
+func signalName(signal syscall.Signal) string {
+	return cmp.Or(unix.SignalName(signal), fmt.Sprint("signal ", int(signal)))
+}

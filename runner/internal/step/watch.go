@@ -1,0 +1,103 @@
+package step
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"gpurepro/runner/internal/capture"
+	"gpurepro/runner/internal/sample"
+	"gpurepro/runner/internal/sandbox"
+)
+
+// A watcher samples a step's processes, and stops them at the timeout, at a limit or when the context ends.
+type watcher struct {
+	step       Step
+	log        *capture.Log
+	stop, done chan struct{}
+
+	// These may be read once the watcher is closed.
+	sampler     sample.Sampler
+	limit       string // the name of the limit that was passed
+	interrupted bool
+}
+
+func (s Step) watch(ctx context.Context, process *sandbox.Process, log *capture.Log, sandboxed bool) *watcher {
+	w := &watcher{step: s, log: log, stop: make(chan struct{}), done: make(chan struct{})}
+	w.sampler = sample.Sampler{
+		Root:      process.Supervisor,
+		Sandboxed: sandboxed,
+		Budget:    s.Limits.Snapshots,
+		Now:       s.Now,
+		Redact:    s.Redactor.String,
+		Send:      s.OnSnapshots,
+		MaxTasks:  s.Limits.Processes,
+		MaxMemory: s.Limits.Memory,
+	}
+	go func() {
+		defer close(w.done)
+		if mustStop := w.sampleUntilOver(ctx); mustStop {
+			process.Stop()
+		}
+	}()
+	return w
+}
+
+// sampleUntilOver returns when the watcher is closed, or when the processes must be stopped.
+func (w *watcher) sampleUntilOver(ctx context.Context) (mustStop bool) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	gpuMemory := w.step.GPUMemory.start(ctx)
+	deadline := newDeadline(w.step.Limits.Timeout, w.step.Limits.Time)
+	timeout := time.NewTimer(deadline.allowed)
+	nextSample := time.NewTimer(w.sampler.Wait())
+	suspended := noticeSuspension(ctx, max(leastSuspension, deadline.tolerance()))
+	for {
+		select {
+		case <-w.stop:
+			return false
+		case <-ctx.Done():
+			w.interrupted = true
+			return true
+		case figures := <-gpuMemory:
+			w.sampler.GPUMemory = figures
+		case <-nextSample.C:
+			w.limit = w.limitName(w.sampler.Sample())
+			if w.limit != "" {
+				return true
+			}
+			nextSample.Reset(w.sampler.Wait())
+		case <-timeout.C:
+			if suspended() {
+				w.limit = "timeout, part of which passed while gpurepro was suspended"
+				return true
+			}
+			more, limit := deadline.extend(w.log.HeldUp())
+			if more == 0 {
+				w.limit = cmp.Or(w.limitName(w.sampler.SampleHang()), limit)
+				return true
+			}
+			timeout.Reset(more)
+		}
+	}
+}
+
+func (w *watcher) limitName(excess sample.Excess) string {
+	switch excess {
+	case sample.TooManyTasks:
+		return fmt.Sprintf("limit of %d processes and threads", w.step.Limits.Processes)
+	case sample.TooMuchMemory:
+		return fmt.Sprintf("memory limit of %s", w.step.Limits.Memory)
+	}
+	return ""
+}
+
+// close waits for the watcher to end. It may be called again.
+func (w *watcher) close() {
+	select {
+	case w.stop <- struct{}{}:
+	case <-w.done:
+	}
+	<-w.done
+}

@@ -1,0 +1,86 @@
+package runner
+
+import (
+	"bufio"
+	"io"
+	"slices"
+	"time"
+
+	"gpurepro/repro"
+	"gpurepro/runner/internal/capture"
+	"gpurepro/runner/internal/sandbox"
+	"gpurepro/runner/internal/step"
+)
+
+// A stepRequest is one command to execute and record. Its folders are named as they are in a sandbox.
+type stepRequest struct {
+	repro.Begin
+	files io.Reader // a dirstream for the working folder
+
+	// The rest is optional.
+	moreFolders map[string]io.Reader      // each is filled from its dirstream
+	adjustEnv   func(variables) variables // makes changes that the evidence does not show
+	collectFrom string                    // a folder to pass to collect, once the command has ended
+	collect     func(number int, end *repro.End, folder *bufio.Reader) error
+}
+
+// planned is false for a build that attempts share, since nobody knows beforehand how many of those there will be.
+func (s stepRequest) planned() bool { return !s.Build || s.Attempt > 0 }
+
+// prepare completes a request with what the run and the machine give to every step.
+func (r *recorder) prepare(number int, request stepRequest) step.Step {
+	prepared := step.Step{
+		Command:  r.command(request),
+		Limits:   r.limits(request),
+		Now:      r.journal.now,
+		Redactor: slices.Concat(capture.Redactor{{Text: r.root}}, r.runner.redactor),
+		Matcher:  r.patterns.For(request.Begin),
+		OnOutput: func(at time.Duration, output repro.Output) {
+			r.journal.add(repro.Event{Step: number, Time: at, Output: &output})
+		},
+		OnSnapshots: func(snapshots []repro.Snapshot) {
+			r.journal.add(repro.Event{Step: number, Snapshots: snapshots})
+		},
+	}
+	if r.seat.Machine.HasGPU() && !request.Build {
+		// Polling can slow a program down, so it is frequent only where no verdict is at stake.
+		prepared.GPUMemory = &step.GPUMemoryPoll{Vendor: vendorOf(r.seat.gpu), Often: request.Traced}
+	}
+	if request.collect != nil {
+		prepared.Collect = func(end *repro.End, folder *bufio.Reader) error {
+			return request.collect(number, end, folder)
+		}
+	}
+	return prepared
+}
+
+func (r *recorder) command(request stepRequest) sandbox.Command {
+	env := r.env.with(request.Env)
+	if request.adjustEnv != nil {
+		env = request.adjustEnv(env)
+	}
+	command := newCommand(r.root, request.Command, env, request.files)
+	for folder, content := range request.moreFolders {
+		command.Folders[r.root+folder] = content
+	}
+	if request.collectFrom != "" {
+		command.Collect = r.root + request.collectFrom
+		command.Empty = append(command.Empty, command.Collect)
+	}
+	return command
+}
+
+func (r *recorder) limits(request stepRequest) step.Limits {
+	options := r.runner.options
+	limits := step.Limits{
+		Time: r.job.Limits.AttemptTime, Memory: options.Memory, Processes: options.Processes, Scratch: options.Scratch,
+		LogBytes: r.log.share(),
+	}
+	if !request.planned() {
+		limits.LogBytes /= 4 // it takes a part of the next step's share
+	}
+	if !request.Build { // a slow compiler is no hang, and its memory is no evidence
+		limits.Timeout, limits.Snapshots = r.job.Repro.Timeout, r.snapshots.share()
+	}
+	return limits
+}

@@ -1,0 +1,121 @@
+package runner
+
+import (
+	"bufio"
+	"context"
+	"io"
+
+	"gpurepro/repro"
+	"gpurepro/runner/internal/cache"
+	"gpurepro/runner/internal/gpu"
+	"gpurepro/runner/internal/trace"
+)
+
+// A traced command has these folders too.
+const (
+	tracersDir = "/tracers" // with a folder for each tracer
+	recordsDir = "/records" // where the tracers write
+)
+
+// A timeline is the plan of an ordinary run. It gives each case one more attempt, with tracers loaded.
+type timeline struct {
+	*run
+	attempts *attempter
+	tracers  []tracer
+	spans    allowance
+}
+
+// A tracer is an API's tracing library, built for the run's seat.
+type tracer struct {
+	api     gpu.API
+	library *cache.Entry
+}
+
+func (t tracer) folder() string { return tracersDir + "/" + string(t.api.Need) }
+
+func timelineSteps(of *repro.Repro) int {
+	if !of.Trace {
+		return 0
+	}
+	return len(of.Cases)
+}
+
+func recordTimeline(ctx context.Context, attempts *attempter) error {
+	t := timeline{run: attempts.run, attempts: attempts}
+	var cases []repro.Case
+	for _, c := range t.job.Repro.Cases {
+		if t.job.Repro.Trace && c.Run != "" && !attempts.builds.latestOf(c).failed {
+			cases = append(cases, c)
+		}
+	}
+	if len(cases) == 0 {
+		return nil
+	}
+	t.buildTracers(ctx)
+	for _, tracer := range t.tracers {
+		defer tracer.library.Close()
+	}
+	if len(t.tracers) == 0 {
+		return ctx.Err()
+	}
+	t.spans = newAllowance(t.job.Limits.Spans, len(cases))
+	for _, c := range cases {
+		if err := t.traceCase(ctx, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *timeline) buildTracers(ctx context.Context) {
+	for _, api := range apis {
+		if api.Tracer == nil || !t.job.Repro.Uses(api.Need) {
+			continue
+		}
+		library, err := t.runner.buildTool(ctx, trace.Files(api), trace.BuildScript, t.env)
+		if err == nil {
+			t.tracers = append(t.tracers, tracer{api: api, library: library})
+		} else if ctx.Err() == nil {
+			t.journal.note("There is no %s timeline, because its tracer could not be built: %s.",
+				api.Name, t.runner.publicText(err))
+		}
+	}
+}
+
+func (t *timeline) traceCase(ctx context.Context, c repro.Case) error {
+	built := t.attempts.builds.latestOf(c)
+	request := t.attempts.runStep(c, noSuspect, 1, built)
+	request.Traced = true
+	request.adjustEnv = t.loadTracers
+	request.collectFrom, request.collect = recordsDir, t.sendSpans
+	request.moreFolders = map[string]io.Reader{}
+	for _, tracer := range t.tracers {
+		request.moreFolders[tracer.folder()] = tracer.library.Reader()
+	}
+	number, _, err := t.attempts.steps.execute(ctx, request)
+	if err != nil {
+		return err
+	}
+	t.journal.add(repro.Event{Attempt: &repro.AttemptSteps{Purpose: request.Purpose, Build: built.step, Run: number}})
+	return nil
+}
+
+// loadTracers adds the tracers' variables. What the case itself preloads comes after a tracer.
+func (t *timeline) loadTracers(env variables) variables {
+	for _, tracer := range t.tracers {
+		preloaded := env["LD_PRELOAD"]
+		env = env.with(trace.Variables(tracer.api, t.root+tracer.folder(), t.root+recordsDir))
+		if preloaded != "" && preloaded != env["LD_PRELOAD"] {
+			env["LD_PRELOAD"] += ":" + preloaded
+		}
+	}
+	return env
+}
+
+func (t *timeline) sendSpans(number int, end *repro.End, records *bufio.Reader) error {
+	sender := spanSender{run: t.run, step: number, ended: t.journal.now(), share: t.spans.share()}
+	err := sender.send(records)
+	end.DroppedSpans = sender.dropped
+	t.spans.spend(sender.used())
+	return err
+}
