@@ -3,7 +3,8 @@
 //
 // Any binary that imports this package becomes a supervisor when started with Argument. That
 // happens in init, ahead of slow initialisers such as the syntax highlighter's. Go initialises
-// ready packages in order of name, so this holds only while nothing here imports path/filepath.
+// ready packages in order of name, so importing one that comes late, such as regexp or net, would let
+// the slow ones go first. A test in e2e checks the real program.
 //
 // On stdin the supervisor reads a Request, and then a dirstream for each of its Folders. When stdin closes,
 // because the runner closed it or died, the supervisor ends every process. On stdout it writes one Report as
