@@ -24,7 +24,8 @@ const maxVariantTitle = 120
 // variant returns the repro that the flags ask for, and tells the user what follows from them.
 func (f variantFlags) variant(original *repro.Repro, limits repro.Limits, notes io.Writer) (*repro.Repro, error) {
 	if int(f.Repeat) > limits.Repeat {
-		message := fmt.Sprintf("%d is over the limit of %d attempts, which --max-repeat raises", f.Repeat, limits.Repeat)
+		message := fmt.Sprintf("%d is over the limit of %d attempts, which --max-repeat raises",
+			f.Repeat, limits.Repeat)
 		return nil, &repro.Problem{Key: "--repeat", Message: message}
 	}
 	manifest := manifestedit.New(original.Files[repro.ManifestName])
