@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
+	"gpurepro/internal/details"
 	"gpurepro/internal/suspects"
 	"gpurepro/repro"
 )
@@ -24,7 +25,7 @@ func printResult(to io.Writer, result repro.Result) {
 	if len(result.Cases) > 0 && len(result.Cases[0].Attempts) > 0 {
 		row("CASE", "ROLE", "OUTCOME", "DECIDED BY")
 		for _, c := range result.Cases {
-			for i, clue := range clues(c.Tally) {
+			for i, clue := range explanation(c) {
 				if i == 0 {
 					row(c.Name, string(c.Role), outcome(c), clue)
 				} else {
@@ -75,7 +76,11 @@ func closingLines(result repro.Result) []string {
 	if result.Verdict == "" {
 		return append(lines, fmt.Sprintf("No verdict (%s). %s", result.State, result.Reason))
 	}
-	return append(lines, fmt.Sprintf("Verdict: %s. %s", result.Verdict, result.Reason))
+	lines = append(lines, fmt.Sprintf("Verdict: %s. %s", result.Verdict, result.Reason))
+	for _, warning := range result.Warnings {
+		lines = append(lines, "Warning: "+warning)
+	}
+	return lines
 }
 
 func outcome(c repro.CaseResult) string {
@@ -92,15 +97,18 @@ func outcome(c repro.CaseResult) string {
 	return text
 }
 
-// clues lists what decided a case. It returns at least one line, so that every case gets a row.
-func clues(t repro.Tally) []string {
-	attempt, _ := t.Deciding()
+// explanation lists what decided a case, and its details. It has at least one line, so that every case gets a row.
+func explanation(c repro.CaseResult) []string {
+	attempt, _ := c.Deciding()
 	var lines []string
 	for _, clue := range attempt.Clues {
 		if clue.Text != "" && clue.Remark != "" {
 			clue.Remark = " (" + clue.Remark + ")"
 		}
 		lines = append(lines, clue.Text+clue.Remark)
+	}
+	for _, detail := range details.Of(c) {
+		lines = append(lines, detail.Name+": "+detail.Value)
 	}
 	if len(lines) == 0 {
 		return []string{"-"}

@@ -104,6 +104,8 @@ type End struct {
 	// Stopped says which limit, or whose request, cut the step short, as in "we ended it at the
 	// memory limit of 8 GiB". Such a step shows no symptom.
 	Stopped string `json:"stopped,omitempty"`
+	// AtMemoryLimit says that the limit which Stopped names is the one on memory.
+	AtMemoryLimit bool `json:"at_memory_limit,omitempty"`
 	// StoppedAsAsked says that we ended the program at its case's StopAfter. Exit is then 0.
 	StoppedAsAsked bool `json:"stopped_as_asked,omitempty"`
 

@@ -3,9 +3,11 @@ package repro
 import "slices"
 
 // Progress adds what the record shows so far to the stored result of a run that has not ended.
-// It never gives a verdict: only the stored result says that a run has ended.
+// It never gives a verdict: only the stored result says that a run has ended. To a result that
+// release 1 stored, it adds how each attempt ended.
 func (r *Record) Progress(stored Result) Result {
 	if stored.State.Ended() {
+		stored.Cases = r.withEndings(stored.Cases)
 		return stored
 	}
 	unfinished := *r
@@ -17,6 +19,26 @@ func (r *Record) Progress(stored Result) Result {
 		stored.Machine, stored.Prebuilt = soFar.Machine, soFar.Prebuilt
 	}
 	return stored
+}
+
+// withEndings returns a copy in which each attempt has its Ending, and quotes a line if its ending decided it.
+func (r *Record) withEndings(cases []CaseResult) []CaseResult {
+	cases = slices.Clone(cases)
+	for i, c := range cases {
+		cases[i].Attempts = slices.Clone(c.Attempts)
+		for n, a := range c.Attempts {
+			step := r.Step(a.Step)
+			if a.Ending != "" || step == nil || step.End == nil {
+				continue
+			}
+			a.Ending = step.shortEnding()
+			if a.Outcome == Symptomatic && !step.End.Hung && slices.Equal(a.Clues, []Clue{ending(step)}) {
+				a.Clues = append(lastWords(step), a.Clues...)
+			}
+			cases[i].Attempts[n] = a
+		}
+	}
+	return cases
 }
 
 // Unfinished reports whether a case has attempts left, in a run that goes on or broke off.

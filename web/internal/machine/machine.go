@@ -52,12 +52,12 @@ func yesOrNo(yes bool) string {
 	return "no"
 }
 
-// Libraries names those that the cases' own attempts were seen to load. It leaves out builds, traced attempts and
-// the steps of a diagnosis.
+// Libraries names those that the cases' own attempts were seen to load. It leaves out builds, warm-ups, traced
+// attempts and the steps of a diagnosis.
 func Libraries(r *repro.Record) []string {
 	names := map[string]bool{}
 	for _, step := range r.Steps {
-		if step.End == nil || step.Build || step.Traced || step.Suspect != "" {
+		if step.End == nil || step.Build || !step.Counts() {
 			continue
 		}
 		for _, name := range step.End.Libraries {

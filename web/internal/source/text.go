@@ -34,16 +34,27 @@ func Assignments(variables map[string]string) []string {
 // Symptom says what a case's attempts are searched for, with each parameter's value in place of
 // its name. It is empty if nothing is declared.
 func Symptom(c repro.Case, values repro.Values) string {
-	value := func(bound string) string { return cmp.Or(values[strings.TrimPrefix(bound, "$")], bound) }
 	var alternatives []string
 	for _, symptom := range c.Symptoms {
-		symptom.Metrics = slices.Clone(symptom.Metrics)
-		for i, m := range symptom.Metrics {
-			symptom.Metrics[i].Above, symptom.Metrics[i].Below = value(m.Above), value(m.Below)
-		}
-		alternatives = append(alternatives, strings.Join(symptom.Describe(), ", and "))
+		alternatives = append(alternatives, strings.Join(withValues(symptom, values).Describe(), ", and "))
 	}
 	return strings.Join(alternatives, "; or ")
+}
+
+// withValues returns a copy of a symptom whose bounds name no parameter.
+func withValues(s repro.Symptom, values repro.Values) repro.Symptom {
+	value := func(bound string) string { return cmp.Or(values[strings.TrimPrefix(bound, "$")], bound) }
+	s.Metrics, s.Any = slices.Clone(s.Metrics), slices.Clone(s.Any)
+	for i, m := range s.Metrics {
+		s.Metrics[i].Above, s.Metrics[i].Below = value(m.Above), value(m.Below)
+	}
+	if m := s.Memory; m != nil {
+		s.Memory = &repro.Memory{Of: m.Of, Above: value(m.Above), RelativeTo: m.RelativeTo}
+	}
+	for i, alternative := range s.Any {
+		s.Any[i] = withValues(alternative, values)
+	}
+	return s
 }
 
 // RevealHidden shows invisible characters as code points, since they could make code read differently from how it

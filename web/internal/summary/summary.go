@@ -6,8 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"gpurepro/internal/details"
 	"gpurepro/repro"
 )
+
+// MaxClues is how many deciding lines are shown for one attempt. It has room for last errors and the ending.
+const MaxClues = 6
 
 // A Status is what a reader is told that a case came to.
 type Status string
@@ -99,4 +103,36 @@ func (c Case) Phrase() string {
 		phrase += " in " + c.Count()
 	}
 	return phrase
+}
+
+// Details gives the case's endings and ratios. There are none while a missing reference leaves attempts unjudged.
+func (c Case) Details() []repro.Field {
+	if c.AwaitsReference {
+		return nil
+	}
+	return details.Of(c.CaseResult)
+}
+
+// ErrorLines are the lines that the deciding attempt quotes, if it ended badly. They are for summaries that have no
+// room for every deciding line.
+func (c Case) ErrorLines() []string {
+	attempt, _ := c.Deciding()
+	clues := attempt.Clues[:min(len(attempt.Clues), MaxClues)]
+	// An attempt that its ending decided has a remark on that, which stands on no line.
+	byEnding := slices.ContainsFunc(clues, func(clue repro.Clue) bool { return clue.Line == 0 })
+	if !c.Judged || c.Outcome == repro.Clean || !byEnding {
+		return nil
+	}
+	var lines []string
+	for _, clue := range clues {
+		if clue.Line > 0 {
+			lines = append(lines, clue.Text)
+		}
+	}
+	return lines
+}
+
+// Doubtful reports whether a run that did not show the bug has a warning, and so must not look like good news.
+func Doubtful(run repro.Result) bool {
+	return run.Verdict == repro.NotReproduced && len(run.Warnings) > 0
 }
