@@ -44,15 +44,11 @@ type Case struct {
 
 // Runs compares any two runs, also of different repros.
 func Runs(a, b Side) Comparison {
+	a.Run.Result, b.Run.Result = a.Record.Progress(a.Run.Result), b.Record.Progress(b.Run.Result)
 	runs := []store.Run{a.Run, b.Run}
 	c := Comparison{A: a, B: b, Setup: setup(a.Record, b.Record)}
 	facts := align(machine.Facts(a.Run.Machine), machine.Facts(b.Run.Machine))
 	c.Machine = slices.DeleteFunc(facts, func(r Row) bool { return r.A+r.B == "" })
-	inA, inB := machine.Libraries(a.Record), machine.Libraries(b.Record)
-	libraries := Row{Name: "Libraries seen in one run only", A: without(inA, inB), B: without(inB, inA)}
-	if libraries.Differs() {
-		c.Machine = append(c.Machine, libraries)
-	}
 	if len(c.Setup) == 0 {
 		c.Separators = Separators(runs)
 	}
@@ -64,12 +60,37 @@ func Runs(a, b Side) Comparison {
 		c.Cases[i].Figures = align(figures(a.Record, pair.A), figures(b.Record, pair.B))
 		c.Cases[i].Logs = diffs(a.Record, b.Record, pair, comparedLines/len(c.Cases))
 	}
+	if libraries := c.librariesOfOneRun(); libraries.Differs() {
+		c.Machine = append(c.Machine, libraries)
+	}
 	return c
+}
+
+// librariesOfOneRun looks only at the cases that were sampled in both runs, since a short program may load any
+// library unseen.
+func (c Comparison) librariesOfOneRun() Row {
+	var inA, inB []string
+	for _, pair := range c.Cases {
+		a, b := libraries(c.A.Record, pair.A), libraries(c.B.Record, pair.B)
+		if len(a) > 0 && len(b) > 0 {
+			inA, inB = append(inA, a...), append(inB, b...)
+		}
+	}
+	return Row{
+		Name: "Libraries seen in one run only",
+		A:    without(inA, machine.Libraries(c.B.Record)),
+		B:    without(inB, machine.Libraries(c.A.Record)),
+	}
+}
+
+func libraries(r *repro.Record, result repro.CaseResult) []string {
+	return machine.Libraries(&repro.Record{Steps: runSteps(r, result)})
 }
 
 func without(names, others []string) string {
 	only := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
-	return strings.Join(only, ", ")
+	slices.Sort(only)
+	return strings.Join(slices.Compact(only), ", ")
 }
 
 // pairBugCases sets the first bug cases of two repros side by side when they share no case's name.

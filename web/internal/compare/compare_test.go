@@ -189,3 +189,25 @@ func TestLibrariesThatOnlyOneRunLoadedAreCompared(t *testing.T) {
 		t.Errorf("got %v", rows)
 	}
 }
+
+func TestALibraryIsNotMissedInARunThatWasNotSampled(t *testing.T) {
+	a, b := side(t, reprotest.Script{}, "slowdown=3"), side(t, reprotest.Script{}, "slowdown=3")
+	a.Record.Steps[0].End.Libraries = []string{"libc.so.6"}
+	if rows := Runs(a, b).Machine; slices.ContainsFunc(rows, Row.Differs) {
+		t.Errorf("got %v", rows)
+	}
+}
+
+func TestDecidingLinesAreNeverMasked(t *testing.T) {
+	script := reprotest.Script{Repro: reprotest.Load(t, `run = "x"`+"\n"+`symptom.output = 'took \d{3} ms'`)}
+	printing := func(time string) Side { return side(t, script, "began after "+time+"\ntook "+time+"\ndone") }
+	for other, want := range map[string]string{
+		"3 ms":   " began after ‹time›|-took 950 ms|+took 3 ms| done| (exited with status 0)",
+		"951 ms": " began after ‹time›|-took 950 ms|+took 951 ms| done| (exited with status 0)",
+		"950 ms": "",
+	} {
+		if got := diffText(Runs(printing("950 ms"), printing(other)).Cases[0].Logs[0]); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -6,7 +6,6 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 
 	"gpurepro/repro"
-	"gpurepro/web/internal/logview"
 )
 
 const (
@@ -33,59 +32,28 @@ type Line struct {
 
 // diffs compares the case's deciding attempts, and their builds where those differ.
 func diffs(a, b *repro.Record, pair Case, budget int) []Diff {
-	buildA, runA, cluesA := deciding(a, pair.A)
-	buildB, runB, cluesB := deciding(b, pair.B)
+	inA, inB := deciding(a, pair.A), deciding(b, pair.B)
+	// A deciding line stays as it was printed, and so does a line of either run that would be masked to the same.
+	unmasked := map[string]bool{}
+	for _, clue := range slices.Concat(inA.clues, inB.clues) {
+		unmasked[mask(clueText(clue))] = true
+	}
 	var all []Diff
-	if buildA != nil && buildB != nil {
-		d := diff(excerpt(buildA, budget/4, nil), excerpt(buildB, budget/4, nil))
+	if inA.build != nil && inB.build != nil {
+		d := diff(inA.excerpt(inA.build, budget/4, unmasked), inB.excerpt(inB.build, budget/4, unmasked))
 		d.Build = true
 		// A cached build may have left no output to compare.
-		if runA == nil || runB == nil || len(d.Lines) > 0 && !buildA.Cached && !buildB.Cached {
+		if inA.run == nil || inB.run == nil || len(d.Lines) > 0 && !inA.build.Cached && !inB.build.Cached {
 			all = append(all, d)
 		}
 	}
-	if runA != nil && runB != nil {
-		all = append(all, diff(excerpt(runA, budget, cluesA), excerpt(runB, budget, cluesB)))
+	if inA.run != nil && inB.run != nil {
+		all = append(all, diff(inA.excerpt(inA.run, budget, unmasked), inB.excerpt(inB.run, budget, unmasked)))
 	}
 	return all
 }
 
-func deciding(record *repro.Record, result repro.CaseResult) (build, run *repro.Step, clues []int) {
-	attempt, ok := result.Deciding()
-	i := slices.IndexFunc(record.Trials, func(t repro.AttemptSteps) bool {
-		return t.Case == result.Name && (t.Run == attempt.Step || t.Run == 0 && t.Build == attempt.Step)
-	})
-	if !ok || i < 0 {
-		return nil, nil, nil
-	}
-	for _, clue := range attempt.Clues[:min(len(attempt.Clues), maxFigures)] {
-		clues = append(clues, clue.Line)
-	}
-	return record.Step(record.Trials[i].Build), record.Step(record.Trials[i].Run), clues
-}
-
-type masked struct {
-	step    int
-	texts   []string
-	partial bool
-}
-
-// excerpt masks a step's first and last lines and those around its clues, and adds how it ended.
-func excerpt(step *repro.Step, budget int, clues []int) masked {
-	m := masked{step: step.Number, partial: step.End.DroppedBytes > 0}
-	for _, row := range logview.Excerpt(step, budget/2+1, clues) {
-		m.partial = m.partial || row.Hidden > 0 || len(logview.Final(row.Text)) > comparedBytes
-		m.texts = append(m.texts, mask(logview.Text(row.Text, comparedBytes)))
-	}
-	ending := step.Ending()
-	if step.Cached {
-		ending = "exited with status 0"
-	}
-	m.texts = append(m.texts, "("+ending+")")
-	return m
-}
-
-func diff(a, b masked) Diff {
+func diff(a, b excerpt) Diff {
 	d := Diff{A: a.step, B: b.step, Partial: a.partial || b.partial}
 	changes := lcs.DiffLines(a.texts, b.texts)
 	if len(changes) == 0 {

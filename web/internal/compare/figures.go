@@ -15,12 +15,7 @@ const maxFigures = 16
 
 // figures measures one case over its attempts: what its symptoms read, then time and memory.
 func figures(record *repro.Record, result repro.CaseResult) []repro.Field {
-	var steps []*repro.Step
-	for _, attempt := range result.Attempts {
-		if step := record.Step(attempt.Step); step != nil && step.End != nil && !step.Build {
-			steps = append(steps, step)
-		}
-	}
+	steps := runSteps(record, result)
 	if len(steps) == 0 {
 		return nil
 	}
@@ -31,7 +26,7 @@ func figures(record *repro.Record, result repro.CaseResult) []repro.Field {
 		}
 	}
 	c, _ := record.Repro.Case(result.Name)
-	for _, symptom := range c.Symptoms {
+	for _, symptom := range c.Conditions() {
 		for _, metric := range symptom.Metrics[:min(len(symptom.Metrics), maxFigures)] {
 			add(label(metric.Pattern), medianFigure(steps, metric.Pattern))
 		}
@@ -43,6 +38,10 @@ func figures(record *repro.Record, result repro.CaseResult) []repro.Field {
 	var address, resident, device repro.Size
 	for _, step := range steps {
 		times = append(times, step.Ended-step.Began)
+		peaks := step.End.Peaks
+		address = max(address, peaks[repro.AddressSpace].Bytes)
+		resident = max(resident, peaks[repro.ResidentMemory].Bytes)
+		device = max(device, peaks[repro.GPUMemory].Bytes)
 		for _, s := range step.Snapshots {
 			address, resident, device = max(address, s.VmPeak), max(resident, s.VmHWM), max(device, s.GPUMemory)
 		}
@@ -52,6 +51,17 @@ func figures(record *repro.Record, result repro.CaseResult) []repro.Field {
 	add("Resident memory, highest seen", valueIf(resident > 0, resident.String()))
 	add("GPU memory, highest seen", valueIf(device > 0, device.String()))
 	return fields
+}
+
+// runSteps are the run commands of a case's attempts.
+func runSteps(record *repro.Record, result repro.CaseResult) []*repro.Step {
+	var steps []*repro.Step
+	for _, attempt := range result.Attempts {
+		if step := record.Step(attempt.Step); step != nil && step.End != nil && !step.Build {
+			steps = append(steps, step)
+		}
+	}
+	return steps
 }
 
 func label(pattern string) string { return "/" + pattern + "/" }
