@@ -2,9 +2,11 @@ package share
 
 import (
 	"fmt"
+	"slices"
 
 	"gpurepro/store"
 	"gpurepro/web/internal/compare"
+	"gpurepro/web/internal/summary"
 )
 
 // badgeSVG sets textLength, so that any font of the viewer's fills the width that was measured with ours.
@@ -24,9 +26,12 @@ const badgeSVG = `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="
 func Badge(standings []store.Run) []byte {
 	score := compare.Count(standings)
 	colour := neutral.foreground
-	if score.Reproduced > 0 {
+	switch {
+	case score.Reproduced > 0:
 		colour = bad.foreground
-	} else if score.Clean > 0 {
+	case slices.ContainsFunc(standings, func(run store.Run) bool { return summary.Doubtful(run.Result) }):
+		colour = warn.foreground
+	case score.Clean > 0:
 		colour = good.foreground
 	}
 	width := textWidth(face(regular(), 12), score.String())

@@ -2,6 +2,7 @@ package share
 
 import (
 	"archive/tar"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -24,19 +25,24 @@ var bundleDate = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 func WriteBundle(w io.Writer, s Subject) error {
 	zipped := gzip.NewWriter(w)
 	b := bundle{Writer: tar.NewWriter(zipped), folder: "gpurepro-" + s.Record.Repro.Hash[:8] + "/"}
-	b.add("README.md", 0o644, verbatim(s.readme()))
-	b.add("run.sh", 0o755, verbatim(s.script()))
+	b.add("README.md", verbatim(s.readme()))
+	b.addWithHeader(tar.Header{Name: "run.sh", Mode: 0o755, ModTime: bundleDate}, verbatim(s.script()))
 	files := s.Record.Repro.Files
 	for _, name := range files.Names() {
-		b.add("repro/"+name, 0o755, verbatim(files[name])) // as in a run, where any file may be a program
+		// As in a run, any file may be a program, and binary files are older, so that make rebuilds them.
+		header := tar.Header{Name: "repro/" + name, Mode: 0o755, ModTime: bundleDate}
+		if bytes.IndexByte(files[name], 0) >= 0 {
+			header.ModTime = bundleDate.Add(-time.Hour)
+		}
+		b.addWithHeader(header, verbatim(files[name]))
 	}
-	b.add("evidence/result.json", 0o644, indented(s.Result))
-	b.add("evidence/log.txt", 0o644, s.Record.WriteLog)
+	b.add("evidence/result.json", indented(s.Result))
+	b.add("evidence/log.txt", s.Record.WriteLog)
 	if snapshots := s.snapshots(); len(snapshots) > 0 {
-		b.add("evidence/proc.json", 0o644, indented(snapshots))
+		b.add("evidence/proc.json", indented(snapshots))
 	}
 	if slices.ContainsFunc(s.Record.Steps, func(step *repro.Step) bool { return len(step.Spans) > 0 }) {
-		b.add("evidence/trace.json", 0o644, func(w io.Writer) error { return timeline.WriteChromeTrace(w, s.Record) })
+		b.add("evidence/trace.json", func(w io.Writer) error { return timeline.WriteChromeTrace(w, s.Record) })
 	}
 	if b.err != nil {
 		return b.err
@@ -53,14 +59,19 @@ type bundle struct {
 	err    error // the first
 }
 
-// add has the content written twice, because tar wants its size first and a trace can be too large to hold.
-func (b *bundle) add(name string, mode int64, write func(io.Writer) error) {
+func (b *bundle) add(name string, write func(io.Writer) error) {
+	b.addWithHeader(tar.Header{Name: name, Mode: 0o644, ModTime: bundleDate}, write)
+}
+
+// addWithHeader has the content written twice, because tar wants its size first and a trace can be too large to hold.
+func (b *bundle) addWithHeader(header tar.Header, write func(io.Writer) error) {
 	var size byteCounter
 	if b.err == nil {
 		b.err = write(&size)
 	}
 	if b.err == nil {
-		b.err = b.WriteHeader(&tar.Header{Name: b.folder + name, Mode: mode, Size: int64(size), ModTime: bundleDate})
+		header.Name, header.Size = b.folder+header.Name, int64(size)
+		b.err = b.WriteHeader(&header)
 	}
 	if b.err == nil {
 		b.err = write(b)
@@ -109,7 +120,7 @@ func (s Subject) readme() string {
 	for _, value := range source.Assignments(s.Record.Values) {
 		command += " --set " + value
 	}
-	needs := "It needs a POSIX shell, mktemp and timeout."
+	needs := "It needs a POSIX shell, mktemp, printenv and timeout."
 	if len(s.Record.Repro.Needs) > 0 {
 		needs += fmt.Sprintf(" The repro needs %s.", escapeText(repro.DescribeNeeds(s.Record.Repro.Needs)))
 	}

@@ -3,7 +3,6 @@ package share
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -18,7 +17,6 @@ const (
 	cardWidth, cardHeight = 1200, 630 // pixels, the usual size of a link's preview
 	margin                = 64
 	cardInside            = cardWidth - 2*margin
-	cardCases             = 6 // in two rows of three
 )
 
 // A tone has the light colours of the site's style sheet.
@@ -42,6 +40,9 @@ type card struct{ *gg.Context }
 func Card(s Subject) ([]byte, error) {
 	c := card{Context: gg.NewContext(cardWidth, cardHeight)}
 	verdict := cmp.Or(verdictTones[s.Result.Verdict], neutral)
+	if summary.Doubtful(s.Result) {
+		verdict = warn
+	}
 	c.box("#ffffff", 0, 0, cardWidth, cardHeight, 0)
 	c.box(verdict.foreground, 0, 0, cardWidth, 12, 0)
 
@@ -53,64 +54,44 @@ func Card(s Subject) ([]byte, error) {
 	brand := face(bold(), 30)
 	c.write(brand, neutral.foreground, "gpurepro", cardWidth-margin-textWidth(brand, "gpurepro"), 95, cardInside, 1)
 
-	y := c.title(s.Title, 190)
+	cases := s.cases()
+	detailed := slices.ContainsFunc(cases, func(c summary.Case) bool { return len(cardDetails(c)) > 0 })
+	y := c.title(s.Title, detailed || len(s.Result.Warnings) > 0)
 	if m := s.Result.Machine; m != nil {
-		y = c.write(face(bold(), 27), textColour, m.String(), margin, y+52, cardInside, 1)
+		y = c.write(face(bold(), 27), textColour, m.String(), margin, y+46, cardInside, 1)
 	}
-	c.write(small, neutral.foreground, s.explanation(), margin, y+42, cardInside, 2)
-	c.cases(s)
+	y = c.write(small, neutral.foreground, reasonOnTwoLines(small, s.explanation()), margin, y+38, cardInside, 2)
+	c.write(face(bold(), 23), warn.foreground, s.firstWarning(), margin, y+36, cardInside, 2)
+	c.cases(cases, detailed)
 
 	var png bytes.Buffer
 	err := c.EncodePNG(&png)
 	return png.Bytes(), err
 }
 
-func (c card) title(title string, y int) (lastBaseline int) {
+// title is smaller on a crowded card, which has a warning or details of its cases.
+func (c card) title(title string, crowded bool) (lastBaseline int) {
 	if _, legible := drawable(title); !legible {
 		title = "A GPU bug report" // the preview has the real title as text, beside the card
 	}
-	large := face(bold(), 56)
+	large, medium := face(bold(), 56), face(bold(), 38)
+	if crowded {
+		return c.write(medium, textColour, title, margin, 166, cardInside, 2)
+	}
 	if _, whole := wrap(large, title, cardInside, 2); whole {
-		return c.write(large, textColour, title, margin, y, cardInside, 2)
+		return c.write(large, textColour, title, margin, 190, cardInside, 2)
 	}
-	return c.write(face(bold(), 38), textColour, title, margin, y-16, cardInside, 3)
+	return c.write(medium, textColour, title, margin, 174, cardInside, 3)
 }
 
-func (c card) cases(s Subject) {
-	const gap, height, width = 14, 78, (cardInside - 2*14) / 3
-	cases := s.cases()
-	if len(cases) > cardCases {
-		slices.SortStableFunc(cases, func(a, b summary.Case) int { return cardRank(a) - cardRank(b) })
-	}
-	shown := min(len(cases), cardCases)
-	top := cardHeight - 30 - (shown+2)/3*(height+gap)
-	name, detail := face(bold(), 25), face(regular(), 22)
-	for i, result := range cases[:shown] {
-		x, y := margin+i%3*(width+gap), top+i/3*(height+gap)
-		colours := cmp.Or(outcomeTones[result.Outcome], neutral)
-		heading, text := result.Name, string(result.Role)+" · "+result.Phrase()
-		if !result.Judged {
-			colours = neutral
+func reasonOnTwoLines(f font.Face, reason string) string {
+	const longest, shortest = 240, 40 // characters, which are more than two lines hold, and fewer
+	for limit := longest; limit > shortest; limit -= 5 {
+		if _, whole := wrap(f, clipReason(reason, limit), cardInside, 2); whole {
+			return clipReason(reason, limit)
 		}
-		if i == cardCases-1 && len(cases) > cardCases {
-			colours, heading, text = neutral, fmt.Sprintf("%d more cases", len(cases)-i), "in the report"
-		}
-		c.box(colours.background, x, y, width, height, 10)
-		c.write(name, textColour, heading, x+18, y+33, width-36, 1)
-		c.write(detail, colours.foreground, text, x+18, y+63, width-36, 1)
 	}
-}
-
-// cardRank orders the cases when not all fit: first the bug cases that showed the symptom, then the other bug cases.
-func cardRank(c summary.Case) int {
-	switch {
-	case c.Role == repro.Bug && c.Shown > 0:
-		return 0
-	case c.Role == repro.Bug:
-		return 1
-	default:
-		return 2
-	}
+	return reason
 }
 
 func (c card) box(colour string, x, y, width, height, radius int) {

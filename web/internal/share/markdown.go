@@ -6,7 +6,8 @@ import (
 )
 
 // plainWord matches what no site takes for markup, a link, a mention or an emoji.
-var plainWord = regexp.MustCompile(`^(·|\(?([\pL\pN\pM]+([-_'’，。、：][\pL\pN\pM]+)*|\d+(\.\d+)+)\)?[.,;:!?…。]?)$`)
+var plainWord = regexp.MustCompile(
+	`^(·|[(“]?([\pL\pN\pM]+([-_'’，。、：][\pL\pN\pM]+)*|\d+(\.\d+)+)[%×]?[)”]?[.,;:!?…。]?)$`)
 
 // escapeText makes users' text safe inside a line of ours. It uses code spans because a backslash does
 // not stop GitHub or Discourse from acting on "@name", "#12" or "example.com".

@@ -10,6 +10,7 @@ import (
 
 	"gpurepro/repro"
 	"gpurepro/web/internal/source"
+	"gpurepro/web/internal/summary"
 )
 
 // A Site is somewhere to post.
@@ -80,8 +81,12 @@ func Post(s Subject, site Site) string {
 }
 
 func (s Subject) opening(site Site) string {
-	verdict := append([]string{"**" + s.status() + ".**", escapeText(clip(s.Result.Reason, 1000))}, s.caveats()...)
+	reason := escapeText(clipReason(s.Result.Reason, 1000))
+	verdict := append([]string{"**" + s.status() + ".**", reason}, s.caveats()...)
 	parts := []string{"### " + escapeText(s.Title), oneLine(strings.Join(verdict, " "))}
+	for _, warning := range s.Result.Warnings {
+		parts = append(parts, "**Warning:** "+escapeText(clip(warning, 600)))
+	}
 	if s.Result.Conclusion != "" {
 		parts = append(parts, "**Diagnosis:** "+escapeText(clip(s.Result.Conclusion, 1000)))
 	}
@@ -101,13 +106,18 @@ func (s Subject) opening(site Site) string {
 	return strings.Join(parts, "\n\n") + "\n"
 }
 
-// table lists the cases with their outcomes. A case's name has no "|", so it is safe in a cell.
+// table lists the cases with their outcomes, and then their details. A case's name has no "|", so it is safe in a
+// cell, where a detail is not.
 func (s Subject) table() string {
 	rows := []string{"| Case | Role | Outcome |", "|---|---|---|"}
+	var details []string
 	for _, c := range s.cases() {
 		rows = append(rows, fmt.Sprintf("| %s | %s | %s |", codeSpan(c.Name), c.Role, c.Phrase()))
+		for _, d := range c.Details() {
+			details = append(details, "- "+codeSpan(c.Name)+" · "+escapeText(clip(d.Name+": "+d.Value, 500)))
+		}
 	}
-	return strings.Join(rows, "\n")
+	return strings.TrimSpace(strings.Join(rows, "\n") + "\n\n" + strings.Join(details, "\n"))
 }
 
 func (s Subject) decidingLines() string {
@@ -117,7 +127,7 @@ func (s Subject) decidingLines() string {
 		if len(attempt.Clues) > 0 {
 			lines = append(lines, "["+c.Name+"]")
 		}
-		for _, clue := range attempt.Clues[:min(len(attempt.Clues), 4)] {
+		for _, clue := range attempt.Clues[:min(len(attempt.Clues), summary.MaxClues)] {
 			line := clip(oneLine(clue.Text), 300)
 			if clue.Remark != "" {
 				line += "    (" + clip(oneLine(clue.Remark), 150) + ")"
@@ -139,10 +149,7 @@ func (s Subject) commands() string {
 	}
 	var lastBuild, lastSymptom string
 	for _, c := range s.Record.Repro.Cases {
-		lines := []string{fmt.Sprintf("# %s (%s)", c.Name, c.Role)}
-		if c.Repeat > 1 {
-			lines[0] += fmt.Sprintf(", %d times", c.Repeat)
-		}
+		lines := []string{"# " + describeCase(c)}
 		if symptom := s.symptom(c); symptom != lastSymptom && symptom != "" {
 			lines, lastSymptom = append(lines, "# Symptom: "+clip(symptom, 600)), symptom
 		}
@@ -152,6 +159,24 @@ func (s Subject) commands() string {
 		paragraphs = append(paragraphs, strings.TrimSpace(strings.Join(append(lines, withEnv(c.Env, c.Run)), "\n")))
 	}
 	return strings.Join(paragraphs, "\n\n")
+}
+
+// describeCase names a case, and says how its attempts are made.
+func describeCase(c repro.Case) string {
+	text := fmt.Sprintf("%s (%s)", c.Name, c.Role)
+	if c.Repeat > 1 {
+		text += fmt.Sprintf(", %d times", c.Repeat)
+	}
+	if c.Warm {
+		text += ", after an unjudged warm-up that fills HOME"
+	}
+	if c.StopAfter > 0 {
+		text += fmt.Sprintf(", stopped after %s", c.StopAfter)
+	}
+	if c.CleanExit != 0 {
+		text += fmt.Sprintf(", clean with exit status %d", c.CleanExit)
+	}
+	return text
 }
 
 // withEnv sets variables for a command. It uses a subshell, since "A=1 a && b" would set A for neither b nor a's

@@ -2,6 +2,7 @@
 package share
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -24,8 +25,12 @@ type Subject struct {
 
 // Description sums the run up for a link's preview.
 func Description(s Subject) string {
-	const leastForMachine = 50 // characters that the machine keeps, however long the reason is
+	// These are in characters. The machine keeps its part however long the reason is.
+	const leastForMachine, mostForWarning = 40, 105
 	lead, caveats := s.status(), ""
+	if warning := s.firstWarning(); warning != "" {
+		caveats = " " + clip(warning, mostForWarning)
+	}
 	for _, caveat := range s.caveats() {
 		caveats += " " + caveat
 	}
@@ -35,7 +40,19 @@ func Description(s Subject) string {
 		lead += " on " + clip(oneLine(m.String()), max(leastForMachine, room-length(reason)))
 	}
 	lead += ". "
-	return strings.TrimSpace(lead+clip(reason, maxDescription-length(lead+caveats))) + caveats
+	return strings.TrimSpace(lead+clipReason(reason, maxDescription-length(lead+caveats))) + caveats
+}
+
+// firstWarning is for previews, which have room for only one.
+func (s Subject) firstWarning() string {
+	switch warnings := s.Result.Warnings; len(warnings) {
+	case 0:
+		return ""
+	case 1:
+		return "Warning: " + oneLine(warnings[0])
+	default:
+		return fmt.Sprintf("Warning 1 of %d: %s", len(warnings), oneLine(warnings[0]))
+	}
 }
 
 // status is the verdict or, without one, the state.
@@ -97,4 +114,19 @@ func clip(text string, limit int) string {
 		return string(runes[:limit-1]) + "…"
 	}
 	return text
+}
+
+// clipReason shortens a reason, but spares its last sentence, which says how sure the verdict is.
+func clipReason(reason string, limit int) string {
+	const leastForOpening = 20 // characters; fewer would say nothing
+	split := strings.LastIndex(reason, ". ") + 1
+	opening, last := reason[:split], reason[split:]
+	switch room := limit - length(last); {
+	case length(reason) <= limit || opening == "" || room < 0:
+		return clip(reason, limit)
+	case room < leastForOpening:
+		return strings.TrimSpace(last)
+	default:
+		return clip(opening, room) + last
+	}
 }

@@ -76,7 +76,13 @@ func TestALongDescriptionIsCutButKeepsItsCaveats(t *testing.T) {
 }
 
 func TestCardsKeepTheirSizeAndMargins(t *testing.T) {
-	subjects := map[string]Subject{"split": split(t), "waiting": waiting(t), "crowded": crowded(t)}
+	subjects := map[string]Subject{"split": split(t), "waiting": waiting(t), "crowded": crowded(t),
+		"warned": subject(t, reprotest.NearMiss(t)), "race": subject(t, reprotest.Race(t)),
+		"slowdown": subject(t, reprotest.Slowdown(t))}
+	full := crowded(t)
+	full.Result.Warnings = []string{strings.Repeat("A long warning. ", 20)}
+	full.Result.Cases[15].Attempts[1].Ending = "SIGSEGV"
+	subjects["full"] = full
 	for name, title := range map[string]string{
 		"unbroken": strings.Repeat("W", 200),
 		"cyrillic": "Ядро зависает при втором запуске, только на новом драйвере",
