@@ -44,6 +44,9 @@ func statusAppearance(r repro.Result) appearance {
 		return a
 	}
 	if a, ok := verdictAppearances[r.Verdict]; ok {
+		if summary.Doubtful(r) {
+			a.tone, a.icon = "warn", questionIcon
+		}
 		return a
 	}
 	return appearance{label: "No verdict", tone: "neutral", icon: questionIcon}

@@ -32,6 +32,7 @@ type excerpt struct {
 	outcome  repro.Outcome // of the attempt that the step decided, if it did
 	deciding []int         // lines
 	decisive bool          // the summary links to it
+	alone    bool          // the page shows no other step
 }
 
 // excerpts gives, by step number, each attempt's outcome and deciding lines. They have no rows yet.
@@ -64,32 +65,46 @@ func (e evidence) excerpts() map[int]excerpt {
 	return all
 }
 
-// logExcerpts picks the steps for the report page: those that decided something, the builds that
-// they rest on, and one that broke off. While the run goes on, it picks the latest.
+// logExcerpts picks the steps for the report page. While the run goes on, those are the latest.
 func (e evidence) logExcerpts() []excerpt {
-	all, steps := e.excerpts(), e.Record.Steps
+	all := e.excerpts()
+	steps := e.Record.Steps[max(len(e.Record.Steps)-liveSteps, 0):]
+	if e.Run.State.Ended() {
+		steps = e.tellingSteps(all)
+	}
 	var shown []excerpt
-	builds := 0
-	for i, step := range steps {
+	for _, step := range steps {
 		x := all[step.Number]
 		x.step = step
-		caseBuild := step.Build && builds < len(e.result.Cases) && step.Suspect == "" && !step.Traced
-		wanted := x.decisive || step.End == nil || caseBuild
-		if !e.Run.State.Ended() {
-			wanted = i >= len(steps)-liveSteps
-		}
-		if wanted {
-			shown = append(shown, x)
-		}
-		if step.Build {
-			builds++
-		}
+		shown = append(shown, x)
 	}
 	for i, x := range shown {
 		shown[i].rows = logview.Excerpt(x.step, min(max(excerptLines/2/len(shown), 3), 20), x.deciding)
 		shown[i].width = lineWidth(excerptBytes/len(shown), shown[i].rows)
 	}
 	return shown
+}
+
+// tellingSteps are those that decided something, each case's first build and its warm-up, and one that broke off.
+// Since cases take turns, the steps are sorted by case. Those of a diagnosis stay last, in their own order.
+func (e evidence) tellingSteps(all map[int]excerpt) []*repro.Step {
+	var steps []*repro.Step
+	built := map[string]bool{}
+	for _, step := range e.Record.Steps {
+		firstBuild := step.Build && step.Counts() && !built[step.Case]
+		if firstBuild || all[step.Number].decisive || step.WarmUp || step.End == nil {
+			steps = append(steps, step)
+		}
+		built[step.Case] = built[step.Case] || firstBuild && !step.Install
+	}
+	rank := func(step *repro.Step) int {
+		if step.Suspect != "" {
+			return len(e.result.Cases)
+		}
+		return slices.IndexFunc(e.result.Cases, func(c repro.CaseResult) bool { return c.Name == step.Case })
+	}
+	slices.SortStableFunc(steps, func(a, b *repro.Step) int { return rank(a) - rank(b) })
+	return steps
 }
 
 // lineWidth is the most bytes that each row can show, for all to stay within the budget.
@@ -107,9 +122,10 @@ func lineWidth(budget int, rows []logview.Row) int {
 	return least
 }
 
-// unfolded leaves a build that went well, and the many steps of a diagnosis, folded.
+// unfolded leaves folded a build that went well, a warm-up, and the many steps of a diagnosis.
 func (x excerpt) unfolded() bool {
-	return x.step.End == nil || x.step.Suspect == "" && (!x.step.Build || !x.step.End.Succeeded())
+	s := x.step
+	return x.alone || s.End == nil || s.Suspect == "" && !s.WarmUp && (!s.Build || !s.End.Succeeded())
 }
 
 func (x excerpt) lineClass(row logview.Row) string {

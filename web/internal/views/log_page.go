@@ -52,7 +52,8 @@ func NewLogPage(p ReportPage, query url.Values) (LogPage, error) {
 		page.found = logview.Search(p.Record, page.query, place)
 	case len(p.Record.Steps) > 0:
 		if place.Step == 0 {
-			place.Step = max(slices.IndexFunc(p.Record.Steps, func(s *repro.Step) bool { return !s.Build }), 0) + 1
+			isAttempt := func(s *repro.Step) bool { return !s.Build && s.Counts() }
+			place.Step = max(slices.IndexFunc(p.Record.Steps, isAttempt), 0) + 1
 		}
 		page.step = p.Record.Step(place.Step)
 		page.lines = logview.PageAt(page.step, place.Line)
@@ -75,6 +76,7 @@ func (p LogPage) moreHits() string {
 
 func (p LogPage) excerpt() excerpt {
 	x := p.outcomes[p.step.Number]
+	x.alone = true
 	x.step, x.rows, x.width = p.step, p.lines.Rows, lineWidth(pageBytes, p.lines.Rows)
 	return x
 }

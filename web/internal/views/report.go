@@ -56,6 +56,7 @@ type evidence struct {
 	result   repro.Result
 	timeline timelineView
 	memory   []caseMemory
+	peaks    []judgedPeak
 	messages []source.Message
 }
 
@@ -74,6 +75,7 @@ func gatherEvidence(p ReportPage) evidence {
 		e.messages = source.Messages(p.Record)
 		e.timeline = newTimelineView(p.Record, e.result)
 		e.memory = caseMemories(p.Record, e.result)
+		e.peaks = judgedPeaks(p.Record, e.result)
 	}
 	return e
 }
@@ -89,7 +91,7 @@ func (e evidence) parts() []reportPart {
 	_, about := e.about()
 	live := !e.Run.State.Ended()
 	executed := slices.ContainsFunc(e.Record.Steps, func(s *repro.Step) bool { return !s.Build })
-	memoryLeads := slices.ContainsFunc(e.memory, func(m caseMemory) bool { return m.decisive })
+	memoryLeads := len(e.peaks) > 0 || slices.ContainsFunc(e.memory, func(m caseMemory) bool { return m.decisive })
 	add(memoryLeads, "memory", "Memory and threads", memoryPart(e))
 	add(e.timeline.explains(), "timeline", "Timeline", timelinePart(e))
 	add(!live && about != "", "about", "About this bug", aboutPart(about))

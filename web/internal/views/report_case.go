@@ -1,16 +1,16 @@
 package views
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"gpurepro/repro"
 	"gpurepro/web/internal/summary"
 )
 
-const (
-	maxClues        = 6  // deciding lines shown for one attempt
-	maxAttemptMarks = 50 // a case with more attempts shows only its count
-)
+// maxAttemptMarks bounds the marks on a card. A case with more attempts shows only its count.
+const maxAttemptMarks = 50
 
 func (e evidence) summarise(c repro.CaseResult) summary.Case {
 	return summary.Of(e.Record, e.result, c)
@@ -19,24 +19,33 @@ func (e evidence) summarise(c repro.CaseResult) summary.Case {
 // caseAppearance adds to a case's summary what only its own page shows: where the run stands, or broke off.
 func (e evidence) caseAppearance(result repro.CaseResult) appearance {
 	c := e.summarise(result)
-	latest := e.Record.Step(len(e.Record.Steps))
-	isLatest := latest != nil && latest.Case == c.Name
+	// Cases take turns, so all that have begun are under way, whichever has the latest step.
+	begun := slices.ContainsFunc(e.Record.Steps, func(s *repro.Step) bool { return s.Case == c.Name })
 	switch {
-	case isLatest && e.Run.State == repro.Running && e.Record.Unfinished(e.result, c.Name):
+	case begun && e.Run.State == repro.Running && e.hasAttemptsLeft(result):
 		return stateAppearances[repro.Running]
 	case c.Status == summary.NotRun && !e.Run.State.Ended():
 		return appearance{label: "Waiting", tone: "neutral", icon: clockIcon}
-	case c.Status == summary.NotRun && isLatest:
+	case c.Status == summary.NotRun && begun:
 		c.Status = summary.Unfinished
 	}
 	return summaryAppearance(c)
 }
 
-// shownClues leaves out a good exit status when a clean attempt has a line to show.
+// hasAttemptsLeft is false after a failed build that the case's attempts share, since none is then made.
+func (e evidence) hasAttemptsLeft(c repro.CaseResult) bool {
+	declared, _ := e.Record.Repro.Case(c.Name)
+	attempt, _ := c.Deciding()
+	step := e.Record.Step(attempt.Step)
+	return e.Record.Unfinished(e.result, c.Name) && (step == nil || !step.Build || declared.JudgesBuild())
+}
+
+// shownClues leaves out exit status 0 when a clean attempt has a line to show.
 func shownClues(a repro.Attempt) []repro.Clue {
-	clues := a.Clues[:min(len(a.Clues), maxClues)]
-	if n := len(clues); a.Outcome == repro.Clean && n > 1 && clues[n-1].Line == 0 {
-		return clues[:n-1]
+	clues := a.Clues[:min(len(a.Clues), summary.MaxClues)]
+	lineAndEnding := len(clues) == 2 && clues[0].Remark == "" && clues[1].Line == 0
+	if a.Outcome == repro.Clean && lineAndEnding && cmp.Or(a.Ending, "exit 0") == "exit 0" {
+		return clues[:1]
 	}
 	return clues
 }

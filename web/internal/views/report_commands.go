@@ -30,6 +30,9 @@ func caseSettings(cases []repro.Case) (shared, differing []caseSetting) {
 		{name: "Environment", of: func(c repro.Case) string { return environment(c.Env) }},
 		{name: "Run", of: func(c repro.Case) string { return c.Run }},
 		{name: "Attempts", of: func(c repro.Case) string { return strconv.Itoa(c.Repeat) }},
+		{name: "Warm-up", of: func(c repro.Case) string { return textIf(c.Warm, "one unjudged attempt") }},
+		{name: "Stopped after", of: func(c repro.Case) string { return textIf(c.StopAfter > 0, c.StopAfter.String()) }},
+		{name: "Clean exit", of: func(c repro.Case) string { return textIf(c.CleanExit != 0, strconv.Itoa(c.CleanExit)) }},
 	} {
 		if slices.ContainsFunc(cases, func(c repro.Case) bool { return s.of(c) != s.of(cases[0]) }) {
 			differing = append(differing, s)
@@ -38,6 +41,13 @@ func caseSettings(cases []repro.Case) (shared, differing []caseSetting) {
 		}
 	}
 	return shared, differing
+}
+
+func textIf(set bool, text string) string {
+	if set {
+		return text
+	}
+	return ""
 }
 
 // baseline is the case that the others are set against: the first bug case that showed the symptom.

@@ -21,9 +21,11 @@ const (
 	markedLines    = 12 // from each end of the log, marked on a chart's clock
 )
 
-// aboutMemory recognises a deciding line whose explanation is likely to be in /proc. It also matches our own
-// "memory limit", since End.Stopped records which limit was hit only as text.
-var aboutMemory = regexp.MustCompile(`\b(Vm(Peak|Size|HWM|RSS)|RSS|[Oo]ut of memory|memory limit|bad_alloc)\b`)
+// aboutMemory recognises a deciding line whose explanation is likely to be in /proc.
+var aboutMemory = regexp.MustCompile(`\b(Vm(Peak|Size|HWM|RSS)|RSS|[Oo]ut of memory|bad_alloc)\b`)
+
+// releaseOneMemoryLimit begins End.Stopped where release 1, which had no field for it, hit the memory limit.
+const releaseOneMemoryLimit = "we ended it at the memory limit"
 
 // A caseMemory is the processes of the attempt that decided a case.
 type caseMemory struct {
@@ -58,10 +60,12 @@ func caseMemories(r *repro.Record, result repro.Result) []caseMemory {
 		var deciding []int
 		for _, clue := range shownClues(attempt) {
 			deciding = append(deciding, clue.Line)
-			m.decisive = m.decisive || c.Outcome != repro.Clean && aboutMemory.MatchString(clue.Text+" "+clue.Remark)
+			m.decisive = m.decisive || c.Outcome != repro.Clean && aboutMemory.MatchString(clue.Text)
 		}
 		m.CaseResult, m.lines = c, logview.Excerpt(step, markedLines, deciding)
-		m.decisive = m.decisive || m.hung() || step.End != nil && step.End.Signal == "SIGKILL"
+		onHost := func(kind repro.MemoryKind) bool { return kind != repro.GPUMemory }
+		tooLarge := c.Outcome == repro.Symptomatic && slices.ContainsFunc(judgedKinds(r.Repro, c.Name), onHost)
+		m.decisive = m.decisive || tooLarge || m.hung() || m.killed()
 		all = append(all, m)
 	}
 	if len(all) > 0 {
@@ -73,6 +77,13 @@ func caseMemories(r *repro.Record, result repro.Result) []caseMemory {
 
 func (m caseMemory) hung() bool { return m.step.End != nil && m.step.End.Hung }
 
+// killed reports an ending that a lack of memory may have caused.
+func (m caseMemory) killed() bool {
+	end := m.step.End
+	return end != nil &&
+		(end.Signal == "SIGKILL" || end.AtMemoryLimit || strings.HasPrefix(end.Stopped, releaseOneMemoryLimit))
+}
+
 func (m caseMemory) largest() *memory.Process {
 	bySize := func(a, b *memory.Process) int { return cmp.Compare(a.AddressSpace, b.AddressSpace) }
 	return slices.MaxFunc(m.processes, bySize)
@@ -80,7 +91,7 @@ func (m caseMemory) largest() *memory.Process {
 
 // title says which step was sampled, unless that is the case's first attempt.
 func (m caseMemory) title() string {
-	if s := m.step; s.Build || s.Traced || s.Suspect != "" || s.Attempt > 1 {
+	if s := m.step; s.Build || !s.Counts() || s.Attempt > 1 {
 		return safeText(s.Title())
 	}
 	return m.Name

@@ -14,7 +14,9 @@ const maxNotices = 8
 
 // headline is the sentence beside the verdict or state, for withNames.
 func (e evidence) headline() string {
-	switch {
+	switch failed := e.failedBuilds(); {
+	case len(failed) > 0:
+		return e.failedBuildSentence(failed)
 	case e.Run.State == repro.Running && len(e.Record.Steps) > 0:
 		return "Now at " + safeText(e.Record.Steps[len(e.Record.Steps)-1].Title()) + "."
 	case e.Run.State == repro.Finished:
@@ -94,7 +96,7 @@ func (e evidence) caveats() []string {
 
 // stoppedName names a step that we cut short. A case's own attempts share one name, so that they share one caveat.
 func stoppedName(step *repro.Step) string {
-	if step.Build || step.Traced || step.Suspect != "" {
+	if step.Build || !step.Counts() {
 		return step.Title()
 	}
 	return "An attempt of " + step.Case
