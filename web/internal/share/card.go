@@ -3,7 +3,6 @@ package share
 import (
 	"bytes"
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/fogleman/gg"
@@ -55,21 +54,22 @@ func Card(s Subject) ([]byte, error) {
 	c.write(brand, neutral.foreground, "gpurepro", cardWidth-margin-textWidth(brand, "gpurepro"), 95, cardInside, 1)
 
 	cases := s.cases()
-	detailed := slices.ContainsFunc(cases, func(c summary.Case) bool { return len(cardDetails(c)) > 0 })
-	y := c.title(s.Title, detailed || len(s.Result.Warnings) > 0)
+	warned := len(s.Result.Warnings) > 0
+	grid := newCaseGrid(cases, warned)
+	y := c.title(s.Title, warned || grid.rows > 1 && grid.detailLines > 0)
 	if m := s.Result.Machine; m != nil {
-		y = c.write(face(bold(), 27), textColour, m.String(), margin, y+46, cardInside, 1)
+		y = c.write(face(bold(), 27), textColour, m.String(), margin, y+44, cardInside, 1)
 	}
 	y = c.write(small, neutral.foreground, reasonOnTwoLines(small, s.explanation()), margin, y+38, cardInside, 2)
-	c.write(face(bold(), 23), warn.foreground, s.firstWarning(), margin, y+36, cardInside, 2)
-	c.cases(cases, detailed)
+	c.write(face(bold(), 23), warn.foreground, s.firstWarning(), margin, y+32, cardInside, 2)
+	c.cases(cases, grid)
 
 	var png bytes.Buffer
 	err := c.EncodePNG(&png)
 	return png.Bytes(), err
 }
 
-// title is smaller on a crowded card, which has a warning or details of its cases.
+// title is smaller on a crowded card, which has a warning or two rows of cases with details.
 func (c card) title(title string, crowded bool) (lastBaseline int) {
 	if _, legible := drawable(title); !legible {
 		title = "A GPU bug report" // the preview has the real title as text, beside the card

@@ -18,24 +18,36 @@ const (
 	detailHeight = 24
 )
 
-// cases draws a box for each case at the foot of the card. Boxes with details are as large as their number allows.
-func (c card) cases(cases []summary.Case, detailed bool) {
+// A caseGrid lays out the boxes of the cases.
+type caseGrid struct{ rows, columns, detailLines int }
+
+// newCaseGrid makes boxes with details as large as their number, and a warning above them, allow.
+func newCaseGrid(cases []summary.Case, warned bool) caseGrid {
+	shown := min(len(cases), cardCases)
+	rows := (shown + 2) / 3
+	columns := (shown + rows - 1) / rows
+	switch {
+	case !slices.ContainsFunc(cases, func(c summary.Case) bool { return len(cardDetails(c)) > 0 }):
+		return caseGrid{rows: rows, columns: 3}
+	case rows == 1:
+		return caseGrid{rows: rows, columns: columns, detailLines: 3}
+	case warned:
+		return caseGrid{rows: rows, columns: columns, detailLines: 1}
+	default:
+		return caseGrid{rows: rows, columns: columns, detailLines: 2}
+	}
+}
+
+// cases draws a box for each case at the foot of the card.
+func (c card) cases(cases []summary.Case, grid caseGrid) {
 	if len(cases) > cardCases {
 		slices.SortStableFunc(cases, func(a, b summary.Case) int { return cardRank(a) - cardRank(b) })
 	}
-	shown := min(len(cases), cardCases)
-	rows, columns, detailLines := (shown+2)/3, 3, 0
-	if detailed {
-		columns, detailLines = (shown+rows-1)/rows, 1
-		if rows == 1 {
-			detailLines = 3
-		}
-	}
-	width, height := (cardInside+caseGap)/columns-caseGap, caseHeight+detailLines*detailHeight
-	top := cardHeight - 8 - rows*(height+caseGap)
+	width, height := (cardInside+caseGap)/grid.columns-caseGap, caseHeight+grid.detailLines*detailHeight
+	top := cardHeight - 8 - grid.rows*(height+caseGap)
 	name, outcome := face(bold(), 25), face(regular(), 22)
-	for i, result := range cases[:shown] {
-		x, y := margin+i%columns*(width+caseGap), top+i/columns*(height+caseGap)
+	for i, result := range cases[:min(len(cases), cardCases)] {
+		x, y := margin+i%grid.columns*(width+caseGap), top+i/grid.columns*(height+caseGap)
 		colours := cmp.Or(outcomeTones[result.Outcome], neutral)
 		heading, text, details := result.Name, string(result.Role)+" · "+result.Phrase(), cardDetails(result)
 		if !result.Judged {
@@ -47,7 +59,7 @@ func (c card) cases(cases []summary.Case, detailed bool) {
 		c.box(colours.background, x, y, width, height, 10)
 		c.write(name, textColour, heading, x+18, y+32, width-36, 1)
 		c.write(outcome, colours.foreground, text, x+18, y+61, width-36, 1)
-		c.details(details, x+18, y+61, width-36, detailLines)
+		c.details(details, x+18, y+61, width-36, grid.detailLines)
 	}
 }
 

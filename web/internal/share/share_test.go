@@ -83,6 +83,8 @@ func TestCardsKeepTheirSizeAndMargins(t *testing.T) {
 	full.Result.Warnings = []string{strings.Repeat("A long warning. ", 20)}
 	full.Result.Cases[15].Attempts[1].Ending = "SIGSEGV"
 	subjects["full"] = full
+	full.Result.Warnings = nil
+	subjects["detailed"] = full
 	for name, title := range map[string]string{
 		"unbroken": strings.Repeat("W", 200),
 		"cyrillic": "Ядро зависает при втором запуске, только на новом драйвере",
