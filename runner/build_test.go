@@ -19,7 +19,8 @@ func TestABuildIsReusedUntilSomethingThatItDependsOnChanges(t *testing.T) {
 	r := sandboxed(t, options)
 	check := func(source, command, value, want string, wantMade int) {
 		t.Helper()
-		got := record(t, r, jobOf("build = '{ cat source "+header+"; echo "+command+"$V; } >out'\nrun = 'cat out; echo spoilt >out'\nenv.V = '"+value+"'", "source", source))
+		got := record(t, r, jobOf("build = '{ cat source "+header+"; echo "+command+"$V; } >out'\n"+
+			"run = 'cat out; echo spoilt >out'\nenv.V = '"+value+"'", "source", source))
 		if made, cached := got.builds(); made != wantMade || made+cached != 1 {
 			t.Errorf("for %s, %d builds were made and %d reused", want, made, cached)
 		}
@@ -50,7 +51,8 @@ func TestOwnCodeIsAlwaysRebuiltWithNoSandbox(t *testing.T) {
 func TestCasesShareABuildAndAFailedOneIsOneAttemptEach(t *testing.T) {
 	r := newRunner(t, Options{StateDir: t.TempDir()})
 	for range 2 {
-		got := record(t, r, jobOf("build = 'exit 1'\nrun = 'true'\nrepeat = 5\nsymptom = { exit = 1 }\ncase = [{ name = 'a' }, { name = 'b' }]"))
+		got := record(t, r, jobOf("build = 'exit 1'\nrun = 'true'\nrepeat = 5\nsymptom = { exit = 1 }\n"+
+			"case = [{ name = 'a' }, { name = 'b' }]"))
 		got.wantVerdict(t, repro.Inconclusive)
 		if made, _ := got.builds(); made != 1 || len(got.Steps) != 1 || len(got.Trials) != 2 {
 			t.Errorf("%d builds, %d steps and %d attempts", made, len(got.Steps), len(got.Trials))
@@ -63,7 +65,8 @@ func TestABuildThatIsTheResultIsMadeEveryTime(t *testing.T) {
 	for range 2 {
 		got := record(t, r, jobOf(`repeat = 2
 			symptom = { build_error = 'error: #error old' }
-			case = [{ name = 'old', build = 'cc -c -DOLD a.c' }, { name = 'new', role = 'control', build = 'cc -c a.c' }]`,
+			case = [{ name = 'old', build = 'cc -c -DOLD a.c' },
+				{ name = 'new', role = 'control', build = 'cc -c a.c' }]`,
 			"a.c", "#ifdef OLD\n#error old\n#endif\n"))
 		got.wantVerdict(t, repro.Reproduced)
 		if made, cached := got.builds(); made != 4 || cached != 0 {
@@ -81,15 +84,18 @@ func TestASparseBuildCannotFillTheCache(t *testing.T) {
 
 func TestPrebuiltProgramsStandInForTheBuildAndItsNeeds(t *testing.T) {
 	r := newRunner(t, Options{})
-	job := jobOf("needs = ['cmd:cross-cc', 'lib:board']\nbuild = 'cross-cc'\nrun = './main'\nsymptom = { output = 'input' }", "data", "input", "main", "source")
+	job := jobOf("needs = ['cmd:cross-cc', 'lib:board']\nbuild = 'cross-cc'\nrun = './main'\n"+
+		"symptom = { output = 'input' }", "data", "input", "main", "source")
 	job.Prebuilt = filepath.Dir(writeFile(t.TempDir()+"/main", "#!/bin/sh\ncat data"))
 	got := record(t, r, job)
-	if got.wantVerdict(t, repro.Reproduced); !got.Result().Prebuilt || len(got.Steps) != 1 {
+	got.wantVerdict(t, repro.Reproduced)
+	if !got.Result().Prebuilt || len(got.Steps) != 1 {
 		t.Errorf("got %+v", got.Result())
 	}
 
 	aboutItsBuild := jobOf("build = 'true'")
-	twoBuilds := jobOf("run = './main'\ncase = [{ name = 'fast', build = 'cc -O3' }, { name = 'slow', role = 'control', build = 'cc -O0' }]")
+	twoBuilds := jobOf("run = './main'\ncase = [{ name = 'fast', build = 'cc -O3' }, " +
+		"{ name = 'slow', role = 'control', build = 'cc -O0' }]")
 	aboutItsBuild.Prebuilt, twoBuilds.Prebuilt, job.Prebuilt = job.Prebuilt, job.Prebuilt, job.Prebuilt+"/missing"
 	for _, job := range []Job{job, aboutItsBuild, twoBuilds} {
 		err := r.Run(t.Context(), job, func(repro.Event) error { return errors.New("an event") })
@@ -101,7 +107,9 @@ func TestPrebuiltProgramsStandInForTheBuildAndItsNeeds(t *testing.T) {
 
 func TestAPathThatABuildWroteDownStillLeadsToItsFolder(t *testing.T) {
 	bothWays(t, Options{}, func(t *testing.T, r *Runner) {
-		record(t, r, jobOf("build = 'echo $PWD/where >where'\nrun = 'test -f $(cat where)'\nrepeat = 2\nsymptom = { exit = 1 }")).wantVerdict(t, repro.NotReproduced)
+		got := record(t, r, jobOf("build = 'echo $PWD/where >where'\nrun = 'test -f $(cat where)'\n"+
+			"repeat = 2\nsymptom = { exit = 1 }"))
+		got.wantVerdict(t, repro.NotReproduced)
 	})
 }
 
@@ -128,6 +136,7 @@ func TestMakeRebuildsAProgramThatWasLeftInTheFolder(t *testing.T) {
 		t.Skip("make is not installed")
 	}
 	record(t, newRunner(t, Options{}), jobOf("build = 'make repro'\nrun = './repro'\nsymptom = { exit = 1 }",
-		"Makefile", "repro: main.c\n\tcc main.c -o repro", "main.c", "int main() { return 1; }", "repro", string(must(os.ReadFile("/bin/true")))),
+		"Makefile", "repro: main.c\n\tcc main.c -o repro", "main.c", "int main() { return 1; }", "repro",
+		string(must(os.ReadFile("/bin/true")))),
 	).wantVerdict(t, repro.Reproduced)
 }

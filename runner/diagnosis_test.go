@@ -27,7 +27,8 @@ func TestDiagnosisTellsCuresFromOtherBreakage(t *testing.T) {
 	result, found := diagnose(t, newRunner(t, Options{}), jobOf(`needs = ["cuda"]
 		build = "nvcc main.c -o main"
 		symptom = { output = "wrong" }
-		case = [{ name = "bug", run = "CUDA_CACHE_DISABLE=0 ./main 'a b'" }, { name = "plain", role = "control", run = "./main" }]`,
+		case = [{ name = "bug", run = "CUDA_CACHE_DISABLE=0 ./main 'a b'" },
+			{ name = "plain", role = "control", run = "./main" }]`,
 		"main.c", cHeaders+`int main(int argc, char **argv) {
 		#ifndef DEBUG
 			if (getenv("CUDA_LAUNCH_BLOCKING")) abort();
@@ -36,16 +37,20 @@ func TestDiagnosisTellsCuresFromOtherBreakage(t *testing.T) {
 		#endif
 		}`))
 	want := map[string]string{
-		"unchanged": "symptom 3/3", "CUDA_MODULE_LOADING=EAGER": "clean 0/3", "nvcc -G": "clean 0/3", "nvcc --fmad=false": "symptom 1/1",
-		"CUDA_LAUNCH_BLOCKING=1": "failed 0/1", "CUDA_DEVICE_MAX_CONNECTIONS=1": "failed 0/3", "CUDA_DEVICE_MAX_CONNECTIONS=32": "symptom 1/1",
+		"unchanged": "symptom 3/3", "CUDA_MODULE_LOADING=EAGER": "clean 0/3", "nvcc -G": "clean 0/3",
+		"nvcc --fmad=false":      "symptom 1/1",
+		"CUDA_LAUNCH_BLOCKING=1": "failed 0/1", "CUDA_DEVICE_MAX_CONNECTIONS=1": "failed 0/3",
+		"CUDA_DEVICE_MAX_CONNECTIONS=32": "symptom 1/1",
 	}
 	if !maps.Equal(found, want) || result.Verdict != repro.Reproduced {
 		t.Errorf("%s, with %v", result.Verdict, found)
 	}
-	if !strings.HasPrefix(result.Conclusion, "The symptom vanished with CUDA_MODULE_LOADING=EAGER (0 of 3 attempts) and nvcc -G (0 of 3 attempts).") {
+	if !strings.HasPrefix(result.Conclusion, "The symptom vanished with CUDA_MODULE_LOADING=EAGER (0 of 3 attempts) "+
+		"and nvcc -G (0 of 3 attempts).") {
 		t.Error(result.Conclusion)
 	}
-	if g := result.Gathered; len(g) != 4 || g[1].Summary != "ERROR SUMMARY: 1 error, starting with “Invalid racecheck”" {
+	g := result.Gathered
+	if len(g) != 4 || g[1].Summary != "ERROR SUMMARY: 1 error, starting with “Invalid racecheck”" {
 		t.Errorf("gathered %+v", g)
 	}
 }
@@ -57,7 +62,8 @@ func TestAnIntermittentBugIsTriedOftenEnoughToMeanSomething(t *testing.T) {
 		repeat = 3
 		run = 'echo >>`+counter+`; test -n "$CUDA_LAUNCH_BLOCKING" || test $(($(wc -l <`+counter+`) % 3)) != 0'
 		symptom = { exit = 1 }`))
-	if result.Verdict != repro.Intermittent || found["unchanged"] != "symptom 4/12" || found["CUDA_LAUNCH_BLOCKING=1"] != "clean 0/12" || found["CUDA_CACHE_DISABLE=1"] != "symptom 4/12" {
+	if result.Verdict != repro.Intermittent || found["unchanged"] != "symptom 4/12" ||
+		found["CUDA_LAUNCH_BLOCKING=1"] != "clean 0/12" || found["CUDA_CACHE_DISABLE=1"] != "symptom 4/12" {
 		t.Errorf("%s, with %v", result.Verdict, found)
 	}
 }
@@ -66,7 +72,8 @@ func TestAComparisonIsMadeUnderTheSameSuspect(t *testing.T) {
 	pretendGPUs(t)
 	_, found := diagnose(t, newRunner(t, Options{}), jobOf(`needs = ["cuda"]
 		symptom = { differs = { pattern = 'sum=(.*)', from = "cpu" } }
-		case = [{ name = "gpu", run = 'echo sum=2${CUDA_LAUNCH_BLOCKING}' }, { name = "cpu", role = "control", run = 'echo sum=$((1 + ${CUDA_LAUNCH_BLOCKING:-0} * 20))' }]`))
+		case = [{ name = "gpu", run = 'echo sum=2${CUDA_LAUNCH_BLOCKING}' },
+			{ name = "cpu", role = "control", run = 'echo sum=$((1 + ${CUDA_LAUNCH_BLOCKING:-0} * 20))' }]`))
 	if found["CUDA_LAUNCH_BLOCKING=1"] != "clean 0/3" || found["CUDA_CACHE_DISABLE=1"] != "symptom 1/1" {
 		t.Error(found)
 	}
@@ -75,7 +82,8 @@ func TestAComparisonIsMadeUnderTheSameSuspect(t *testing.T) {
 func TestOnlyABugThatShowsIsDiagnosedAndOnlyWithSuspectsThatApply(t *testing.T) {
 	r := newRunner(t, Options{})
 	result, found := diagnose(t, r, jobOf("run = 'true'\nsymptom = { exit = 1 }"))
-	if len(found) > 0 || result.Verdict != repro.NotReproduced || !strings.Contains(fmt.Sprint(result.Notes), "nothing to diagnose") {
+	if len(found) > 0 || result.Verdict != repro.NotReproduced ||
+		!strings.Contains(fmt.Sprint(result.Notes), "nothing to diagnose") {
 		t.Errorf("got %+v", result)
 	}
 	result, found = diagnose(t, r, jobOf("run = 'false'\nsymptom = { exit = 1 }"))
@@ -97,8 +105,10 @@ func TestASuspectThatWasCutShortIsNoCure(t *testing.T) {
 			timeUp(errRunTime)
 		}
 	}).Result()
-	if last := result.Diagnosis[1]; result.Verdict != repro.Reproduced || last.Outcome != repro.Failed || !last.Unsettled ||
-		result.Conclusion != "The diagnosis was cut short before any suspect made the symptom vanish. Unchanged, default showed it in 3 of 3." {
+	last := result.Diagnosis[1]
+	if result.Verdict != repro.Reproduced || last.Outcome != repro.Failed || !last.Unsettled ||
+		result.Conclusion != "The diagnosis was cut short before any suspect made the symptom vanish. "+
+			"Unchanged, default showed it in 3 of 3." {
 		t.Errorf("%s, with %+v", result.Conclusion, last)
 	}
 }

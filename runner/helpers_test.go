@@ -177,7 +177,9 @@ exec cc "$@"`)
 	writeFile(toolkit+"/bin/nvidia-smi", `#!/bin/sh
 case $1 in
 --query-gpu=serial) printf '%s\n' 1650000000001 0 '[N/A]' ;;
---query-gpu*) for i in 0 1 2; do echo "$i, GPU-0000000$i-1111-2222-3333-444444444444, Test Card, 550.1, 8192, 8.6"; done ;;
+--query-gpu*) for i in 0 1 2; do
+  echo "$i, GPU-0000000$i-1111-2222-3333-444444444444, Test Card, 550.1, 8192, 8.6"
+done ;;
 *) echo "GPU-00000001-1111-2222-3333-444444444444, 1, 100" ;;
 esac`)
 	t.Setenv("PATH", toolkit+"/bin:/usr/bin:/bin")

@@ -18,7 +18,8 @@ func TestALimitIsNamedAndNeverPassesForASymptom(t *testing.T) {
 		"scratch space limit of 16 MiB":     `system("head -c 12M /dev/zero >a; head -c 12M /dev/zero >/dev/shm/b");`,
 	} {
 		for _, symptom := range []string{"hang = true", "signal = 'SIGKILL'", "output = 'began'"} {
-			got := record(t, r, program(`int main() { puts("began"); `+source+` sleep(25); }`, "symptom = { "+symptom+" }"))
+			got := record(t, r, program(`int main() { puts("began"); `+source+` sleep(25); }`,
+				"symptom = { "+symptom+" }"))
 			got.wantVerdict(t, repro.Inconclusive)
 			if step := got.last(); step.Build || !strings.HasSuffix(step.End.Stopped, want) {
 				t.Errorf("%s %s, want the %s", step.Title(), step.Ending(), want)
@@ -44,13 +45,15 @@ func TestOurTimeLimitsAreNotHangs(t *testing.T) {
 		job := jobOf(manifest + "\nsymptom = { hang = true }")
 		job.Limits.AttemptTime = 200 * time.Millisecond
 		got := record(t, r, job)
-		if got.wantVerdict(t, repro.Inconclusive); got.last().End.Stopped != "we ended it at the time limit of 200ms" {
+		got.wantVerdict(t, repro.Inconclusive)
+		if got.last().End.Stopped != "we ended it at the time limit of 200ms" {
 			t.Errorf("it %s", got.last().Ending())
 		}
 	}
 	job := jobOf("run = 'sleep 20'\nsymptom = { hang = true }")
 	job.Limits.RunTime = 300 * time.Millisecond
-	if got := record(t, r, job).Result(); got.State != repro.Errored || got.Verdict != "" || !strings.Contains(got.Reason, "time limit of 300ms") {
+	got := record(t, r, job).Result()
+	if got.State != repro.Errored || got.Verdict != "" || !strings.Contains(got.Reason, "time limit of 300ms") {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -63,14 +66,17 @@ func TestALongLogKeepsEachHeadAndTailAndIsMatchedWhole(t *testing.T) {
 	for _, step := range got.Steps {
 		lines := slices.Collect(step.Lines())
 		gap := slices.ContainsFunc(lines, func(l repro.Line) bool { return l.Skipped > 0 })
-		if first, last := lines[0], lines[len(lines)-1]; string(first.Text) != "1" || string(last.Text) != "100000" || last.Number != 100000 || !gap || step.End.DroppedBytes == 0 {
+		first, last := lines[0], lines[len(lines)-1]
+		if string(first.Text) != "1" || string(last.Text) != "100000" || last.Number != 100000 || !gap ||
+			step.End.DroppedBytes == 0 {
 			t.Errorf("%s kept %q to %q, with the end %+v", step.Title(), first.Text, last.Text, step.End)
 		}
 	}
 }
 
 func TestBytesAndAVeryLongLineArriveUnchanged(t *testing.T) {
-	got := record(t, newRunner(t, Options{}), jobOf(`run = '''printf 'a\r\n\0\377\3\4\n'; head -c 3000000 /dev/zero | tr '\0' x; printf end'''
+	got := record(t, newRunner(t, Options{}), jobOf(`run = '''printf 'a\r\n\0\377\3\4\n'
+		head -c 3000000 /dev/zero | tr '\0' x; printf end'''
 		symptom = { output = '^x+end$' }`))
 	got.wantVerdict(t, repro.Reproduced)
 	got.wantOutput(t, "a\r\n\x00\xff\x03\x04\n"+strings.Repeat("x", 3000000)+"end")
@@ -87,8 +93,10 @@ func TestSnapshotsKeepToTheirLimit(t *testing.T) {
 }
 
 func TestOneRequestPastTheScratchLimitIsNoSymptom(t *testing.T) {
-	got := record(t, sandboxed(t, Options{Scratch: 16 << 20}), jobOf("run = 'fallocate -l 1G big'\nsymptom = { exit = 'nonzero' }"))
-	if got.wantVerdict(t, repro.Inconclusive); !strings.HasSuffix(got.last().End.Stopped, "scratch space limit of 16 MiB") {
+	got := record(t, sandboxed(t, Options{Scratch: 16 << 20}),
+		jobOf("run = 'fallocate -l 1G big'\nsymptom = { exit = 'nonzero' }"))
+	got.wantVerdict(t, repro.Inconclusive)
+	if !strings.HasSuffix(got.last().End.Stopped, "scratch space limit of 16 MiB") {
 		t.Errorf("it %s", got.last().Ending())
 	}
 }

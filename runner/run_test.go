@@ -43,7 +43,8 @@ func TestCommandsEndAsTheContractSays(t *testing.T) {
 
 func TestALinePrintedJustBeforeACrashIsKept(t *testing.T) {
 	bothWays(t, Options{}, func(t *testing.T, r *Runner) {
-		got := record(t, r, program(`int main() { puts("last words"); abort(); }`, "symptom = { signal = 'SIGABRT', output = 'last words' }"))
+		got := record(t, r, program(`int main() { puts("last words"); abort(); }`,
+			"symptom = { signal = 'SIGABRT', output = 'last words' }"))
 		got.wantVerdict(t, repro.Reproduced)
 		got.wantOutput(t, "last words")
 	})
@@ -53,7 +54,8 @@ func TestAChildsCrashIsJudgedAndItsForkRepeatsNoLine(t *testing.T) {
 	got := record(t, newRunner(t, Options{}), jobIn("worker-aborts"))
 	got.wantVerdict(t, repro.Reproduced)
 	got.wantOutput(t, "forking\nchild ended with signal 0")
-	if !slices.ContainsFunc(slices.Collect(got.Step(2).Lines()), func(l repro.Line) bool { return l.Stderr && l.Time > 0 }) {
+	if !slices.ContainsFunc(slices.Collect(got.Step(2).Lines()),
+		func(l repro.Line) bool { return l.Stderr && l.Time > 0 }) {
 		t.Errorf("the assertion's message is not marked as stderr:\n%s", got.log())
 	}
 }
@@ -66,7 +68,8 @@ func TestAHangShowsWhereEachThreadStood(t *testing.T) {
 			"timeout = '1s'\nsymptom = { hang = true }"))
 		got.wantVerdict(t, repro.Reproduced)
 		final := got.last().Snapshots[len(got.last().Snapshots)-1]
-		if final.Name != "main" || final.Detail == nil || len(final.Detail.Threads) != 2 || !strings.Contains(final.Detail.Threads[1].State, "sleeping") {
+		if final.Name != "main" || final.Detail == nil || len(final.Detail.Threads) != 2 ||
+			!strings.Contains(final.Detail.Threads[1].State, "sleeping") {
 			t.Errorf("the last snapshot is %+v", final)
 		}
 	})
@@ -76,7 +79,8 @@ func TestEveryAttemptStartsAfresh(t *testing.T) {
 	bothWays(t, Options{}, func(t *testing.T, r *Runner) {
 		record(t, r, jobOf(`repeat = 3
 			build = "echo built >made && ln -s made link"
-			run = 'cat link; find "$HOME" "$TMPDIR" -name left; ls -1; touch left "$HOME/left" "$TMPDIR/left"; echo more >>made; pwd'`),
+			run = '''cat link; find "$HOME" "$TMPDIR" -name left; ls -1
+				touch left "$HOME/left" "$TMPDIR/left"; echo more >>made; pwd'''`),
 		).wantOutput(t, "built\nlink\nmade\n/repro")
 	})
 }
@@ -113,7 +117,8 @@ func TestNoProcessOutlivesItsAttempt(t *testing.T) {
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
 				got := recordWhile(ctx, t, r, job, func(e repro.Event) {
-					for deadline := time.Now().Add(20 * time.Second); e.Output != nil && sleepers(mark) < 2; time.Sleep(time.Millisecond) {
+					deadline := time.Now().Add(20 * time.Second)
+					for ; e.Output != nil && sleepers(mark) < 2; time.Sleep(time.Millisecond) {
 						if time.Now().After(deadline) {
 							t.Error("the processes were never seen")
 							break
@@ -123,7 +128,8 @@ func TestNoProcessOutlivesItsAttempt(t *testing.T) {
 						cancel()
 					}
 				})
-				want := map[string]string{"exit": "status 3", "timeout": "at the timeout", "cancel": "the run was cancelled"}[name]
+				want := map[string]string{"exit": "status 3", "timeout": "at the timeout",
+					"cancel": "the run was cancelled"}[name]
 				if left := sleepers(mark); left > 0 || !strings.Contains(got.last().Ending(), want) {
 					t.Errorf("%d processes are left, and the step %s", left, got.last().Ending())
 				}
@@ -165,7 +171,8 @@ func TestOtherPeoplesCodeNeverRunsWithoutTheSandbox(t *testing.T) {
 	job := script("touch " + proof)
 	job.SandboxOnly = true
 	got := record(t, unsandboxed(t, Options{}), job)
-	if _, err := os.Stat(proof); err == nil || got.Finish.State != repro.Errored || !strings.Contains(got.Finish.Reason, "only in the sandbox") {
+	_, err := os.Stat(proof)
+	if err == nil || got.Finish.State != repro.Errored || !strings.Contains(got.Finish.Reason, "only in the sandbox") {
 		t.Errorf("got %+v, and the file: %v", got.Finish, err)
 	}
 }
@@ -182,22 +189,27 @@ func TestARunWithNoSandboxLeavesNoFolderBehind(t *testing.T) {
 
 func TestAMistypedCommandIsNoSymptom(t *testing.T) {
 	r := newRunner(t, Options{})
-	files := []string{"data/file", "", "typo.sh", "#!/bin/sh\n./mian", "broken.sh", "#!/bin/sh\nif then", "typo.py", "#!/usr/bin/env pyton"}
+	files := []string{"data/file", "", "typo.sh", "#!/bin/sh\n./mian", "broken.sh", "#!/bin/sh\nif then", "typo.py",
+		"#!/usr/bin/env pyton"}
 	for _, command := range []string{
-		"./mian", "true && ./mian", "echo (", "./data", "./typo.sh", "./broken.sh", "./typo.py", "env A=1 ./data", "timeout 9 ./mian",
+		"./mian", "true && ./mian", "echo (", "./data", "./typo.sh", "./broken.sh", "./typo.py", "env A=1 ./data",
+		"timeout 9 ./mian",
 		"bash mian.sh", "bash typo.sh", "bash broken.sh",
 	} {
 		t.Run(command, func(t *testing.T) {
-			record(t, r, jobOf("run = '"+command+"'\nsymptom = { exit = 'nonzero' }", files...)).wantVerdict(t, repro.Inconclusive)
+			got := record(t, r, jobOf("run = '"+command+"'\nsymptom = { exit = 'nonzero' }", files...))
+			got.wantVerdict(t, repro.Inconclusive)
 		})
 	}
 }
 
 func TestAProgramsOwnStatusIsNonzeroWhateverItsNumber(t *testing.T) {
 	r := newRunner(t, Options{})
-	for _, body := range []string{`return 126;`, `return 127;`, `fopen("absent", "r"); perror("absent"); return 127;`, `system("absent"); return 2;`} {
+	for _, body := range []string{`return 126;`, `return 127;`,
+		`fopen("absent", "r"); perror("absent"); return 127;`, `system("absent"); return 2;`} {
 		t.Run(body, func(t *testing.T) {
-			record(t, r, program("int main() { "+body+" }", "symptom = { exit = 'nonzero' }")).wantVerdict(t, repro.Reproduced)
+			got := record(t, r, program("int main() { "+body+" }", "symptom = { exit = 'nonzero' }"))
+			got.wantVerdict(t, repro.Reproduced)
 		})
 	}
 }
@@ -205,14 +217,16 @@ func TestAProgramsOwnStatusIsNonzeroWhateverItsNumber(t *testing.T) {
 func TestAMessagePastedAsAPatternIsPointedOut(t *testing.T) {
 	r := newRunner(t, Options{})
 	for pattern, want := range map[string]string{
-		`failed (code 14)`:   `write 'failed \(code 14\)'`,
-		"call\u00a0\"f\"":    `has non-breaking spaces, and so misses a line that default printed. If that line is meant, write 'call "f"'`,
+		`failed (code 14)`: `write 'failed \(code 14\)'`,
+		"call\u00a0\"f\"": `has non-breaking spaces, and so misses a line that default printed. ` +
+			`If that line is meant, write 'call "f"'`,
 		`call “f”`:           `has curly quotes`,
 		`code \d+\) `:        `write 'code \d+\)$'`,
 		`code 1 `:            "",
 		`failed \(code 14\)`: "",
 	} {
-		got := record(t, r, jobOf("run = 'cat said'\nsymptom.output = '"+pattern+"'", "said", `call "f" failed (code 14)`))
+		got := record(t, r, jobOf("run = 'cat said'\nsymptom.output = '"+pattern+"'", "said",
+			`call "f" failed (code 14)`))
 		if notes := strings.Join(got.Notes, "\n"); !strings.Contains(notes, want) || (notes == "") != (want == "") {
 			t.Errorf("/%s/ gave %q", pattern, got.Notes)
 		}

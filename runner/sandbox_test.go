@@ -20,7 +20,8 @@ func TestTheSandboxShowsOnlyWhatItIsGiven(t *testing.T) {
 	writeFile(dir+"/shown/bin/tool", "#!/bin/sh\necho tool")
 	os.Symlink(hidden, dir+"/shown/link")
 	r := sandboxed(t, Options{Expose: []string{dir + "/shown"}, StateDir: dir + "/state"})
-	commands := fmt.Sprintf(`exec 2>/dev/null; cat %s %s %s/shown/link; tool; ls %[3]s; echo changed >%[2]s || echo read-only`, hidden, shown, dir)
+	commands := fmt.Sprintf(`exec 2>/dev/null; cat %s %s %s/shown/link; tool; ls %[3]s
+		echo changed >%[2]s || echo read-only`, hidden, shown, dir)
 	record(t, r, script(commands)).wantOutput(t, "shown\ntool\nshown\nread-only")
 	record(t, r, jobOf(fmt.Sprintf("build = %q", commands))).wantOutput(t, "shown\ntool\nshown\nread-only")
 }
@@ -30,7 +31,8 @@ func TestCommandsHaveNoPrivilegeAndSeeNoOtherProcess(t *testing.T) {
 		grep -E '^(CapEff|CapBnd|NoNewPrivs|Seccomp):' /proc/self/status | tr -d '\t'
 		test -w /usr || test -w /dev || test -w /proc/sys/kernel/hostname || test -r /proc/1/mem || echo confined
 		ls /proc/self/fd | tr '\n' ' '`),
-	).wantOutput(t, "2\nrepro\ngpurepro\nCapEff:0000000000000000\nCapBnd:0000000000000000\nNoNewPrivs:1\nSeccomp:2\nconfined\n0 1 2 3 ")
+	).wantOutput(t, "2\nrepro\ngpurepro\nCapEff:0000000000000000\nCapBnd:0000000000000000\n"+
+		"NoNewPrivs:1\nSeccomp:2\nconfined\n0 1 2 3 ")
 }
 
 func TestTheSandboxReachesNoSocketOfTheHost(t *testing.T) {
@@ -82,7 +84,8 @@ func TestLinksInABuiltFolderAreNeverFollowed(t *testing.T) {
 	secret := writeFile(dir+"/private/file", "planted text")
 	r := sandboxed(t, Options{StateDir: dir + "/state"})
 	record(t, r, jobOf(fmt.Sprintf(`build = "ln -s %s file && ln -s %s folder && mkfifo pipe"
-		run = "cat file folder/file 2>/dev/null; ls | cat"`, secret, filepath.Dir(secret)))).wantOutput(t, "file\nfolder")
+		run = "cat file folder/file 2>/dev/null; ls | cat"`, secret, filepath.Dir(secret))),
+	).wantOutput(t, "file\nfolder")
 	for _, entry := range must(filepath.Glob(dir + "/state/builds/*")) {
 		if strings.Contains(string(must(os.ReadFile(entry))), "planted text") {
 			t.Errorf("%s holds the file that was linked to", entry)
@@ -98,7 +101,8 @@ func TestEvidenceSaysNothingOfTheOwner(t *testing.T) {
 	t.Setenv("HOME", home)
 	t.Setenv("GPUREPRO_TOKEN", "planted-secret")
 	bothWays(t, Options{Expose: []string{home + "/env"}}, func(t *testing.T, r *Runner) {
-		got := record(t, r, jobOf(`run = '''nap -c 'sleep 1; :'; env; uname -n; cat /proc/$PPID/environ; command -v nap'''
+		got := record(t, r, jobOf(`run = '''nap -c 'sleep 1; :'; env; uname -n
+			cat /proc/$PPID/environ; command -v nap'''
 			symptom = { output = 'VISIBLE' }`))
 		all := got.encoded + got.log()
 		if !strings.Contains(got.log(), "~/env/bin/nap\n") || !strings.Contains(got.encoded, `"name":"~/env/bin/nap"`) {
@@ -125,7 +129,9 @@ func TestEvidenceNamesNeitherUserNorHost(t *testing.T) {
 		}
 		got := record(t, r, jobOf("run = 'cat names'\nsymptom = { output = 'venv (.*)' }", "names", printed))
 		got.wantVerdict(t, repro.Reproduced)
-		if all := got.encoded + got.log(); regexp.MustCompile(`annika|gpu7|lab\.example`).MatchString(all) || !strings.Contains(all, "/data/[user]/venv") {
+		all := got.encoded + got.log()
+		if regexp.MustCompile(`annika|gpu7|lab\.example`).MatchString(all) ||
+			!strings.Contains(all, "/data/[user]/venv") {
 			t.Error(all)
 		}
 	})
@@ -148,12 +154,14 @@ func TestUUIDsThatAreBlankedStillDiffer(t *testing.T) {
 	for digit, want := range map[string]repro.Verdict{"0": repro.NotReproduced, "1": repro.Reproduced} {
 		record(t, r, jobOf(`run = 'echo on GPU-0000000$N-1111-2222-3333-444444444444'
 			symptom.differs = { pattern = 'on (.*)', from = "first" }
-			case = [{ name = "other", env.N = `+digit+` }, { name = "first", role = "control", env.N = 0 }]`)).wantVerdict(t, want)
+			case = [{ name = "other", env.N = `+digit+` }, { name = "first", role = "control", env.N = 0 }]`),
+		).wantVerdict(t, want)
 	}
 }
 
 func TestAFolderThatCannotBeExposedIsRefused(t *testing.T) {
-	for _, folder := range []string{"/", "/tmp", "/proc", filepath.Join(t.TempDir(), "missing"), writeFile(t.TempDir()+"/file", "")} {
+	for _, folder := range []string{"/", "/tmp", "/proc", filepath.Join(t.TempDir(), "missing"),
+		writeFile(t.TempDir()+"/file", "")} {
 		_, err := New(t.Context(), Options{Expose: []string{folder}})
 		if _, ok := errors.AsType[*repro.Problem](err); !ok || !strings.Contains(err.Error(), folder) {
 			t.Errorf("exposing %s: %v", folder, err)
@@ -171,10 +179,12 @@ func TestSnapshotsTellReservedFromResidentMemory(t *testing.T) {
 				pause();
 			}`, "timeout = '1s'"))
 		child := slices.ContainsFunc(got.last().Snapshots, func(s repro.Snapshot) bool {
-			return fmt.Sprint(s.Process) == got.output() && s.Parent > 1 && s.VmPeak > 1<<30 && s.VmRSS > 32<<20 && s.VmRSS < 64<<20 &&
+			return fmt.Sprint(s.Process) == got.output() && s.Parent > 1 && s.VmPeak > 1<<30 &&
+				s.VmRSS > 32<<20 && s.VmRSS < 64<<20 &&
 				s.Detail != nil && s.Detail.Mappings[0].Reserved >= 1<<30 && s.Detail.Mappings[0].Resident == 0
 		})
-		if !child || !slices.ContainsFunc(got.last().End.Libraries, func(name string) bool { return strings.HasPrefix(name, "libc") }) {
+		if !child || !slices.ContainsFunc(got.last().End.Libraries,
+			func(name string) bool { return strings.HasPrefix(name, "libc") }) {
 			t.Errorf("process %s: %+v, with %v", got.output(), got.last().Snapshots, got.last().End.Libraries)
 		}
 	})

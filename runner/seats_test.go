@@ -18,15 +18,18 @@ func TestNeedsAreProbedWhereCommandsRun(t *testing.T) {
 	t.Setenv("PATH", dir+"/hidden:"+os.Getenv("PATH"))
 	r := sandboxed(t, Options{Expose: []string{dir + "/shown"}})
 	job := jobOf(`run = "true"
-		needs = ["cmd:shown-tool", "cmd:hidden-tool", "cmd:later", "lib:m", "lib:nowhere", "python:no.such", "gpus>=999"]`)
+		needs = ["cmd:shown-tool", "cmd:hidden-tool", "cmd:later", "lib:m", "lib:nowhere",
+			"python:no.such", "gpus>=999"]`)
 	want := []repro.Need{"cmd:hidden-tool", "cmd:later", "lib:nowhere", "python:no.such", "gpus>=999"}
 	got := record(t, r, job)
-	if got.wantVerdict(t, repro.Unsupported); !slices.Equal(got.Finish.Lacks, want) || len(got.Steps) > 0 {
+	got.wantVerdict(t, repro.Unsupported)
+	if !slices.Equal(got.Finish.Lacks, want) || len(got.Steps) > 0 {
 		t.Errorf("lacks %v after %d steps", got.Finish.Lacks, len(got.Steps))
 	}
 	writeFile(dir+"/shown/bin/later", "#!/bin/sh")
 	os.Remove(dir + "/shown/bin/shown-tool")
-	if lacks := must(r.Lacks(t.Context(), job)); slices.Contains(lacks, "cmd:later") || !slices.Contains(lacks, "cmd:shown-tool") {
+	lacks := must(r.Lacks(t.Context(), job))
+	if slices.Contains(lacks, "cmd:later") || !slices.Contains(lacks, "cmd:shown-tool") {
 		t.Errorf("after the change it lacks %v", lacks)
 	}
 }
@@ -38,7 +41,8 @@ func TestAPythonModuleIsFoundUntilItIsRemoved(t *testing.T) {
 	packages := t.TempDir()
 	module := writeFile(packages+"/own.py", "")
 	t.Setenv("PYTHONPATH", packages)
-	r, job := newRunner(t, Options{Expose: []string{packages}}), jobOf("run = 'true'\nneeds = ['python:os.path', 'python:own']")
+	r := newRunner(t, Options{Expose: []string{packages}})
+	job := jobOf("run = 'true'\nneeds = ['python:os.path', 'python:own']")
 	if lacks := must(r.Lacks(t.Context(), job)); len(lacks) > 0 {
 		t.Errorf("lacks %v", lacks)
 	}
@@ -56,17 +60,20 @@ func TestSeatsKeepToTheGPUsThatTheOwnerLends(t *testing.T) {
 	if len(seats) != 2 || seats[0].GPU != 2 || seats[1].GPU != 1 {
 		t.Fatalf("the seats are %+v", seats)
 	}
-	if m := seats[0].Machine; m.GPU != "Test Card" || m.Driver != "550.1" || m.Capability != "8.6" || m.GPUMemory != 8<<30 || m.GPUs != 2 {
+	m := seats[0].Machine
+	if m.GPU != "Test Card" || m.Driver != "550.1" || m.Capability != "8.6" || m.GPUMemory != 8<<30 || m.GPUs != 2 {
 		t.Errorf("the machine is %+v", m)
 	}
 	if inUse := r.GPUsInUse(t.Context()); !maps.Equal(inUse, map[int]bool{1: true, 2: false}) {
 		t.Errorf("in use: %v", inUse)
 	}
 	for needs, want := range map[string]string{"'cuda'": "1", "'gpus>=2'": "1\n2"} {
-		job := jobOf("run = 'echo $CUDA_VISIBLE_DEVICES | tr , \"\\n\" | cut -c12'\ntrace = false\nneeds = [" + needs + "]")
+		job := jobOf("run = 'echo $CUDA_VISIBLE_DEVICES | tr , \"\\n\" | cut -c12'\n" +
+			"trace = false\nneeds = [" + needs + "]")
 		job.Seat = seats[1].ID
 		got := record(t, r, job)
-		if got.wantOutput(t, want); !*got.Start.Machine.GPUShared {
+		got.wantOutput(t, want)
+		if !*got.Start.Machine.GPUShared {
 			t.Error("the other work on the GPU is not recorded")
 		}
 	}
@@ -80,10 +87,12 @@ func TestSeatsKeepToTheGPUsThatTheOwnerLends(t *testing.T) {
 
 func TestAnUnhealthyGPUGivesNoVerdict(t *testing.T) {
 	writeFile(pretendGPUs(t)+"/bin/gpurepro-cuprobe", `#!/bin/sh
-		echo '{"gpus": [{"uuid": "GPU-00000000-1111-2222-3333-444444444444", "name": "Test Card", "problem": "it fell off the bus"}]}'`)
+		echo '{"gpus": [{"uuid": "GPU-00000000-1111-2222-3333-444444444444", "name": "Test Card",
+			"problem": "it fell off the bus"}]}'`)
 	r := newRunner(t, Options{})
 	got := record(t, r, jobOf("needs = ['cuda']\nrun = 'exit 1'\nsymptom = { exit = 1 }"))
-	if got.Finish.State != repro.Errored || !strings.Contains(got.Finish.Reason, "fell off") || r.Seats()[0].Problem == "" || r.CheckGPU(t.Context(), 0) == nil {
+	if got.Finish.State != repro.Errored || !strings.Contains(got.Finish.Reason, "fell off") ||
+		r.Seats()[0].Problem == "" || r.CheckGPU(t.Context(), 0) == nil {
 		t.Errorf("got %+v on %+v", got.Finish, r.Seats())
 	}
 }
@@ -91,7 +100,8 @@ func TestAnUnhealthyGPUGivesNoVerdict(t *testing.T) {
 func TestARunNeverStartsOnFewerGPUsThanItNeeds(t *testing.T) {
 	writeFile(pretendGPUs(t)+"/bin/gpurepro-cuprobe", `#!/bin/sh
 		echo '{"gpus": [{"uuid": "GPU-00000000-1111-2222-3333-444444444444", "name": "Test Card"},
-			{"uuid": "GPU-00000001-1111-2222-3333-444444444444", "name": "Test Card", "problem": "it fell off the bus"}]}'`)
+			{"uuid": "GPU-00000001-1111-2222-3333-444444444444", "name": "Test Card",
+			"problem": "it fell off the bus"}]}'`)
 	got := record(t, newRunner(t, Options{}), jobOf("needs = ['gpus>=2']\nrun = 'exit 1'\nsymptom = { exit = 1 }"))
 	if got.Finish.State != repro.Errored || !strings.Contains(got.Finish.Reason, "1 of the 2 GPUs") {
 		t.Errorf("got %+v", got.Result())

@@ -28,7 +28,8 @@ func TestTracedAttemptsComeLastAndShareTheRunsClock(t *testing.T) {
 		}
 		step := got.Steps[first]
 		if !slices.ContainsFunc(step.Spans, func(s repro.Span) bool {
-			return s.Name == "clGetPlatformIDs" && s.Start > step.Began && s.End < step.Ended && s.Process == step.Snapshots[0].Process
+			return s.Name == "clGetPlatformIDs" && s.Start > step.Began && s.End < step.Ended &&
+				s.Process == step.Snapshots[0].Process
 		}) {
 			t.Errorf("from %s to %s, the spans are %+v", step.Began, step.Ended, step.Spans)
 		}
@@ -40,15 +41,18 @@ func TestAHangsTimelineEndsInTheCallThatNeverReturned(t *testing.T) {
 	got := record(t, r, withOpenCL(t, r, jobIn("gate-never-opens")))
 	got.wantVerdict(t, repro.Reproduced)
 	spans := got.Step(got.Result().Cases[0].Traced.Step).Spans
-	if !slices.ContainsFunc(spans, func(s repro.Span) bool { return s.Name == "clFinish" && s.Unfinished && s.End > s.Start }) {
+	if !slices.ContainsFunc(spans, func(s repro.Span) bool {
+		return s.Name == "clFinish" && s.Unfinished && s.End > s.Start
+	}) {
 		t.Errorf("the spans are %+v", spans)
 	}
 }
 
 func TestSpansPastTheLimitAreCounted(t *testing.T) {
 	r := newRunner(t, Options{})
-	job := withOpenCL(t, r, jobOf("needs = ['opencl', 'lib:OpenCL']\nbuild = 'cc main.c -lOpenCL'\nrun = './a.out'", "main.c",
-		"int clGetPlatformIDs(int, void *, int *); int main() { for (int i = 0, n; i < 20000; i++) clGetPlatformIDs(0, 0, &n); }"))
+	job := withOpenCL(t, r, jobOf("needs = ['opencl', 'lib:OpenCL']\nbuild = 'cc main.c -lOpenCL'\nrun = './a.out'",
+		"main.c", `int clGetPlatformIDs(int, void *, int *);
+		int main() { for (int i = 0, n; i < 20000; i++) clGetPlatformIDs(0, 0, &n); }`))
 	job.Limits.Spans = 10000
 	step := record(t, r, job).last()
 	if kept := len(step.Spans); kept < 5000 || kept+step.End.DroppedSpans < 20000 {
@@ -70,7 +74,9 @@ func TestMissingCUPTICostsNoVerdict(t *testing.T) {
 
 func TestRunningOutOfTimeWhileTracingCostsNoVerdict(t *testing.T) {
 	r := newRunner(t, Options{})
-	job := withOpenCL(t, r, jobOf("needs = ['opencl']\nrun = 'test -z \"$GPUREPRO_RECORDS\" || sleep 20; exit 1'\nsymptom = { exit = 1 }"))
+	job := withOpenCL(t, r, jobOf(`needs = ['opencl']
+		run = 'test -z "$GPUREPRO_RECORDS" || sleep 20; exit 1'
+		symptom = { exit = 1 }`))
 	ctx, cancel := context.WithCancelCause(t.Context())
 	defer cancel(nil)
 	got := recordWhile(ctx, t, r, job, func(e repro.Event) {
@@ -78,7 +84,8 @@ func TestRunningOutOfTimeWhileTracingCostsNoVerdict(t *testing.T) {
 			time.AfterFunc(50*time.Millisecond, func() { cancel(errRunTime) })
 		}
 	})
-	if got.wantVerdict(t, repro.Reproduced); len(got.Notes) != 1 || !strings.Contains(got.Notes[0], "timeline is incomplete") {
+	got.wantVerdict(t, repro.Reproduced)
+	if len(got.Notes) != 1 || !strings.Contains(got.Notes[0], "timeline is incomplete") {
 		t.Errorf("the notes are %q", got.Notes)
 	}
 }

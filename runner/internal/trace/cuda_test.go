@@ -122,7 +122,8 @@ func TestCUDATracerSaysWhenCUPTIIsMissing(t *testing.T) {
 	}
 	build := exec.Command("sh", "../gpu/cuda/tracer/build.sh")
 	build.Env = append(os.Environ(), "CUDA_HOME="+t.TempDir())
-	if output, err := build.CombinedOutput(); err == nil || !strings.HasPrefix(string(output), "CUPTI is not installed") {
+	output, err := build.CombinedOutput()
+	if err == nil || !strings.HasPrefix(string(output), "CUPTI is not installed") {
 		t.Errorf("%v: %s", err, output)
 	}
 }

@@ -80,10 +80,12 @@ func TestOpenCLTracer(t *testing.T) {
 		r := p.trace(t, "fork", "")
 		forked := r.named("forked")
 		child := forked[len(forked)-1]
-		if child.Process == r.process || child.Detail != fmt.Sprint("from process ", r.process) || child.Lane != fmt.Sprint("thread ", child.Process) {
+		if child.Process == r.process || child.Detail != fmt.Sprint("from process ", r.process) ||
+			child.Lane != fmt.Sprint("thread ", child.Process) {
 			t.Errorf("the child of %d is marked as %+v", r.process, child)
 		}
-		if exit := r.only(t, "exit"); exit.Process != r.process || exit.Detail != "status 0" || len(r.named("fork")) != len(forked) {
+		exit := r.only(t, "exit")
+		if exit.Process != r.process || exit.Detail != "status 0" || len(r.named("fork")) != len(forked) {
 			t.Errorf("the parent's marks are %+v and %+v", r.named("fork"), exit)
 		}
 		expectAllWork(t, r)

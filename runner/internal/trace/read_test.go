@@ -71,7 +71,8 @@ func TestAMalformedRecordHidesNoOther(t *testing.T) {
 		"claimed but not written":   make([]byte, 48),
 	} {
 		t.Run(name, func(t *testing.T) {
-			decode(t, slices.Concat(header(0), kernel("before", 1, 2), bad, kernel("after", 4, 5))).expect(t, names, "before", "after")
+			file := slices.Concat(header(0), kernel("before", 1, 2), bad, kernel("after", 4, 5))
+			decode(t, file).expect(t, names, "before", "after")
 		})
 	}
 }
@@ -81,7 +82,8 @@ func TestATruncatedFileKeepsItsWholeRecords(t *testing.T) {
 	whole, kept := decode(t, data).spans, 0
 	for size := range len(data) + 1 {
 		spans := decode(t, data[:size]).spans
-		if len(spans) < kept || len(spans) > kept+1 || slices.ContainsFunc(spans, func(s repro.Span) bool { return !slices.Contains(whole, s) }) {
+		if len(spans) < kept || len(spans) > kept+1 ||
+			slices.ContainsFunc(spans, func(s repro.Span) bool { return !slices.Contains(whole, s) }) {
 			t.Fatalf("%d bytes gave %d spans, and one more byte gave %+v", size-1, kept, spans)
 		}
 		kept = len(spans)
@@ -105,7 +107,8 @@ func TestReadingStopsAtTheFileLimit(t *testing.T) {
 }
 
 func TestLongAndBinaryNamesBecomeShortText(t *testing.T) {
-	r := decode(t, slices.Concat(header(0), kernel(strings.Repeat("é", maxText), 1, 2), kernel("a\xff", 2, 3), kernel("_Z!", 3, 4)))
+	r := decode(t, slices.Concat(header(0), kernel(strings.Repeat("é", maxText), 1, 2), kernel("a\xff", 2, 3),
+		kernel("_Z!", 3, 4)))
 	r.expect(t, names, strings.Repeat("é", 510)+"…", "a\uFFFD", "_Z!")
 }
 
