@@ -33,7 +33,8 @@ func (d Differs) compare(match Match, reference string) reading {
 	case match.Group == reference:
 		return reading{clues: []Clue{match.clue("the same as " + d.From)}}
 	case tolerant && agree(figure, wanted, tolerance):
-		return reading{clues: []Clue{match.clue("within the tolerance of " + reference + ", which " + d.From + " printed")}}
+		remark := fmt.Sprintf("within the tolerance of %s, which %s printed", reference, d.From)
+		return reading{clues: []Clue{match.clue(remark)}}
 	default:
 		return reading{holds: true, clues: []Clue{match.clue(d.From + " printed " + reference)}}
 	}

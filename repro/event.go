@@ -148,11 +148,11 @@ func (e End) Exited() bool { return e.Signal == "" && !e.Hung && e.Stopped == ""
 // Succeeded reports whether the command exited with status 0.
 func (e End) Succeeded() bool { return e.Exited() && e.Exit == 0 }
 
-// Trial is another name for AttemptSteps.
-type Trial = AttemptSteps
-
 // AttemptSteps says which steps made up one attempt. Its outcome is worked out, never reported.
-type AttemptSteps struct {
+type AttemptSteps = Trial
+
+// Trial is the released name of AttemptSteps.
+type Trial struct {
 	Purpose
 	Build int `json:"build,omitempty"` // a step, or 0 with no build
 	Run   int `json:"run,omitempty"`   // a step, or 0 with no run command or after a failed build

@@ -35,6 +35,11 @@ var (
 	sha256Sum   = regexp.MustCompile(`^[0-9a-f]{64}$`)
 )
 
+func (p Pin) isBare() bool {
+	return Software{Name: p.Name, Version: p.Version}.IsBare() &&
+		(p.Build == "" || bareVersion.MatchString(p.Build)) && (p.SHA256 == "" || sha256Sum.MatchString(p.SHA256))
+}
+
 // Check refuses a lock that holds anything but bare names, versions, builds and hashes.
 func (l Lock) Check() error {
 	if len(l.Conda)+len(l.Pip) > maxPins || len(l.For.Conda)+len(l.For.Pip) > maxPins {
@@ -50,9 +55,7 @@ func checkLocked(source pkgspec.Source, specs []string, pins []Pin) error {
 		}
 	}
 	for _, pin := range pins {
-		bare := bareName.MatchString(pin.Name) && source.Check(pin.Name) == nil && bareVersion.MatchString(pin.Version) &&
-			(pin.Build == "" || bareVersion.MatchString(pin.Build)) && (pin.SHA256 == "" || sha256Sum.MatchString(pin.SHA256))
-		if !bare {
+		if !pin.isBare() || source.Check(pin.Name) != nil {
 			return fmt.Errorf("a lock's entry for %q is not a bare name and version", words.Clip(pin.Name, 80))
 		}
 	}

@@ -67,7 +67,8 @@ func (j judge) readMemory(m Memory, end *End) reading {
 	}
 	if !holds && !peak.Reliable() {
 		return unmeasured(Clue{Remark: fmt.Sprintf("the program ended too soon for its peak %s to be known "+
-			"(at least %s); have it sleep for %s while it holds the memory", m.Of.Describe(), peak.Bytes, 2*leastSampled)})
+			"(at least %s); have it sleep for %s while it holds the memory",
+			m.Of.Describe(), peak.Bytes, 2*leastSampled)})
 	}
 	return reading{holds: holds, clues: []Clue{{Remark: found + isOrIsNot(holds) + wanted}}}
 }

@@ -50,7 +50,8 @@ func parseSpecs(t table, source pkgspec.Source, inherited []string) []string {
 	key := string(source)
 	own := t.texts(key)
 	if len(own) > maxPackages {
-		t.fail(key, "has %d packages, and the limit is %d; name only those that the code imports", len(own), maxPackages)
+		t.fail(key, "has %d packages, and the limit is %d; name only those that the code imports",
+			len(own), maxPackages)
 		return nil
 	}
 	for i := range own {

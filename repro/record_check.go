@@ -63,7 +63,8 @@ func (r *Record) checkAttempt(t AttemptSteps) error {
 	c, _ := r.Repro.Case(t.Case)
 	build, run := r.Step(t.Build), r.Step(t.Run)
 	wantsBuild := c.Build != "" && !r.Start.Prebuilt
-	if wantsBuild != (t.Build != 0) || wantsBuild && (build == nil || !build.Build || build.Install || build.End == nil) {
+	built := build != nil && build.Build && !build.Install && build.End != nil
+	if wantsBuild != (t.Build != 0) || wantsBuild && !built {
 		return errors.New("the attempt does not have the build that its case asks for")
 	}
 	wantsRun := c.Run != "" && (build == nil || build.End.Succeeded())

@@ -29,7 +29,8 @@ func (r *Record) Result() Result {
 		result.Verdict, result.Reason = Unsupported, "This machine lacks "+DescribeNeeds(r.Finish.Lacks)+"."
 	case r.Finish.Unsolvable != "":
 		result.Verdict = Unsupported
-		result.Reason = "The packages cannot be installed on this machine: " + words.Clip(r.Finish.Unsolvable, maxSolverBytes)
+		result.Reason = "The packages cannot be installed on this machine: " +
+			words.Clip(r.Finish.Unsolvable, maxSolverBytes)
 	default:
 		verdict, reason := r.verdict(result.Cases)
 		result.Verdict, result.Reason = verdict, reason.String()+certainty(verdict, result.Cases)

@@ -31,7 +31,8 @@ func certainty(verdict Verdict, cases []CaseResult) string {
 	}
 	// A bug that is more frequent than this would have shown, with the stated confidence.
 	percent := 100 * (1 - math.Pow(1-confidence, 1/float64(fewest)))
-	return fmt.Sprintf(" %d clean attempts cannot rule out a bug that shows in up to %.2g%% of attempts.", fewest, percent)
+	return fmt.Sprintf(" %d clean attempts cannot rule out a bug that shows in up to %.2g%% of attempts.",
+		fewest, percent)
 }
 
 // warnings lists the signs that the manifest does not say what its author meant, or that noise decided.
@@ -39,7 +40,8 @@ func (r *Record) warnings(result Result) []string {
 	var all []string
 	for _, c := range result.Cases {
 		declared, _ := r.Repro.Case(c.Name)
-		all = append(all, r.nearMissWarning(declared, c), r.hiddenSignalWarning(declared, c), r.warmUpWarning(declared, c))
+		all = append(all, r.nearMissWarning(declared, c), r.hiddenSignalWarning(declared, c),
+			r.warmUpWarning(declared, c))
 		for _, ratio := range c.Ratios {
 			all = append(all, r.ratioWarning(c, ratio))
 		}
@@ -60,7 +62,8 @@ func (r *Record) nearMissWarning(declared Case, c CaseResult) string {
 			line, found := r.Step(attempt.Step).End.NearMisses[s.Output]
 			if found && c.Role == Bug && attempt.Outcome == Clean {
 				return fmt.Sprintf("%s printed “%s”, which misses the symptom's pattern only by its digits. "+
-					`If that line is the bug, write \d+ for the digits that vary.`, c.Name, words.Clip(line.Text, maxQuotedBytes))
+					`If that line is the bug, write \d+ for the digits that vary.`,
+					c.Name, words.Clip(line.Text, maxQuotedBytes))
 			}
 		}
 	}

@@ -6,14 +6,6 @@ cd "$(dirname "$0")/.."
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# apidiff follows the alias of a renamed type within its own package, but elsewhere reports "changed from pkg.Old to
-# pkg.New". This drops each report whose two sides are equal once every "type Old = New" is applied.
-without_renames() {
-  renames=$(git grep --untracked -E '^type \w+ = \w+( //.*)?$' -- '*.go' |
-    sed -E 's|^(.*)/[^/]*\.go:type (\w+) = (\w+).*|s#gpurepro/\1\\.\2\\b#gpurepro/\1.\3#g|;t;d')
-  sed -E -e "$renames" -e T -e '/: changed from (.*) to \1$/d'
-}
-
 # The releases have no apidiff among their tools, so today's is run by its path.
 apidiff=$(go tool -n apidiff)
 "$apidiff" -m -w "$work/today.api" gpurepro
@@ -34,7 +26,7 @@ while read -r release commit; do
     cat "$work/errors" >&2
     exit 1
   fi
-  changes=$(without_renames <"$work/changes")
+  changes=$(cat "$work/changes")
   if [ -n "$changes" ]; then
     printf 'These changes break Go code written against release %s:\n%s\n' "$release" "$changes" >&2
     status=1

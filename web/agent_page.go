@@ -69,7 +69,7 @@ func (h *agentHandlers) page(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	shown := views.Agent{Agent: agent, Live: h.dispatcher.Online()[agent.ID]}
-	view := views.AgentPage(page(r, agent.Name), shown, history, callerOf(r).MayConfigure(agent))
+	view := views.AgentPage(page(r, agent.Name), shown, history, callerOf(r))
 	return render(w, r, http.StatusOK, view)
 }
 

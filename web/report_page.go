@@ -66,7 +66,7 @@ func (h *reportHandlers) completeReport(r *http.Request, p views.ReportPage) (te
 	if callerOf(r).MayPickSymptom(p.Report) {
 		p.Extras = views.SymptomPicker(p)
 	}
-	p.Actions = views.ReportActions(p.Report, p.Run, callerOf(r).Wrote(p.Report), p.Viewer)
+	p.Actions = views.ReportActions(p.Report, p.Run, callerOf(r))
 	p.Head, p.Share = h.sharing(p)
 	return views.Report(p), nil
 }

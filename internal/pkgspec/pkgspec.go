@@ -36,7 +36,8 @@ var (
 			`(?: *;[\w "'<>=!~.,()*+-]+)?$`),
 	}
 	// Both tools take a word with such an ending for a file.
-	fileEnding  = regexp.MustCompile(`(?i)\.(conda|whl|zip|tar|gz|tgz|bz2|tbz|xz|txz|lz|tlz|lzma|zst|txt|ya?ml|toml|lock)\b`)
+	fileEnding = regexp.MustCompile(`(?i)\.(conda|whl|zip|tar|gz|tgz|bz2|tbz|` +
+		`xz|txz|lz|tlz|lzma|zst|txt|ya?ml|toml|lock)\b`)
 	leadingName = regexp.MustCompile(`^` + name)
 	separators  = regexp.MustCompile(`[-_.]+`)
 )
