@@ -62,4 +62,5 @@ func describeMachine(w io.Writer, machine *runner.Runner) {
 	} else {
 		row("Sandbox", "works")
 	}
+	row("Memory limit", machine.DescribeMemoryLimit())
 }

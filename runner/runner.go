@@ -7,6 +7,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 	"gpurepro/repro"
 	"gpurepro/runner/internal/cache"
 	"gpurepro/runner/internal/capture"
+	"gpurepro/runner/internal/cgroup"
 	"gpurepro/runner/internal/gpu"
 	"gpurepro/runner/internal/sandbox"
 	"gpurepro/runner/internal/survey"
@@ -43,6 +45,7 @@ type Runner struct {
 	options        Options
 	box            *sandbox.Box
 	sandboxProblem error
+	cgroupProblem  error
 	cache          cache.Cache
 	redactor       capture.Redactor
 	gpus           []gpu.Device
@@ -66,15 +69,16 @@ func New(ctx context.Context, options Options) (*Runner, error) {
 		r.cache = cache.Cache{Folder: filepath.Join(options.StateDir, "builds"), MaxBytes: cacheBytes}
 	}
 
+	parent, cgroupProblem := cgroup.Delegated() // before any other process is started
+	r.cgroupProblem = cgroupProblem
 	var devices []gpu.Device
 	var serials []string
 	var finding sync.WaitGroup
 	finding.Go(func() { devices, serials = findGPUs(ctx) })
 	toolkits := findToolkits(ctx)
-	r.box, r.sandboxProblem = sandbox.New(ctx, sandboxConfig(options, toolkits))
-	if r.sandboxProblem != nil {
-		r.box = sandbox.Open()
-	}
+	config := sandboxConfig(options, toolkits)
+	config.Cgroup = parent
+	r.openSandbox(ctx, config)
 	finding.Wait()
 
 	r.redactor = append(ownersSecrets(r.box.Sandboxed()), cardsSecrets(devices, serials)...)
@@ -90,6 +94,18 @@ func New(ctx context.Context, options Options) (*Runner, error) {
 	}
 	r.seats = r.findSeats(ctx, toolkits)
 	return r, ctx.Err()
+}
+
+func (r *Runner) openSandbox(ctx context.Context, config sandbox.Config) {
+	r.box, r.sandboxProblem = sandbox.New(ctx, config)
+	if r.sandboxProblem != nil && config.Cgroup != "" { // as before Linux 5.7
+		config.Cgroup = ""
+		r.cgroupProblem = errors.New("a sandbox cannot be started in a cgroup here")
+		r.box, r.sandboxProblem = sandbox.New(ctx, config)
+	}
+	if r.sandboxProblem != nil {
+		r.box = sandbox.Open()
+	}
 }
 
 func sandboxConfig(options Options, toolkits []gpu.Toolkit) sandbox.Config {

@@ -42,9 +42,8 @@ func (r *recorder) prepare(number int, request stepRequest) step.Step {
 			r.journal.add(repro.Event{Step: number, Snapshots: snapshots})
 		},
 	}
-	if r.seat.Machine.HasGPU() && !request.Build {
-		// Polling can slow a program down, so it is frequent only where no verdict is at stake.
-		prepared.GPUMemory = &step.GPUMemoryPoll{Vendor: vendorOf(r.seat.gpu), Often: request.Traced}
+	if !request.Build {
+		r.measureMemory(&prepared, request.Begin)
 	}
 	if request.collect != nil {
 		prepared.Collect = func(end *repro.End, folder *bufio.Reader) error {

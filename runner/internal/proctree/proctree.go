@@ -1,4 +1,4 @@
-// Package proctree finds a process's descendants in /proc.
+// Package proctree finds a process's descendants and threads in /proc.
 package proctree
 
 import (

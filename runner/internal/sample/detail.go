@@ -2,7 +2,6 @@ package sample
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -30,13 +29,13 @@ var (
 )
 
 func readDetail(of status, redact func(string) string) (detail *repro.ProcessDetail, libraries []string) {
-	detail = &repro.ProcessDetail{Rollup: readFields(of.id, "smaps_rollup"), Limits: readLimits(of.id)}
+	detail = &repro.ProcessDetail{Rollup: readFields(of.liveThread, "smaps_rollup"), Limits: readLimits(of.liveThread)}
 	for _, field := range of.fields {
 		if slices.Contains(shownStatus, field.Name) {
 			detail.Status = append(detail.Status, field)
 		}
 	}
-	mappings := groupMappings(read(of.id, "smaps"))
+	mappings := groupMappings(read(of.liveThread, "smaps"))
 	for i := range mappings {
 		name := redact(mappings[i].Name)
 		mappings[i].Name = strings.ToValidUTF8(name[max(0, len(name)-maxNameBytes):], "")
@@ -61,26 +60,17 @@ func readDetail(of status, redact func(string) string) (detail *repro.ProcessDet
 // groupMappings sums smaps by what is mapped, largest first.
 func groupMappings(smaps string) []repro.Mapping {
 	groups := map[string]*repro.Mapping{}
-	current, reserved := &repro.Mapping{}, false
-	for line := range strings.Lines(smaps) {
-		switch first, rest, _ := strings.Cut(line, " "); {
-		case first == "Size:":
-			current.Size += kilobytes(rest)
-			if reserved {
-				current.Reserved += kilobytes(rest)
-			}
-		case first == "Rss:":
-			current.Resident += kilobytes(rest)
-		case !strings.Contains(first, ":"):
-			// A heading: addresses, then rights, offset, device, inode and perhaps a name.
-			columns := append(strings.SplitN(rest, " ", 5), "", "", "", "")
-			reserved = strings.HasPrefix(columns[0], "---")
-			name := cmp.Or(strings.TrimSpace(columns[4]), anonymousKind(columns[0]))
-			if groups[name] == nil {
-				groups[name] = &repro.Mapping{Name: name}
-			}
-			current = groups[name]
-			current.Count++
+	for m := range parseMappings(smaps) {
+		name := cmp.Or(m.name, anonymousKind(m.rights))
+		if groups[name] == nil {
+			groups[name] = &repro.Mapping{Name: name}
+		}
+		group := groups[name]
+		group.Count++
+		group.Size += m.size
+		group.Resident += m.resident
+		if strings.HasPrefix(m.rights, "---") {
+			group.Reserved += m.size
 		}
 	}
 	var mappings []repro.Mapping
@@ -121,7 +111,7 @@ func readLimits(id int) []repro.Field {
 
 func readThreads(id int, sandboxed bool, redact func(string) string) []repro.Thread {
 	var threads []repro.Thread
-	ids := proctree.Numbered(fmt.Sprint("/proc/", id, "/task"))
+	ids := proctree.Threads(id)
 	for _, task := range ids[:min(len(ids), maxThreads)] {
 		found := readStatus(task, sandboxed)
 		state := slices.IndexFunc(found.fields, func(f repro.Field) bool { return f.Name == "State" })

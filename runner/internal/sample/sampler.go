@@ -26,15 +26,22 @@ const (
 	maxBatch = 500
 )
 
+// A Command is what is known of a running command beyond what /proc says of its processes.
+type Command interface {
+	Supervisor() int // the id of the processes' ancestor, which is not sampled
+	IsShell(id int) bool
+	SharedMemory() repro.Size
+	SystemVMemory() repro.Size
+}
+
 // A Sampler takes the snapshots of one step. Its methods are for one goroutine.
 type Sampler struct {
-	Root      func() int // returns the id of the processes' ancestor, which is not sampled
-	Sandboxed bool       // the processes have other ids in their own namespace
-	Budget    int        // how many snapshots may still be sent
+	Command   Command
+	Sandboxed bool // the processes have other ids in their own namespace
+	Budget    int  // how many snapshots may still be sent
 	Now       func() time.Duration
 	Redact    func(string) string
 	Send      func([]repro.Snapshot)
-	GPUMemory map[int]repro.Size // the latest known, by process id
 
 	MaxTasks  int
 	MaxMemory repro.Size
@@ -46,6 +53,9 @@ type Sampler struct {
 	throttle   throttle
 	processes  map[int]*process
 	libraries  map[string]bool
+	running    map[int]bool       // the processes of the latest sample
+	gpuMemory  map[int]repro.Size // the latest known, by process id
+	peaks      map[repro.MemoryKind]peak
 }
 
 type process struct {
@@ -75,12 +85,14 @@ func (s *Sampler) SampleHang() Excess { return s.sample(true) }
 func (s *Sampler) sample(hung bool) Excess {
 	started := s.Now()
 	if s.processes == nil {
-		s.root, s.began = s.Root(), started
+		s.root, s.began = s.Command.Supervisor(), started
 		s.throttle = throttle{slowBelow: s.Budget / 2}
 		s.processes, s.libraries = map[int]*process{}, map[string]bool{}
+		s.running, s.peaks = map[int]bool{}, map[repro.MemoryKind]peak{}
 	}
 	spent := startMeter()
 	tree, excess := s.readTree()
+	s.notePeaks(tree, started)
 	s.wait = max(min(2*s.Wait(), interval), min(spent()*timeShare, maxInterval))
 	if !hung && excess == WithinLimits && !s.throttle.due(s.Budget) {
 		return excess
@@ -97,7 +109,7 @@ func (s *Sampler) sample(hung bool) Excess {
 		}
 		s.processes[found.id] = p
 		p.latest = found.snapshot(started)
-		p.latest.Name, p.latest.GPUMemory = s.Redact(p.latest.Name), s.GPUMemory[found.id]
+		p.latest.Name, p.latest.GPUMemory = s.Redact(p.latest.Name), s.gpuMemory[found.id]
 		snapshot := p.latest
 		hasTime := s.detailTime < detailAllowance+(started-s.began)/timeShare
 		if s.Budget >= detailCost && (hung || hasTime && found.differsMuch(p.detailed)) {
@@ -122,11 +134,10 @@ func (s *Sampler) readTree() ([]status, Excess) {
 		return nil, WithinLimits
 	}
 	var tree []status
-	var resident repro.Size
 	tasks := 0
 	ownIDs := map[int]int{s.root: 1}
 	for id := range proctree.Descendants(s.root) {
-		found := readStatus(id, s.Sandboxed)
+		found := readProcess(id, s.Sandboxed)
 		tasks += found.threads
 		if tasks > s.MaxTasks {
 			return tree, TooManyTasks
@@ -135,10 +146,9 @@ func (s *Sampler) readTree() ([]status, Excess) {
 		if found.size > 0 { // a process that is exiting has no memory
 			found.parent = ownIDs[found.parent]
 			tree = append(tree, found)
-			resident += found.resident
 		}
 	}
-	if resident > s.MaxMemory && proportionalMemory(tree) > s.MaxMemory {
+	if s.overMemoryLimit(tree) {
 		return tree, TooMuchMemory
 	}
 	return tree, WithinLimits

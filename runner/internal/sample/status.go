@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"gpurepro/repro"
+	"gpurepro/runner/internal/proctree"
 )
 
 // A status is /proc/PID/status at one moment.
 type status struct {
 	id, ownID, parent int // ownID is the id inside the sandbox
+	liveThread        int // the id under which /proc shows its memory
 	name              string
 	threads           int
 
@@ -21,8 +23,19 @@ type status struct {
 	fields []repro.Field
 }
 
+// readProcess takes the figures from another thread if the main one has ended.
+func readProcess(id int, sandboxed bool) status {
+	leader := readStatus(id, sandboxed)
+	if leader.size > 0 || leader.threads < 2 {
+		return leader
+	}
+	live := readStatus(proctree.LiveThread(id), sandboxed)
+	live.id, live.ownID, live.name = leader.id, leader.ownID, leader.name
+	return live
+}
+
 func readStatus(id int, sandboxed bool) status {
-	s := status{id: id, ownID: id, fields: readFields(id, "status")}
+	s := status{id: id, ownID: id, liveThread: id, fields: readFields(id, "status")}
 	for _, field := range s.fields {
 		switch field.Name {
 		case "Name":
@@ -63,20 +76,6 @@ func (s status) differsMuch(before status) bool {
 	much := func(a, b repro.Size) bool { return max(a-b, b-a) > max(b/5, 4<<20) }
 	return s.name != before.name || s.code != before.code ||
 		much(s.size, before.size) || much(s.resident, before.resident)
-}
-
-// proportionalMemory counts a shared page once, where adding up VmRSS counts it for every process.
-func proportionalMemory(tree []status) (total repro.Size) {
-	for _, process := range tree {
-		share := process.resident
-		for _, field := range readFields(process.id, "smaps_rollup") {
-			if field.Name == "Pss" {
-				share = kilobytes(field.Value)
-			}
-		}
-		total += share
-	}
-	return total
 }
 
 // read returns a file of /proc/PID, which is empty if the process has gone.

@@ -60,10 +60,12 @@ func (b *Box) launch(mounts []Mount) (*Process, error) {
 	}
 	planPipe, err := b.useMountHelper(cmd, mounts)
 	pair(nil, planPipe, err)
+	p.group = b.useCgroup(cmd)
 	if failure == nil {
 		failure = cmd.Start()
 	}
 	if failure != nil {
+		p.group.Remove()
 		p.close()
 		return nil, failure
 	}
@@ -72,6 +74,7 @@ func (b *Box) launch(mounts []Mount) (*Process, error) {
 	p.reports = gob.NewDecoder(p.resultReader)
 	go func() {
 		cmd.Wait()
+		p.group.Remove()
 		close(p.gone)
 	}()
 	return p, nil

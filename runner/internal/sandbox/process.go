@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"gpurepro/runner/internal/cgroup"
 	"gpurepro/runner/internal/dirstream"
 	"gpurepro/runner/internal/proctree"
 	"gpurepro/runner/internal/supervisor"
@@ -31,12 +32,18 @@ type Command struct {
 	Folders map[string]io.Reader // folders to fill, each from a dirstream
 	Collect string               // a folder to bring back
 	Mounts  []Mount
+	// ExactPeaks has the memory of each process read as it ends, which delays it a little. It needs a sandbox.
+	ExactPeaks bool
 }
 
 // A Process is a supervisor with its command. Whoever starts one must Wait for it.
 type Process struct {
 	box *Box
 	id  int
+
+	script     string        // as the shell gets it
+	group      *cgroup.Group // nil if there is none
+	segmentsFD int           // as the supervisor reported it
 
 	stdout, stderr    *os.File
 	requests, results *os.File      // the supervisor's stdin and stdout
@@ -54,9 +61,10 @@ func (b *Box) Start(ctx context.Context, c Command) (*Process, error) {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, p.Stop)()
+	p.script = withExec(c.Script)
 	request := supervisor.Request{
-		Root: c.Root, Empty: c.Empty, Dir: c.Dir, Script: withExec(c.Script), Env: c.Env, Collect: c.Collect,
-		Tasks: uint64(b.config.Processes + taskSlack), Scratch: int64(b.config.Scratch),
+		Root: c.Root, Empty: c.Empty, Dir: c.Dir, Script: p.script, Env: c.Env, Collect: c.Collect,
+		Tasks: uint64(b.config.Processes + taskSlack), Scratch: int64(b.config.Scratch), ExactPeaks: c.ExactPeaks,
 	}
 	var streams []io.Reader
 	for folder, content := range c.Folders {
@@ -73,10 +81,12 @@ func (b *Box) Start(ctx context.Context, c Command) (*Process, error) {
 	} else if _, err := io.Copy(p.requests, io.MultiReader(streams...)); err != nil {
 		p.Stop()
 	}
-	if _, err := p.report(); err != nil {
+	started, err := p.report()
+	if err != nil {
 		p.close()
 		return nil, err
 	}
+	p.segmentsFD = started.SegmentsFD
 	go b.prepareSpare(c.Mounts)
 	return p, nil
 }

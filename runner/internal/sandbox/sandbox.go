@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"gpurepro/repro"
+	"gpurepro/runner/internal/cgroup"
 )
 
 // Config is what a sandbox shows and allows.
@@ -22,6 +23,7 @@ type Config struct {
 	DeviceNodes []string // patterns for the nodes that commands may open
 	Processes   int
 	Scratch     repro.Size
+	Cgroup      cgroup.Parent // empty for none
 }
 
 // A Box starts commands, each in a fresh sandbox.

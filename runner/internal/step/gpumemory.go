@@ -12,13 +12,15 @@ import (
 // is left alone, unless the step asks for more.
 const (
 	seldomInterval = 2 * time.Second
-	oftenInterval  = 20 * time.Millisecond // at first; it then grows towards seldomInterval
+	oftenInterval  = 20 * time.Millisecond // at first; it then grows towards one of the other two
+	judgedInterval = 50 * time.Millisecond
 )
 
 // A GPUMemoryPoll gives a step's snapshots their figures for GPU memory.
 type GPUMemoryPoll struct {
 	Vendor gpu.Vendor
 	Often  bool // for a step that may be slowed down
+	Judged bool // for a step whose verdict rests on the figures
 }
 
 // start sends figures by process id until ctx ends. A nil poll sends none.
@@ -26,9 +28,12 @@ func (p *GPUMemoryPoll) start(ctx context.Context) <-chan map[int]repro.Size {
 	if p == nil {
 		return nil
 	}
-	interval := seldomInterval
-	if p.Often {
+	interval, longest := seldomInterval, seldomInterval
+	if p.Often || p.Judged {
 		interval = oftenInterval
+	}
+	if p.Judged {
+		longest = judgedInterval
 	}
 	figures := make(chan map[int]repro.Size)
 	go func() {
@@ -47,7 +52,7 @@ func (p *GPUMemoryPoll) start(ctx context.Context) <-chan map[int]repro.Size {
 			case <-ctx.Done():
 			case figures <- byProcess:
 			}
-			interval = min(interval*5/4, seldomInterval)
+			interval = min(interval*5/4, longest)
 		}
 	}()
 	return figures

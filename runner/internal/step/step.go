@@ -89,6 +89,7 @@ func (s Step) Run(ctx context.Context, box *sandbox.Box) (Result, error) {
 	})
 	watcher.close()
 	end.Libraries = watcher.sampler.Close()
+	end.Peaks = withFinalPeaks(watcher.sampler.Peaks(), report.Peaks)
 	result.LogBytes, result.Snapshots = int(log.Close(end)), s.Limits.Snapshots-watcher.sampler.Budget
 
 	// One request for more than the limit fails at once, and leaves no trace but the program's complaint.
@@ -111,6 +112,8 @@ func (s Step) describeEnd(end *repro.End, report supervisor.Report, passedLimit 
 		end.Stopped = fmt.Sprintf("we ended it at the scratch space limit of %s", s.Limits.Scratch)
 	case passedLimit != "":
 		end.Stopped = "we ended it at the " + passedLimit
+	case report.Peaks.Disturbed:
+		end.Stopped = "a signal arrived while we held a process to read its peak memory, which can make it fail"
 	case report.Killed:
 		end.Hung = true
 	case report.Status.Signaled():

@@ -26,7 +26,7 @@ type watcher struct {
 func (s Step) watch(ctx context.Context, process *sandbox.Process, log *capture.Log, sandboxed bool) *watcher {
 	w := &watcher{step: s, log: log, stop: make(chan struct{}), done: make(chan struct{})}
 	w.sampler = sample.Sampler{
-		Root:      process.Supervisor,
+		Command:   process,
 		Sandboxed: sandboxed,
 		Budget:    s.Limits.Snapshots,
 		Now:       s.Now,
@@ -61,7 +61,7 @@ func (w *watcher) sampleUntilOver(ctx context.Context) (mustStop bool) {
 			w.interrupted = true
 			return true
 		case figures := <-gpuMemory:
-			w.sampler.GPUMemory = figures
+			w.sampler.SetGPUMemory(figures)
 		case <-nextSample.C:
 			w.limit = w.limitName(w.sampler.Sample())
 			if w.limit != "" {

@@ -11,7 +11,11 @@
 // the command starts, another when every process has ended, and then a dirstream of the folder to Collect.
 package supervisor
 
-import "syscall"
+import (
+	"syscall"
+
+	"gpurepro/runner/internal/exitwatch"
+)
 
 // Argument makes a binary a supervisor.
 const Argument = "gpurepro-supervisor"
@@ -21,6 +25,9 @@ const (
 	stdoutFD = 3
 	stderrFD = 4
 )
+
+// ScratchMounts hold all the files that a command can write in a sandbox.
+var ScratchMounts = []string{"/", "/dev/shm"}
 
 // A Request is one command to supervise.
 type Request struct {
@@ -34,16 +41,19 @@ type Request struct {
 	Collect string // a folder to send back, if any
 
 	// These apply in a sandbox only.
-	Tasks   uint64 // the kernel's limit on processes and threads
-	Scratch int64  // the bytes that files may take
+	Tasks      uint64 // the kernel's limit on processes and threads
+	Scratch    int64  // the bytes that files may take
+	ExactPeaks bool   // read the memory of each process as it ends
 }
 
-// A Report says how the command ended. The first, as it starts, is empty unless that failed.
+// A Report says how the command ended. The first, as it starts, has only a Failure or SegmentsFD.
 type Report struct {
-	Failure string // the supervisor's own error, never the command's
+	Failure    string // the supervisor's own error, never the command's
+	SegmentsFD int    // the supervisor's descriptor of the sandbox's /proc/sysvipc/shm, or 0
 
 	Status      syscall.WaitStatus
 	Killed      bool // the supervisor ended the command
 	Stragglers  bool // some processes outlived the command, and had to be ended
 	ScratchFull bool
+	Peaks       exitwatch.Peaks
 }

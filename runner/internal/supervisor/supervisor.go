@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gpurepro/runner/internal/dirstream"
+	"gpurepro/runner/internal/exitwatch"
 	"gpurepro/runner/internal/proctree"
 )
 
@@ -48,18 +49,20 @@ func supervise(stdin *bufio.Reader, reports *gob.Encoder) error {
 	if err := request.makeFolders(stdin); err != nil {
 		return err
 	}
-	command, err := request.start()
+	watch := request.watchExits()
+	command, err := request.start(watch)
 	if err != nil {
 		return err
 	}
-	reports.Encode(Report{}) // this fails only if the runner has gone, which also closes stdin
+	// This fails only if the runner has gone, which also closes stdin.
+	reports.Encode(Report{SegmentsFD: request.openSegments()})
 
 	stop := make(chan struct{})
 	go func() {
 		io.Copy(io.Discard, stdin)
 		close(stop)
 	}()
-	if err := reports.Encode(request.wait(command, stop)); err != nil || request.Collect == "" {
+	if err := reports.Encode(request.wait(command, watch, stop)); err != nil || request.Collect == "" {
 		return err
 	}
 	restoreAccess(request.Collect)
@@ -102,7 +105,7 @@ func (r Request) makeFolders(streams *bufio.Reader) error {
 }
 
 // start returns the process id of the command.
-func (r Request) start() (int, error) {
+func (r Request) start(watch *exitwatch.Watch) (int, error) {
 	lowerLimit(unix.RLIMIT_CORE, 1) // unlike 0, this also keeps a core from being piped to the host's crash handler
 	if r.sandboxed() {
 		lowerLimit(unix.RLIMIT_NPROC, r.Tasks)
@@ -114,12 +117,18 @@ func (r Request) start() (int, error) {
 	defer devNull.Close()
 	defer syscall.Close(stdoutFD)
 	defer syscall.Close(stderrFD)
-	command, err := syscall.ForkExec("/bin/sh", []string{"sh", "-c", r.Script}, &syscall.ProcAttr{
-		Dir: r.Dir, Env: r.Env,
-		Files: []uintptr{devNull.Fd(), stdoutFD, stderrFD},
-		Sys:   &syscall.SysProcAttr{Setpgid: true},
-	})
-	return command, os.NewSyscallError("starting sh", err)
+	fork := func() (int, error) {
+		command, err := syscall.ForkExec("/bin/sh", shellArguments(r.Script), &syscall.ProcAttr{
+			Dir: r.Dir, Env: r.Env,
+			Files: []uintptr{devNull.Fd(), stdoutFD, stderrFD},
+			Sys:   &syscall.SysProcAttr{Setpgid: true},
+		})
+		return command, os.NewSyscallError("starting sh", err)
+	}
+	if watch != nil {
+		return watch.Start(fork)
+	}
+	return fork()
 }
 
 func lowerLimit(resource int, to uint64) {

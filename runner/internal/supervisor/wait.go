@@ -5,6 +5,7 @@ import (
 	"syscall"
 	"time"
 
+	"gpurepro/runner/internal/exitwatch"
 	"gpurepro/runner/internal/proctree"
 )
 
@@ -18,9 +19,9 @@ const (
 )
 
 // wait returns once no descendant is left.
-func (r Request) wait(command int, stop <-chan struct{}) Report {
+func (r Request) wait(command int, watch *exitwatch.Watch, stop <-chan struct{}) Report {
 	var report Report
-	exited, allGone := make(chan syscall.WaitStatus), make(chan struct{})
+	exited, allGone := make(chan syscall.WaitStatus), make(chan int64)
 	go reap(command, exited, allGone)
 	checks := time.NewTicker(checkInterval)
 	defer checks.Stop()
@@ -32,8 +33,9 @@ func (r Request) wait(command int, stop <-chan struct{}) Report {
 		case report.Status = <-exited:
 			report.Killed = killing && report.Status.Signal() == syscall.SIGKILL
 			graceOver = time.After(grace)
-		case <-allGone:
+		case reaped := <-allGone:
 			report.ScratchFull = report.ScratchFull || r.scratchFull()
+			report.Peaks = peaks(watch, reaped, report)
 			return report
 		case <-graceOver:
 			report.Stragglers, killing = !killing, true
@@ -44,21 +46,28 @@ func (r Request) wait(command int, stop <-chan struct{}) Report {
 				report.ScratchFull, killing = true, true
 			}
 		}
+		if killing && watch != nil {
+			watch.BeforeKill()
+		}
 		if killing {
 			r.killAll()
 		}
 	}
 }
 
-// reap waits for every child. It sends the status of the command, and closes allGone when no child is left.
-func reap(command int, exited chan<- syscall.WaitStatus, allGone chan<- struct{}) {
-	defer close(allGone)
+// reap waits for every child. It sends the status of the command, and when no child is left, the most resident
+// memory that any had.
+func reap(command int, exited chan<- syscall.WaitStatus, allGone chan<- int64) {
+	var resident int64
 	for {
 		var status syscall.WaitStatus
-		id, err := syscall.Wait4(-1, &status, syscall.WALL, nil)
+		var usage syscall.Rusage
+		id, err := syscall.Wait4(-1, &status, syscall.WALL, &usage)
 		if err == syscall.ECHILD {
+			allGone <- resident
 			return
 		}
+		resident = max(resident, usage.Maxrss<<10)
 		// A child that asks to be traced also reports each time that it stops. A stop is not an exit.
 		if id == command && !status.Stopped() {
 			exited <- status
@@ -82,7 +91,7 @@ func (r Request) scratchFull() bool {
 		return false
 	}
 	var used int64
-	for _, mount := range []string{"/", "/dev/shm"} {
+	for _, mount := range ScratchMounts {
 		var space syscall.Statfs_t
 		if syscall.Statfs(mount, &space) == nil {
 			used += int64(space.Blocks-space.Bfree)*int64(space.Bsize) + int64(space.Files-space.Ffree)*inodeBytes
