@@ -33,7 +33,7 @@ func (e *Environment) Activate(base map[string]string) map[string]string {
 	}
 	for name, value := range e.variables {
 		if isSearchPath(name) && all[name] != "" {
-			value = strings.Trim(value+":"+all[name], ":")
+			value = strings.TrimPrefix(strings.Trim(value, ":")+":"+all[name], ":")
 		}
 		all[name] = value
 	}
@@ -55,6 +55,9 @@ func (j *job) activate(ctx context.Context, prefix sandbox.Mount) (map[string]st
 		return nil, &Error{Kind: Failed, Reason: "a package's activation script ended the shell"}
 	}
 	before, after := parseVariables(lists[0]), parseVariables(lists[1])
+	if after["CONDA_PREFIX"] != j.box.Where(prefix) {
+		return nil, &Error{Kind: Failed, Reason: "micromamba could not activate the environment"}
+	}
 	set := maps.Clone(after)
 	maps.DeleteFunc(set, func(name, value string) bool {
 		// Backups serve only to deactivate, and the rest belongs to each command.

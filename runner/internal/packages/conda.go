@@ -52,6 +52,7 @@ type mambaAnswer struct {
 	Result struct {
 		Packages []condaPackage `json:"pkgs"`
 	} `json:"result"`
+	Caches   []string `json:"pkgs_dirs"`
 	Problems []string `json:"solver_problems"`
 	Log      []struct {
 		Level   string `json:"level"`
@@ -119,8 +120,8 @@ func (j *job) mamba(ctx context.Context, args ...[]string) (mambaAnswer, error) 
 }
 
 func mambaError(message string, problems []string) *Error {
-	// With half of a channel missing, the solver's complaint would blame the packages.
-	indexFailed := strings.Contains(message, "not loaded") || strings.Contains(message, "Download error")
+	// micromamba goes on with half of a channel, and then blames the packages. Its retries are the only sign.
+	indexFailed := strings.Contains(message, "not loaded") || strings.Contains(message, "Retrying in")
 	_, reason, unsolved := strings.Cut(message, "Could not solve for environment specs")
 	if indexFailed || !unsolved && len(problems) == 0 {
 		return downloadError(message)

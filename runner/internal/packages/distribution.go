@@ -61,7 +61,7 @@ func findDistributions(folder string) (found []distribution) {
 // condaDistributions lists what conda packages provide. A wheel may replace one, unless the repro names its package.
 func (j *job) condaDistributions(solution []condaPackage) (all, named []distribution) {
 	for _, p := range solution {
-		found := findDistributions(filepath.Join(j.config.Folder, p.entryName(), unpackedFolder))
+		found := findDistributions(j.unpacked(p))
 		all = append(all, found...)
 		if j.namesConda(p.Name) {
 			named = append(named, found...)

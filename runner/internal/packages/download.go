@@ -3,10 +3,6 @@ package packages
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -21,7 +17,6 @@ const (
 	// downloadsKind holds one entry for each conda package, unpacked and with no trace of where it came from.
 	downloadsKind  = "downloads"
 	unpackedFolder = "package"
-	recordFile     = "info/repodata_record.json"
 
 	progressInterval = 2 * time.Second
 )
@@ -30,6 +25,10 @@ func (p condaPackage) stem() string { return p.Name + "-" + p.Version + "-" + p.
 
 func (p condaPackage) entryName() string {
 	return path.Join(downloadsKind, p.stem()+"-"+digest(p.Subdir, p.SHA256, p.MD5, p.Size))
+}
+
+func (j *job) unpacked(p condaPackage) string {
+	return filepath.Join(j.config.Folder, p.entryName(), unpackedFolder)
 }
 
 // neutralURL stands for the package's address in all that a script or a repro can read. Nothing is there.
@@ -67,7 +66,10 @@ func (j *job) download(ctx context.Context, solution []condaPackage) error {
 	if err := j.stage(ctx, missing); err != nil {
 		return err
 	}
-	staged := j.staged(missing)
+	staged, err := j.collectStaged(ctx, missing)
+	if err != nil {
+		return err
+	}
 	for _, p := range missing {
 		entry, err := j.cache.Obtain(ctx, p.entryName(), nil, func(folder string) error {
 			return keepPackage(p, staged[p.stem()], filepath.Join(folder, unpackedFolder))
@@ -96,73 +98,11 @@ func (j *job) stage(ctx context.Context, packages []condaPackage) error {
 	}
 	reported := 0
 	defer every(progressInterval, func() {
-		if done := len(j.staged(packages)); done > reported {
+		if done := len(findUnpacked(j.staging(), packages)); done > reported {
 			reported = done
 			j.log.say("Downloaded %d of %d", done, len(packages))
 		}
 	})()
 	_, err := j.mamba(ctx, []string{"install", "--download-only", "--prefix", j.emptyPrefix()}, which)
 	return err
-}
-
-// staged finds the unpacked folders by their stems. How deep they lie depends on the version of micromamba.
-func (j *job) staged(packages []condaPackage) map[string]string {
-	folders := map[string]string{}
-	filepath.WalkDir(j.staging(), func(name string, entry fs.DirEntry, err error) error {
-		isWanted := func(p condaPackage) bool { return p.stem() == entry.Name() }
-		if err == nil && entry.IsDir() && slices.ContainsFunc(packages, isWanted) {
-			folders[entry.Name()] = name
-			return fs.SkipDir
-		}
-		return nil
-	})
-	return folders
-}
-
-// keepPackage moves an unpacked package, and takes the mirror out of the record that micromamba wrote into it.
-func keepPackage(p condaPackage, from, to string) error {
-	if from == "" {
-		return fmt.Errorf("micromamba did not unpack %s", p.stem())
-	}
-	if err := errors.Join(os.Rename(from, to), makeReadable(filepath.Dir(to))); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(to)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	var record map[string]any
-	text, err := root.ReadFile(recordFile)
-	if err = cmp.Or(err, json.Unmarshal(text, &record)); err != nil {
-		return err
-	}
-	record["url"], record["channel"], record["fn"] = p.neutralURL(), "conda-forge", path.Base(p.neutralURL())
-	text, _ = json.Marshal(record)
-	return root.WriteFile(recordFile, text, 0o644)
-}
-
-// makeReadable lets commands read a folder whatever the owner's umask, since root's run as nobody. It removes pipes
-// and sockets, through which commands could reach each other even on a read-only mount.
-func makeReadable(folder string) error {
-	return filepath.WalkDir(folder, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Type() == fs.ModeSymlink {
-			return err
-		}
-		if !entry.IsDir() && !entry.Type().IsRegular() {
-			return os.Remove(name)
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		mode := fs.FileMode(0o644)
-		if entry.IsDir() || info.Mode()&0o100 != 0 {
-			mode = 0o755
-		}
-		if info.Mode()&^fs.ModeDir == mode {
-			return nil
-		}
-		return os.Chmod(name, mode)
-	})
 }

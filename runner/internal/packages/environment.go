@@ -1,6 +1,7 @@
 package packages
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -126,7 +127,11 @@ func digest(parts ...any) string {
 	return fmt.Sprintf("%x", sha256.Sum256(encoded))[:24]
 }
 
+// readJSON refuses a pipe or a link, which a package could have put there.
 func readJSON(path string, into any) error {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return cmp.Or(err, os.ErrInvalid)
+	}
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return err

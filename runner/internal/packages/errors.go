@@ -67,8 +67,8 @@ func (in *Installer) explain(ctx context.Context, err error) error {
 }
 
 var (
-	noRoom     = regexp.MustCompile(`(?i)no space left|disk quota exceeded`)
-	httpStatus = regexp.MustCompile(`(?:status:? |error \(|credentials \()([45]\d\d)\b|\b(40[13]) (?:Unauth|Forbid)`)
+	noRoom     = regexp.MustCompile(`(?i)no space left|disk quota exceeded|write failed|failure writing output`)
+	httpStatus = regexp.MustCompile(`(?:status:? |error \()([45]\d\d)\b|\b(40[13]) (?:Unauth|Forbid)`)
 	// place matches a word that could be an address, a credential or a path.
 	place       = regexp.MustCompile(`\S*[/@]\S*`)
 	treeDrawing = strings.NewReplacer("├─", "", "└─", "", "│", "", "╰─▶", "", "×", "", " =* *", "", " * ", " ")
@@ -85,6 +85,7 @@ var downloadCauses = []struct {
 	{pattern: regexp.MustCompile(`(?i)not connect|n't connect|connect error`), reason: "the server was not reached"},
 	{pattern: regexp.MustCompile(`(?i)sha256|md5|hash mismatch|checksum`), reason: "a file has the wrong hash"},
 	{pattern: regexp.MustCompile(`(?i)partial file|end of file|incomplete|reset`), reason: "a transfer was cut short"},
+	{pattern: regexp.MustCompile(`Retrying in`), reason: "the server kept failing"},
 }
 
 // downloadError describes the failure of a tool on the host.

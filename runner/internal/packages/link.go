@@ -1,15 +1,16 @@
 package packages
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"gpurepro/runner/internal/sandbox"
 )
@@ -21,13 +22,8 @@ var (
 	pythonScript string
 )
 
-const (
-	systemPath = "/usr/local/bin:/usr/bin:/bin"
-	// rarelyImported matches the modules that are not worth compiling ahead. They still work, a little more slowly.
-	rarelyImported = `/(tests|idlelib|lib2to3|turtledemo|tkinter|pydoc_data|site-packages/pip|python[\d.]+/test)/`
-	// maxScriptOutput bounds what we keep of each stream of a script.
-	maxScriptOutput = 256 << 10
-)
+// rarelyImported matches the modules that are not worth compiling ahead. They still work, a little more slowly.
+const rarelyImported = `/(tests|idlelib|lib2to3|turtledemo|tkinter|pydoc_data|site-packages/pip|python[\d.]+/test)/`
 
 // inputs holds micromamba and its list of packages, and nothing that names a mirror.
 func (j *job) inputs() sandbox.Mount {
@@ -65,6 +61,9 @@ func (j *job) finishPython(ctx context.Context, prefix sandbox.Mount, solution [
 		return nil
 	}
 	j.log.say("Compiling Python modules")
+	for _, p := range solution {
+		restoreModuleTimes(j.unpacked(p), prefix.From)
+	}
 	var mounts []sandbox.Mount
 	unpacked := ""
 	if w.folder != "" {
@@ -80,48 +79,23 @@ func (j *job) finishPython(ctx context.Context, prefix sandbox.Mount, solution [
 	return err
 }
 
-// runScript runs one of our scripts in the sandbox, with nothing of the owner's environment, and returns its output.
-func (j *job) runScript(
-	ctx context.Context, script string, env []string, prefix sandbox.Mount, more ...sandbox.Mount,
-) (string, error) {
-	root := j.box.NewRoot()
-	home, temporary := root+"/home/"+sandbox.User, root+"/tmp"
-	process, err := j.box.Start(ctx, sandbox.Command{
-		Root: root, Script: script, Dir: temporary, Empty: []string{home, temporary},
-		Env: append(env, "PATH="+systemPath, "HOME="+home, "TMPDIR="+temporary, "LANG=C.UTF-8", "NO_COLOR=1",
-			"ENV_PREFIX="+j.box.Where(prefix), "INPUTS="+j.box.Where(j.inputs())),
-		Mounts: append(more, prefix, j.inputs()),
-	})
+// restoreModuleTimes makes the compiled modules that a package ships valid again: each records the time of its
+// source, which copying changed. Whatever this misses is only compiled anew.
+func restoreModuleTimes(unpacked, prefix string) {
+	root, err := os.OpenRoot(prefix)
 	if err != nil {
-		return "", err
+		return
 	}
-	defer context.AfterFunc(ctx, process.Stop)()
-	var stdout, stderr tailBuffer
-	report, err := process.Wait(&stdout, &stderr, nil)
-	complaint := string(stderr)
-	switch err := cmp.Or(ctx.Err(), err); {
-	case err != nil:
-		return "", err
-	case report.ScratchFull:
-		return "", &Error{Kind: Failed, Reason: "a package's script filled the sandbox's scratch space"}
-	case noRoom.MatchString(complaint), j.diskIsFull(): // a script may have ignored a failed write
-		return "", &Error{Kind: DiskFull, Detail: complaint}
-	case report.Status != 0:
-		lastLine := complaint[strings.LastIndexByte(strings.TrimSpace(complaint), '\n')+1:]
-		return "", &Error{Kind: Failed, Reason: shorten(withoutPlaces(lastLine)), Detail: complaint}
-	}
-	return string(stdout), nil
-}
-
-// A tailBuffer keeps the end of what is written to it.
-type tailBuffer []byte
-
-func (b *tailBuffer) Write(text []byte) (int, error) {
-	*b = append(*b, text...)
-	if len(*b) > 2*maxScriptOutput {
-		*b = bytes.Clone((*b)[len(*b)-maxScriptOutput:])
-	}
-	return len(text), nil
+	defer root.Close()
+	fs.WalkDir(os.DirFS(unpacked), "lib", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, ".py") {
+			return nil
+		}
+		if info, err := entry.Info(); err == nil {
+			root.Chtimes(name, time.Time{}, info.ModTime())
+		}
+		return nil
+	})
 }
 
 func copyProgram(from, to string) error {

@@ -41,6 +41,13 @@ func (j *job) solveWithPython(ctx context.Context) ([]condaPackage, error) {
 		}
 		condaProblem = cmp.Or(condaProblem, err)
 	}
+	if condaProblem == nil && len(j.want.Conda) > 0 {
+		// The conda packages may provide a requirement that has no wheel, and then they bring a Python.
+		solution, err := j.solve(ctx, j.want.Conda)
+		if _, hasPython := pythonOf(solution); hasPython || err != nil {
+			return solution, err
+		}
+	}
 	return nil, cmp.Or(condaProblem, wheelsProblem)
 }
 

@@ -68,13 +68,14 @@ func (j *job) getTool(ctx context.Context, name string, specs []string) (string,
 			if err := own.prepareConda(ctx); err != nil {
 				return err
 			}
-			create := []string{"create", "--no-pyc", "--no-always-softlink", "--prefix", filepath.Join(folder, prefixFolder)}
+			prefix := filepath.Join(folder, prefixFolder)
+			create := []string{"create", "--no-pyc", "--no-always-softlink", "--prefix", prefix}
 			_, err := own.mamba(ctx, create, fromChannel, specs)
 			return err
 		})
 	})
 	if Is(err, Unsolvable) {
-		return "", &Error{Kind: MissingTool, Reason: "uv is not installed, and the conda channel lacks it; put it on the PATH"}
+		return "", &Error{Kind: MissingTool, Reason: "uv is neither on the PATH nor in the conda channel"}
 	}
 	if err != nil {
 		return "", err
@@ -100,8 +101,8 @@ func (u *uv) pip(ctx context.Context, python string, progress io.Writer, args ..
 	return stdout, err
 }
 
-// indexFailed matches uv's hints that it called a package missing only because it could not ask.
-var indexFailed = regexp.MustCompile(`could not be queried|returned a 40[13]|network was disabled`)
+// indexFailed matches uv's hints that it ruled a package out only because it could not fetch it.
+var indexFailed = regexp.MustCompile(`could not be queried|returned a 40[13]|network was disabled|invalid package format`)
 
 func uvError(message string) *Error {
 	_, reason, unsolved := strings.Cut(message, "No solution found when resolving dependencies")

@@ -76,7 +76,8 @@ func (j *job) pipRequest(fixed []distribution) ([]string, error) {
 	for _, d := range fixed {
 		bounds = append(bounds, d.name+"=="+d.version)
 	}
-	requirements, constraints := filepath.Join(j.scratch, "requirements.txt"), filepath.Join(j.scratch, "constraints.txt")
+	requirements := filepath.Join(j.scratch, "requirements.txt")
+	constraints := filepath.Join(j.scratch, "constraints.txt")
 	err := errors.Join(writeLines(requirements, j.want.Pip), writeLines(constraints, bounds))
 	return []string{"--requirements", requirements, "--constraints", fileURL(constraints)}, err
 }

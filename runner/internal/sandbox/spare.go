@@ -40,9 +40,10 @@ func (b *Box) findSpare(mounts []Mount) int {
 
 // prepareSpare starts a sandbox for another command with these mounts. It keeps none that could write to the host.
 func (b *Box) prepareSpare(mounts []Mount) {
+	writable := slices.ContainsFunc(mounts, func(m Mount) bool { return m.Writable })
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if !b.keepsSpare || b.findSpare(mounts) >= 0 || slices.ContainsFunc(mounts, func(m Mount) bool { return m.Writable }) {
+	if !b.keepsSpare || writable || b.findSpare(mounts) >= 0 {
 		return
 	}
 	stamp := b.stamp(mounts)

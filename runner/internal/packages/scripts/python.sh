@@ -5,7 +5,7 @@ python=$ENV_PREFIX/bin/python
 library=$ENV_PREFIX/lib/python$PYTHON_MINOR
 if [ -n "$REPLACED" ]; then
   # shellcheck disable=SC2086 # a list of names
-  "$python" -m pip uninstall --quiet --yes $REPLACED
+  "$python" -I -m pip uninstall --quiet --yes $REPLACED
 fi
 copy() { cp -RP --reflink=auto --remove-destination "$@"; }
 if [ -n "$WHEELS" ]; then
