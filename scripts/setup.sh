@@ -48,6 +48,7 @@ case $target in gpu | test)
 esac
 if [ "$target" = test ]; then
   has chromium || has chromium-browser || has google-chrome || want Chromium chromium
+  [ -x /usr/bin/python3 ] || want Python python3
   has nginx || [ -x /usr/sbin/nginx ] || want nginx nginx
 fi
 case $target in test | lint)
@@ -61,6 +62,15 @@ fi
 if [ -n "$missing" ] && ! install_packages; then
   echo "This machine lacks $missing. Going on without; Debian's packages are:$packages" >&2
   [ -z "${CI:-}" ]
+fi
+
+# Debian has neither of the tools that install a repro's packages. The tests look for uv in .tools.
+if [ "$target" = test ] && ! has micromamba; then
+  echo 'This machine lacks micromamba, which mamba.readthedocs.io says how to get. Going on without.' >&2
+  [ -z "${CI:-}" ]
+elif [ "$target" = test ] && ! has uv && [ ! -x .tools/uv/bin/uv ]; then
+  echo 'Installing uv into .tools with micromamba'
+  micromamba create -q -y -p "$PWD/.tools/uv" -c conda-forge --override-channels uv || [ -z "${CI:-}" ]
 fi
 
 case $target in test | lint)

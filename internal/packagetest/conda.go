@@ -59,7 +59,8 @@ func (m *Mirror) Add(packages ...Package) {
 // AddPython adds a package that makes a virtual environment of the machine's Python, and returns its minor release.
 func (m *Mirror) AddPython() string {
 	NeedUV(m.t)
-	output, err := exec.Command("/usr/bin/python3", "-c", "import sys; print('%d.%d' % sys.version_info[:2])").Output()
+	const question = "import sys; print('%d.%d' % sys.version_info[:2])"
+	output, err := exec.Command("/usr/bin/python3", "-c", question).Output()
 	if err != nil {
 		Lacks(m.t, "there is no /usr/bin/python3")
 	}

@@ -34,9 +34,6 @@ func TestMain(m *testing.M) {
 		env, err := in.Install(ctx, conda(spec), nil, os.Stdout)
 		env.Close()
 		fmt.Println(spec, "gave", err)
-		if failure, ok := err.(*Error); ok {
-			fmt.Println(failure.Detail)
-		}
 	}
 }
 

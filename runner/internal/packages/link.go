@@ -46,7 +46,7 @@ func (j *job) link(ctx context.Context, prefix sandbox.Mount, solution []condaPa
 		unpacked := filepath.Join(j.box.Where(downloads), filepath.Base(p.entryName()), unpackedFolder)
 		err = cmp.Or(err, os.Symlink(unpacked, filepath.Join(inputs, "packages", p.stem())))
 	}
-	if err = cmp.Or(err, makeReadable(inputs)); err != nil {
+	if err := cmp.Or(err, makeReadable(inputs)); err != nil {
 		return err
 	}
 	prefix.Writable = true

@@ -62,5 +62,9 @@ func TestAProgramFromTheMachinesCompilerRunsOnTheRightPoCL(t *testing.T) {
 	if !strings.Contains(got, "PoCL 5.0") || strings.Contains(got, "\n") {
 		t.Errorf("with its own PoCL, it found %s", got)
 	}
-	wantOutput(t, in, install(t, in, conda("ocl-icd"), nil), printPlatforms, run(t, in, nil, printPlatforms))
+	machines := run(t, in, nil, printPlatforms)
+	if !strings.Contains(machines, "PoCL") {
+		t.Fatalf("the machine has no PoCL: %s", machines)
+	}
+	wantOutput(t, in, install(t, in, conda("ocl-icd"), nil), printPlatforms, machines)
 }

@@ -39,7 +39,7 @@ func (j *job) runScript(
 		return "", err
 	case report.ScratchFull:
 		return "", &Error{Kind: Failed, Reason: "a package's script filled the sandbox's scratch space"}
-	case noRoom.MatchString(complaint), j.diskIsFull(): // a script may have ignored a failed write
+	case j.diskIsFull(), report.Status != 0 && noRoom.MatchString(complaint): // a script may ignore a failed write
 		return "", &Error{Kind: DiskFull, Detail: complaint}
 	case report.Status != 0:
 		lastLine := complaint[strings.LastIndexByte(strings.TrimSpace(complaint), '\n')+1:]

@@ -102,7 +102,7 @@ func (u *uv) pip(ctx context.Context, python string, progress io.Writer, args ..
 }
 
 // indexFailed matches uv's hints that it ruled a package out only because it could not fetch it.
-var indexFailed = regexp.MustCompile(`could not be queried|returned a 40[13]|network was disabled|invalid package format`)
+var indexFailed = regexp.MustCompile(`not be queried|returned a 40[13]|network was disabled|invalid package format`)
 
 func uvError(message string) *Error {
 	_, reason, unsolved := strings.Cut(message, "No solution found when resolving dependencies")
