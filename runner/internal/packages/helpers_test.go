@@ -20,7 +20,7 @@ type (
 	wheel = packagetest.Wheel
 )
 
-var boxConfig = sandbox.Config{Processes: 1000, Scratch: 1 << 30}
+var boxConfig = sandbox.Config{Folders: []string{"/etc/OpenCL"}, Processes: 1000, Scratch: 1 << 30}
 
 // TestMain also serves as another process that installs, for the tests that kill one or give it a small disk.
 func TestMain(m *testing.M) {
