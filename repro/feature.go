@@ -12,8 +12,16 @@ var laterKeys = []Feature{"any", "clean_exit", "crash", "memory", "packages", "p
 // featureDefaultCase is a manifest whose cases are all controls or workarounds.
 const featureDefaultCase Feature = "default_case"
 
+// These are the features of sweeps.
+const (
+	FeatureToolkit  Feature = "toolkit"  // a run may name the version of CUDA that it uses
+	FeatureVersions Feature = "versions" // an agent lists the versions of a package, or of the toolkit
+)
+
 // Features lists all that this release knows.
-func Features() []Feature { return append(slices.Clone(laterKeys), featureDefaultCase) }
+func Features() []Feature {
+	return append(slices.Clone(laterKeys), featureDefaultCase, FeatureToolkit, FeatureVersions)
+}
 
 // Features lists those that an agent must have to run the repro.
 func (r *Repro) Features() []Feature { return slices.Clone(r.features) }

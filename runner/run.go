@@ -22,6 +22,14 @@ type Job struct {
 	Diagnose    bool          // makes a diagnosis of a job that has no Kind
 	Prebuilt    string        // a folder that stands in for the build
 	SandboxOnly bool          // the code is someone else's
+
+	// Toolkit, if set, is the version of CUDA to use, such as 12.4: one of the machine's own that begins so, or
+	// else an installed one. The run's Machine names it.
+	Toolkit string
+	// PrefetchPackages and PrefetchToolkit are what the next run of a sweep will install. They are downloaded
+	// meanwhile, but never beside an attempt whose symptom is a time.
+	PrefetchPackages []repro.Packages
+	PrefetchToolkit  string
 }
 
 // errRunTime is the cause with which a run's context ends at its time limit.

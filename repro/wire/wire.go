@@ -41,6 +41,8 @@ type FromAgent struct {
 	Answer  *Answer  `json:"answer,omitempty"`
 	Batch   *Batch   `json:"batch,omitempty"`
 	Abandon *Abandon `json:"abandon,omitempty"`
+
+	Versions *VersionList `json:"versions,omitempty"`
 }
 
 // FromServer is a message to an agent. With no field set it is a heartbeat.
@@ -50,6 +52,8 @@ type FromServer struct {
 	Offer   *Offer   `json:"offer,omitempty"`
 	Ack     *Ack     `json:"ack,omitempty"`
 	Release string   `json:"release,omitempty"` // a run that has ended: stop it, and forget it
+
+	ListVersions *VersionQuery `json:"list_versions,omitempty"`
 }
 
 // Accept is what an agent's owner lets it run.
@@ -76,7 +80,9 @@ type Hello struct {
 	Holding  []string `json:"holding"` // runs that it accepted and has not been released from
 	// MaxBytes, if set, is the largest repro that the agent can be sent. It would hang up on a larger one.
 	MaxBytes repro.Size `json:"max_bytes,omitempty"`
-	Status   Status     `json:"status"`
+	// Installs says that its owner allows packages to be installed. With AcceptPresets, those are only toolkits.
+	Installs bool   `json:"installs,omitempty"`
+	Status   Status `json:"status"`
 }
 
 // Status is what the agent can take now. It is sent again whenever it changes.
@@ -121,6 +127,9 @@ type Offer struct {
 	Limits repro.Limits `json:"limits"`
 	// Spared lists the GPUs that the owner has switched off, which a run on several must not take.
 	Spared []int `json:"spared,omitempty"`
+	// Toolkit, if set, is the version of CUDA to use in place of the seat's. It requires repro.FeatureToolkit.
+	Toolkit  string   `json:"toolkit,omitempty"`
+	Prefetch Prefetch `json:"prefetch,omitzero"`
 }
 
 // An Answer accepts an offer, unless Decline gives a reason.

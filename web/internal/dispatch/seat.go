@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"gpurepro/internal/pkgspec"
 	"gpurepro/repro"
 	"gpurepro/repro/wire"
 	"gpurepro/store"
@@ -70,6 +71,8 @@ func (s *seat) whyUnfit(report *store.Report, kind repro.RunKind) string {
 		return fmt.Sprintf("has an older agent, which lacks the feature “%s” and must be upgraded", missing[0])
 	}
 	switch lacks := s.Machine.Lacks(report.Needs); {
+	case hasPackages(report) && !hello.Installs:
+		return "does not install packages, which its owner can allow with --install-packages"
 	case len(lacks) > 0:
 		return "lacks " + repro.DescribeNeeds(lacks)
 	case hello.Accept == wire.AcceptApproved || slices.Contains(hello.Presets, report.Hash):
@@ -79,6 +82,11 @@ func (s *seat) whyUnfit(report *store.Report, kind repro.RunKind) string {
 	default:
 		return "accepts only presets"
 	}
+}
+
+func hasPackages(report *store.Report) bool {
+	return slices.Contains(report.Features, repro.Feature(pkgspec.Conda)) ||
+		slices.Contains(report.Features, repro.Feature(pkgspec.Pip))
 }
 
 // whyUnavailable says why the seat takes no run at all now.
