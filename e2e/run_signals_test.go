@@ -51,23 +51,3 @@ func TestNoProcessOutlivesARunnerThatIsSignalled(t *testing.T) {
 		}
 	}
 }
-
-func TestSuspendingARunMakesNoHang(t *testing.T) {
-	manifest := "run = 'sleep 0.2; echo began; sleep 60'\ntimeout = '3s'\nsymptom = { hang = true }"
-	cmd := command(t, testbed.Binary(t), "run", "-v", folderOf(t, "repro.toml", manifest))
-	var stdout strings.Builder
-	cmd.Stdout = &stdout
-	stderr, _ := cmd.StderrPipe()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	for lines := bufio.NewScanner(stderr); lines.Scan() && lines.Text() != "began"; {
-	}
-	cmd.Process.Signal(syscall.SIGSTOP)
-	time.Sleep(3 * time.Second)
-	cmd.Process.Signal(syscall.SIGCONT)
-	cmd.Wait()
-	if cmd.ProcessState.ExitCode() != 125 || !strings.Contains(stdout.String(), "suspended") {
-		t.Errorf("it %s, saying %s", cmd.ProcessState, &stdout)
-	}
-}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"gpurepro/internal/awake"
 	"gpurepro/repro"
 	"gpurepro/runner/internal/cache"
 	"gpurepro/runner/internal/dirstream"
@@ -33,7 +34,7 @@ func (e scriptError) Error() string { return string(e) }
 
 // runHelper returns what the command printed, also when it fails.
 func (r *Runner) runHelper(ctx context.Context, helper helperCommand) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, helperTime)
+	ctx, cancel := awake.WithTimeoutCause(ctx, helperTime, context.DeadlineExceeded)
 	defer cancel()
 	if helper.files == nil {
 		helper.files = dirstream.Of(nil)
@@ -54,7 +55,7 @@ func (r *Runner) runHelper(ctx context.Context, helper helperCommand) (string, e
 			collectErr = helper.collect(folder)
 		}
 	})
-	err = cmp.Or(ctx.Err(), err, collectErr)
+	err = cmp.Or(context.Cause(ctx), err, collectErr)
 	if err == nil && report.Status != 0 {
 		complaint := strings.TrimSpace(stderr.String())
 		lastLine := complaint[strings.LastIndexByte(complaint, '\n')+1:]

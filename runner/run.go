@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"gpurepro/internal/awake"
 	"gpurepro/repro"
 	"gpurepro/runner/internal/cache"
 )
@@ -64,7 +65,7 @@ func (r *Runner) Run(ctx context.Context, job Job, emit func(repro.Event) error)
 	}
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
-	ctx, cancel := context.WithTimeoutCause(ctx, job.Limits.RunTime, errRunTime)
+	ctx, cancel := awake.WithTimeoutCause(ctx, job.Limits.RunTime, errRunTime)
 	defer cancel()
 	journal := newJournal(job, emit, abort)
 	prebuilt, err := r.packPrebuilt(job)

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+
+	"gpurepro/internal/awake"
 )
 
 // pieceBytes is how much of a message must be written within one deadline.
@@ -21,7 +23,7 @@ const pieceBytes = 64 << 10
 type Conn struct {
 	ws      *websocket.Conn
 	silence atomic.Int64
-	heard   atomic.Pointer[time.Time]
+	heard   atomic.Int64 // an awake.Time
 	sending sync.Mutex
 }
 
@@ -30,15 +32,16 @@ func New(ws *websocket.Conn, silence time.Duration, maxBytes int64) *Conn {
 	ws.SetReadLimit(maxBytes)
 	c := &Conn{ws: ws}
 	c.SetSilence(silence)
-	c.heard.Store(new(time.Now()))
+	c.heard.Store(int64(awake.Now()))
 	return c
 }
 
 // SetSilence changes how long the other side may stay quiet.
 func (c *Conn) SetSilence(silence time.Duration) { c.silence.Store(int64(silence)) }
 
-// LastHeard is when bytes last arrived.
-func (c *Conn) LastHeard() time.Time { return *c.heard.Load() }
+// LastHeard is when bytes last arrived. A long suspension of this process ends the link, but is no part of the other
+// side's silence.
+func (c *Conn) LastHeard() awake.Time { return awake.Time(c.heard.Load()) }
 
 func (c *Conn) deadline() time.Time { return time.Now().Add(time.Duration(c.silence.Load())) }
 
@@ -68,7 +71,7 @@ type progressReader struct {
 }
 
 func (p progressReader) Read(into []byte) (int, error) {
-	p.conn.heard.Store(new(time.Now()))
+	p.conn.heard.Store(int64(awake.Now()))
 	p.conn.ws.SetReadDeadline(p.conn.deadline())
 	return p.Reader.Read(into)
 }

@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"time"
 
+	"gpurepro/internal/awake"
 	"gpurepro/runner/internal/diskcache"
 )
 
@@ -17,7 +18,7 @@ const (
 
 func (in *Installer) withTimeLimit(ctx context.Context) (context.Context, context.CancelFunc) {
 	reason := fmt.Sprintf("the limit is %s (--max-install-time)", in.config.MaxTime)
-	return context.WithTimeoutCause(ctx, in.config.MaxTime, &Error{Kind: TimeLimit, Reason: reason})
+	return awake.WithTimeoutCause(ctx, in.config.MaxTime, &Error{Kind: TimeLimit, Reason: reason})
 }
 
 func (in *Installer) tooLarge() *Error {

@@ -15,7 +15,7 @@ func TestADeadlineMakesUpForOurSlownessOnlySoFar(t *testing.T) {
 		{heldShare: 0.5, after: 31 * time.Second, hung: true},
 		{heldShare: 0.9, after: 80 * time.Second, hung: false},
 	} {
-		d := newDeadline(16*time.Second, time.Hour)
+		d := newDeadline(Limits{Timeout: 16 * time.Second, Time: time.Hour})
 		more, limit := d.allowed, ""
 		for more > 0 {
 			more, limit = d.extend(time.Duration(float64(d.allowed) * test.heldShare))

@@ -41,6 +41,8 @@ type Step struct {
 // Limits are what a step may use.
 type Limits struct {
 	Timeout time.Duration // after which the program has hung; 0 for one that cannot hang, such as a compiler
+	// StopAfter, if set, replaces Timeout for a program that is not meant to end by itself.
+	StopAfter time.Duration
 
 	// A step that passes one of these is stopped, which says nothing about its program.
 	Time      time.Duration
@@ -114,6 +116,8 @@ func (s Step) describeEnd(end *repro.End, report supervisor.Report, passedLimit 
 		end.Stopped = "we ended it at the " + passedLimit
 	case report.Peaks.Disturbed:
 		end.Stopped = "a signal arrived while we held a process to read its peak memory, which can make it fail"
+	case report.Killed && s.Limits.StopAfter > 0:
+		end.StoppedAsAsked = true
 	case report.Killed:
 		end.Hung = true
 	case report.Status.Signaled():

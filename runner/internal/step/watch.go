@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"gpurepro/internal/awake"
 	"gpurepro/runner/internal/capture"
 	"gpurepro/runner/internal/sample"
 	"gpurepro/runner/internal/sandbox"
@@ -49,10 +50,9 @@ func (w *watcher) sampleUntilOver(ctx context.Context) (mustStop bool) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	gpuMemory := w.step.GPUMemory.start(ctx)
-	deadline := newDeadline(w.step.Limits.Timeout, w.step.Limits.Time)
+	deadline, began := newDeadline(w.step.Limits), awake.Now()
 	timeout := time.NewTimer(deadline.allowed)
 	nextSample := time.NewTimer(w.sampler.Wait())
-	suspended := noticeSuspension(ctx, max(leastSuspension, deadline.tolerance()))
 	for {
 		select {
 		case <-w.stop:
@@ -69,9 +69,10 @@ func (w *watcher) sampleUntilOver(ctx context.Context) (mustStop bool) {
 			}
 			nextSample.Reset(w.sampler.Wait())
 		case <-timeout.C:
-			if suspended() {
-				w.limit = "timeout, part of which passed while gpurepro was suspended"
-				return true
+			// While we were suspended, the program stood still too, or had nobody to take its output.
+			if left := deadline.allowed - awake.Since(began); left > 0 {
+				timeout.Reset(left)
+				continue
 			}
 			more, limit := deadline.extend(w.log.HeldUp())
 			if more == 0 {

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"gpurepro/internal/awake"
 	"gpurepro/repro"
 	"gpurepro/repro/wire"
 	"gpurepro/store"
@@ -39,10 +40,10 @@ type Dispatcher struct {
 
 	mu          sync.Mutex
 	links       map[holder]*link
-	connections map[string]int       // by agent
-	joined      int                  // how many links have joined so far
-	departed    map[holder]time.Time // when each departed process was last heard
-	waiting     map[string]waiting   // by run
+	connections map[string]int        // by agent
+	joined      int                   // how many links have joined so far
+	departed    map[holder]awake.Time // when each departed process was last heard
+	waiting     map[string]waiting    // by run
 	draining    bool
 }
 
@@ -56,7 +57,7 @@ func New(s *store.Store, config Config, log *slog.Logger, announce func(runID st
 	return &Dispatcher{
 		Config: config, store: s, log: log, announce: announce,
 		wake: make(chan struct{}, 1), recheckWatched: make(chan struct{}, 1),
-		links: map[holder]*link{}, connections: map[string]int{}, departed: map[holder]time.Time{},
+		links: map[holder]*link{}, connections: map[string]int{}, departed: map[holder]awake.Time{},
 	}
 }
 

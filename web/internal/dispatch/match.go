@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"time"
 
+	"gpurepro/internal/awake"
 	"gpurepro/repro"
 	"gpurepro/store"
 )
@@ -136,7 +136,7 @@ func (p *pass) offerRun(ctx context.Context, entry *store.Entry) (_ blockage, wa
 		}
 		if found == (obstacle{}) {
 			l := s.link
-			l.offer = &offer{entry: *entry, seat: s, lastQueued: p.lastQueued[entry.Report.Digest], made: time.Now()}
+			l.offer = &offer{entry: *entry, seat: s, lastQueued: p.lastQueued[entry.Report.Digest], made: awake.Now()}
 			go l.sendOffer(ctx, l.offer, l.agent.Spared)
 			return blockage{}, false
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"gpurepro/internal/awake"
 	"gpurepro/repro"
 	"gpurepro/repro/wire"
 	"gpurepro/store"
@@ -19,7 +20,7 @@ type offer struct {
 	entry      store.Entry
 	seat       *seat
 	lastQueued string // the last run of the same files in the queue
-	made       time.Time
+	made       awake.Time
 }
 
 // A decline answers for all queued runs of the same files and kind, or a machine that lacks a

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"time"
 
+	"gpurepro/internal/awake"
 	"gpurepro/repro"
 	"gpurepro/store"
 )
@@ -22,12 +23,12 @@ const (
 	reviewTime = 14 * 24 * time.Hour
 )
 
-// A reaper ends the runs that would otherwise never end. It times them on the monotonic clock from
-// when it first saw them, so neither the server's downtime nor a wrong clock counts against a run.
+// A reaper ends the runs that would otherwise never end. It times them from when it first saw them, and only while the
+// server is awake. So no downtime, suspension or wrong clock counts against a run.
 type reaper struct {
 	*Dispatcher
-	running  map[string]time.Time
-	expiring map[string]time.Time // queued, with no connected machine that could take them
+	running  map[string]awake.Time
+	expiring map[string]awake.Time // queued, with no connected machine that could take them
 }
 
 func (r *reaper) endStaleRuns(ctx context.Context) error {
@@ -38,9 +39,9 @@ func (r *reaper) endStaleRuns(ctx context.Context) error {
 func (r *reaper) forgetOld() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.DeleteFunc(r.departed, func(_ holder, heard time.Time) bool { return time.Since(heard) > r.LostAfter })
+	maps.DeleteFunc(r.departed, func(_ holder, heard awake.Time) bool { return awake.Since(heard) > r.LostAfter })
 	for _, l := range r.links {
-		if l.offer != nil && time.Since(l.offer.made) > answerTime {
+		if l.offer != nil && awake.Since(l.offer.made) > answerTime {
 			l.conn.Close()
 		}
 	}
@@ -52,10 +53,10 @@ func (r *reaper) endSilentOrOverdue(ctx context.Context) error {
 		return err
 	}
 	before := r.running
-	r.running = map[string]time.Time{}
+	r.running = map[string]awake.Time{}
 	for _, entry := range entries {
 		r.running[entry.Run.ID] = firstSeen(before, entry.Run.ID)
-		switch age := time.Since(r.running[entry.Run.ID]); {
+		switch age := awake.Since(r.running[entry.Run.ID]); {
 		case age > r.LostAfter && !r.present(holderOf(entry.Run)):
 			reason := fmt.Sprintf("The machine was silent for %s.", r.LostAfter)
 			err = errors.Join(err, r.end(ctx, entry.Run.ID, repro.Lost, reason))
@@ -78,14 +79,14 @@ func (r *reaper) expireQueued(ctx context.Context) error {
 	r.mu.Lock()
 	waiting := r.waiting // replaced, never changed
 	r.mu.Unlock()
-	expiring := map[string]time.Time{}
+	expiring := map[string]awake.Time{}
 	var err error
 	for runID, state := range waiting {
 		if !state.expiring {
 			continue
 		}
 		expiring[runID] = firstSeen(r.expiring, runID)
-		if time.Since(expiring[runID]) > r.Expiry {
+		if awake.Since(expiring[runID]) > r.Expiry {
 			reason := fmt.Sprintf("It expired, because no machine could take it for %s. %s", r.Expiry, state.reason)
 			err = errors.Join(err, r.end(ctx, runID, repro.Cancelled, reason))
 		}
@@ -106,11 +107,11 @@ func (r *reaper) expireUnapproved(ctx context.Context) error {
 	return err
 }
 
-func firstSeen(seen map[string]time.Time, runID string) time.Time {
+func firstSeen(seen map[string]awake.Time, runID string) awake.Time {
 	if at, ok := seen[runID]; ok {
 		return at
 	}
-	return time.Now()
+	return awake.Now()
 }
 
 // lose ends as lost each running run for which picks is true.
