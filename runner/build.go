@@ -120,7 +120,15 @@ func (b *builder) close() {
 
 // storeBuild copies a built folder to the cache. With an empty key, no later run will find it.
 func (r *Runner) storeBuild(key string, folder *bufio.Reader) (*cache.Entry, error) {
-	entry, err := r.cache.Put(key, func(to io.Writer) error {
+	entry, err := r.storeFolder(key, folder)
+	if err != nil {
+		return nil, fmt.Errorf("the built folder could not be kept: %w", err)
+	}
+	return entry, nil
+}
+
+func (r *Runner) storeFolder(key string, folder *bufio.Reader) (*cache.Entry, error) {
+	return r.cache.Put(key, func(to io.Writer) error {
 		w := dirstream.NewWriter(to)
 		var total repro.Size
 		err := dirstream.Read(folder, func(entry dirstream.Entry, content io.Reader) error {
@@ -135,8 +143,4 @@ func (r *Runner) storeBuild(key string, folder *bufio.Reader) (*cache.Entry, err
 		}
 		return w.Close()
 	})
-	if err != nil {
-		return nil, fmt.Errorf("the built folder could not be kept: %w", err)
-	}
-	return entry, nil
 }

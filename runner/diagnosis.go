@@ -58,7 +58,7 @@ func diagnoseBug(ctx context.Context, attempts *attempter) error {
 // measureRate reruns the bug with nothing changed, and decides how many attempts make a suspect's result meaningful.
 func (d *diagnosis) measureRate(ctx context.Context, unchanged suspects.Suspect, seen repro.Tally) error {
 	d.tries = min(steadyTries, d.job.Limits.Repeat)
-	if err := d.try(ctx, unchanged, 1); err != nil {
+	if err := d.try(ctx, unchanged); err != nil {
 		return err
 	}
 	again := d.finding(unchanged)
@@ -69,27 +69,26 @@ func (d *diagnosis) measureRate(ctx context.Context, unchanged suspects.Suspect,
 	}
 	enough := int(math.Ceil(math.Log(acceptedRisk) / math.Log(1-rate)))
 	d.tries = min(max(2*steadyTries, enough), max(maxTries, d.bug.Repeat), d.job.Limits.Repeat)
-	return d.try(ctx, unchanged, len(again.Attempts)+1)
+	return d.try(ctx, unchanged)
 }
 
 func (d *diagnosis) examine(ctx context.Context, suspect suspects.Suspect) error {
 	if suspect.Gathers {
 		return d.gather(ctx, suspect)
 	}
-	if err := d.try(ctx, suspect, 1); err != nil || d.finding(suspect).Outcome != repro.Clean {
+	if err := d.try(ctx, suspect); err != nil || d.finding(suspect).Outcome != repro.Clean {
 		return err
 	}
 	return d.checkControls(ctx, suspect)
 }
 
-// try makes a suspect's attempts from the given number on. For a steady bug, the first that is not clean settles it.
-func (d *diagnosis) try(ctx context.Context, suspect suspects.Suspect, first int) error {
-	for number := first; number <= d.tries; number++ {
-		again, err := d.attempts.attempt(ctx, d.bug, suspect, number)
-		if err == nil && number == 1 {
-			err = d.runUnder(ctx, suspect, references(d.bug))
-		}
-		if err != nil || !again || d.steady && d.finding(suspect).Outcome != repro.Clean {
+// try makes the attempts that a suspect still lacks, in turns with the cases that the bug is compared with. For a
+// steady bug, the first that is not clean settles it.
+func (d *diagnosis) try(ctx context.Context, suspect suspects.Suspect) error {
+	purpose := purposeOf(d.bug, suspect)
+	for d.attempts.made[purpose] < d.tries && !d.attempts.unbuildable[purpose] {
+		err := d.attempts.takeTurns(ctx, d.withReferences(d.bug), suspect, 1)
+		if err != nil || d.steady && d.finding(suspect).Outcome != repro.Clean {
 			return err
 		}
 	}
@@ -98,26 +97,27 @@ func (d *diagnosis) try(ctx context.Context, suspect suspects.Suspect, first int
 
 // checkControls tells a cure from a setting that hides the symptom by breaking something else.
 func (d *diagnosis) checkControls(ctx context.Context, suspect suspects.Suspect) error {
-	var names []string
+	var untried []repro.Case
 	for _, c := range d.job.Repro.Cases {
-		if c.Role == repro.Control {
-			names = append(append(names, references(c)...), c.Name)
+		if c.Role == repro.Control && d.attempts.made[purposeOf(c, suspect)] == 0 {
+			untried = append(untried, c)
 		}
 	}
-	slices.Sort(names)
-	done := append(references(d.bug), d.bug.Name)
-	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return slices.Contains(done, name) })
-	return d.runUnder(ctx, suspect, names)
+	return d.attempts.takeTurns(ctx, d.withReferences(untried...), suspect, steadyTries)
 }
 
-func (d *diagnosis) runUnder(ctx context.Context, suspect suspects.Suspect, caseNames []string) error {
-	for _, name := range caseNames {
-		c, _ := d.job.Repro.Case(name)
-		if err := d.attempts.repeat(ctx, c, suspect, min(c.Repeat, steadyTries)); err != nil {
-			return err
+// withReferences returns the cases, followed by the others that they are compared with.
+func (d *diagnosis) withReferences(cases ...repro.Case) []repro.Case {
+	all := slices.Clone(cases)
+	for _, c := range cases {
+		for _, name := range c.References() {
+			if !slices.ContainsFunc(all, func(listed repro.Case) bool { return listed.Name == name }) {
+				reference, _ := d.job.Repro.Case(name)
+				all = append(all, reference)
+			}
 		}
 	}
-	return nil
+	return all
 }
 
 // gather makes a step that is no attempt, because a tool changes too much for the outcome to mean anything.

@@ -62,18 +62,3 @@ func (d *diagnosis) subject() suspects.Subject {
 	}
 	return subject
 }
-
-// references names the cases that c is compared with, which must run for it to be judged.
-func references(c repro.Case) []string {
-	var names []string
-	for _, s := range c.Symptoms {
-		for _, m := range s.Metrics {
-			names = append(names, m.RelativeTo)
-		}
-		if s.Differs != nil {
-			names = append(names, s.Differs.From)
-		}
-	}
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" || name == c.Name })
-}

@@ -70,7 +70,7 @@ func (r *recorder) execute(ctx context.Context, request stepRequest) (number int
 		end.Stopped = r.runner.publicText(err)
 	}
 	if end.Stopped != "" {
-		end.Exit, end.Signal, end.Hung = 0, "", false
+		end.Exit, end.Signal, end.Hung, end.StoppedAsAsked = 0, "", false, false
 	}
 	r.journal.add(repro.Event{Step: number, Time: result.Ended, End: &end})
 	return number, end, err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gpurepro/repro"
+	"gpurepro/runner/internal/cache"
 	"gpurepro/runner/internal/capture"
 	"gpurepro/runner/internal/sandbox"
 	"gpurepro/runner/internal/step"
@@ -18,6 +19,9 @@ type stepRequest struct {
 	files io.Reader // a dirstream for the working folder
 
 	// The rest is optional.
+	home        *cache.Entry // fills HOME
+	warm        bool         // kernel caches must be in HOME
+	stopAfter   time.Duration
 	moreFolders map[string]io.Reader      // each is filled from its dirstream
 	adjustEnv   func(variables) variables // makes changes that the evidence does not show
 	collectFrom string                    // a folder to pass to collect, once the command has ended
@@ -55,10 +59,16 @@ func (r *recorder) prepare(number int, request stepRequest) step.Step {
 
 func (r *recorder) command(request stepRequest) sandbox.Command {
 	env := r.env.with(request.Env)
+	if request.warm {
+		env = cachesInHome(r.root).with(env)
+	}
 	if request.adjustEnv != nil {
 		env = request.adjustEnv(env)
 	}
 	command := newCommand(r.root, request.Command, env, request.files)
+	if request.home != nil {
+		command.Folders[r.root+homeDir] = request.home.Reader()
+	}
 	for folder, content := range request.moreFolders {
 		command.Folders[r.root+folder] = content
 	}
@@ -73,7 +83,7 @@ func (r *recorder) limits(request stepRequest) step.Limits {
 	options := r.runner.options
 	limits := step.Limits{
 		Time: r.job.Limits.AttemptTime, Memory: options.Memory, Processes: options.Processes, Scratch: options.Scratch,
-		LogBytes: r.log.share(),
+		StopAfter: request.stopAfter, LogBytes: r.log.share(),
 	}
 	if !request.planned() {
 		limits.LogBytes /= 4 // it takes a part of the next step's share

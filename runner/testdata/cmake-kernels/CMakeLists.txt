@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.13)
+project(kernels C)
+find_package(OpenCL REQUIRED)
+add_executable(kernels main.c)
+target_link_libraries(kernels OpenCL::OpenCL)
