@@ -12,7 +12,7 @@ import (
 )
 
 type runCommand struct {
-	Target   string   `arg:"" help:"A preset, a folder, a source file or a permalink."`
+	Target   string   `arg:"" help:"A preset, a folder, a source file, a forum post or a permalink."`
 	Set      []string `placeholder:"NAME=VALUE" sep:"none" help:"Give a parameter a value."`
 	Out      string   `placeholder:"FILE" help:"Save the whole result, which submit can upload."`
 	Prebuilt string   `placeholder:"DIR" help:"Skip the build, and run the programs in this folder."`

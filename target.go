@@ -23,12 +23,17 @@ type target struct {
 	foreign  bool         // someone else's code, from a permalink
 	proposed bool         // it came with no manifest
 	unused   string       // a manifest beside a file that was named alone
+	notes    []string     // what became of its files
 }
 
 // loadTarget reads a preset, folder, file or permalink. Each setting is NAME=VALUE.
 func loadTarget(ctx context.Context, name string, settings []string, limits repro.Limits) (target, error) {
 	t := target{given: repro.Values{}}
 	files, err := t.read(ctx, name, limits)
+	// These come first, since a file that was kept or left out may be the cause of a refusal.
+	for _, note := range t.notes {
+		fmt.Fprintln(os.Stderr, printable(note))
+	}
 	if err != nil {
 		return t, err
 	}
@@ -81,7 +86,7 @@ func (t *target) read(ctx context.Context, name string, limits repro.Limits) (re
 	if _, err := os.Stat(name); err != nil && !strings.ContainsAny(name, "./") {
 		return nil, noPreset
 	}
-	files, err := readPath(name, limits)
+	files, err := t.readPath(name, limits)
 	return files, asProblem(err)
 }
 
@@ -92,5 +97,8 @@ func (t target) showProposal() {
 			t.unused, manifest)
 	} else if t.proposed {
 		fmt.Fprintf(os.Stderr, "There is no %s, so this one is used:\n\n%s\n", repro.ManifestName, manifest)
+	}
+	for _, warning := range propose.Warnings(t.Repro) {
+		fmt.Fprintln(os.Stderr, "Warning:", printable(warning))
 	}
 }

@@ -3,7 +3,9 @@ package e2e
 import (
 	"cmp"
 	"net/http"
+	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -81,14 +83,20 @@ func TestOnAGPU(t *testing.T) {
 		})
 	}
 
-	for _, folder := range []string{"cuda", "pytorch"} {
-		t.Run("the "+folder+" starter", func(t *testing.T) {
-			if _, err := pyTorchFolders(); folder == "pytorch" && err != nil {
-				t.Skip("PyTorch is not installed")
-			}
-			t.Log(runFolderOnGPU(t, server, "web/internal/starter/"+folder).Reason)
-		})
-	}
+	t.Run("the cuda starter", func(t *testing.T) {
+		t.Log(runFolderOnGPU(t, server, "web/internal/starter/cuda").Reason)
+	})
+
+	// A GPU machine may have no network, so the machine's own PyTorch stands in for the one that the starter pins.
+	t.Run("the pytorch starter", func(t *testing.T) {
+		if _, err := pyTorchFolders(); err != nil {
+			t.Skip("PyTorch is not installed")
+		}
+		files := check(repro.DefaultLimits().ReadFolder(os.DirFS(testbed.Path(t, "web/internal/starter/pytorch"))))
+		files[repro.ManifestName] = regexp.MustCompile(`(?m)^needs = .*\npip = .*`).
+			ReplaceAll(files[repro.ManifestName], []byte(`needs = ["nvidia", "python:torch"]`))
+		t.Log(awaitOnGPU(t, server, server.SubmitFiles(files).Runs[0].ID).Reason)
+	})
 
 	t.Run("nvidia-smi's own report does not say which card it is", func(t *testing.T) {
 		manifest := "needs = ['cuda']\ntrace = false\nrun = 'nvidia-smi -q'\nsymptom.output = 'UUID'"

@@ -18,9 +18,12 @@ const (
 	FeatureVersions Feature = "versions" // an agent lists the versions of a package, or of the toolkit
 )
 
+// featureNVIDIA is the need of that name.
+const featureNVIDIA Feature = "nvidia"
+
 // Features lists all that this release knows.
 func Features() []Feature {
-	return append(slices.Clone(laterKeys), featureDefaultCase, FeatureToolkit, FeatureVersions)
+	return append(slices.Clone(laterKeys), featureDefaultCase, featureNVIDIA, FeatureToolkit, FeatureVersions)
 }
 
 // Features lists those that an agent must have to run the repro.

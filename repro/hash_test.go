@@ -96,7 +96,8 @@ func TestEachLaterKeyChangesTheHashAndNeedsItsFeature(t *testing.T) {
 
 		"symptom.memory = { of = 'gpu', above = '1MiB' }":      "memory",
 		"symptom.memory = { of = 'resident', above = '1MiB' }": "memory",
-		"case = [{ name = 'a', role = 'control' }]":            "default_case",
+		"needs = ['nvidia']":                        "nvidia",
+		"case = [{ name = 'a', role = 'control' }]": "default_case",
 	} {
 		r := reprotest.Load(t, base+setting)
 		if other, taken := hashes[r.Hash]; taken {

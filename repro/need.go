@@ -9,13 +9,14 @@ import (
 	"gpurepro/internal/words"
 )
 
-// A Need is something that a machine must have, spelled as in the manifest: "cuda", "opencl",
+// A Need is something that a machine must have, spelled as in the manifest: "cuda", "nvidia", "opencl",
 // "lib:NAME", "cmd:NAME", "python:MODULE", "cuda>=12.4", "sm>=80", "vram>=16GiB" or "gpus>=2".
 type Need string
 
 // The needs that stand alone.
 const (
 	NeedCUDA   Need = "cuda"
+	NeedNVIDIA Need = "nvidia" // a GPU and its driver, for code that brings its own libraries
 	NeedOpenCL Need = "opencl"
 )
 
@@ -26,10 +27,11 @@ func (n Need) Split() (kind, value string) {
 }
 
 // Uses reports whether the repro needs NeedCUDA or NeedOpenCL, with or without a bound.
+// Code that needs NeedNVIDIA uses CUDA too, through libraries of its own.
 func (r *Repro) Uses(api Need) bool {
 	return slices.ContainsFunc(r.Needs, func(n Need) bool {
 		kind, _ := n.Split()
-		return kind == string(api)
+		return kind == string(api) || n == NeedNVIDIA && api == NeedCUDA
 	})
 }
 
@@ -81,6 +83,9 @@ func parseNeeds(top table) []Need {
 			top.fail("needs", "unknown need %q; %s", words.Clip(text, 40), didYouMean(text, needs.Examples()))
 		} else if err := need.Check(); err != nil {
 			top.fail("needs", "%v", err)
+		}
+		if Need(spelling) == NeedNVIDIA {
+			top.doc.use(featureNVIDIA)
 		}
 		if !slices.Contains(wanted, Need(spelling)) {
 			wanted = append(wanted, Need(spelling))

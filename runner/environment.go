@@ -68,7 +68,7 @@ func (r *Runner) environment(gpus []gpu.Device, toolkit gpu.Toolkit, of *repro.R
 	}
 	// Python packages bring GPU libraries of their own, which the toolkit's would displace.
 	var libraries []string
-	if of != nil && of.Uses(toolkit.API) && !of.Uses("python") {
+	if of != nil && of.Uses(toolkit.API) && !of.Uses("python") && !of.Uses(repro.NeedNVIDIA) {
 		libraries = toolkit.Libraries
 	}
 	r.setSearchPath(env, "PATH", programs, "/usr/local/bin", "/usr/bin", "/bin")

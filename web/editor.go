@@ -110,7 +110,10 @@ func (h *editorHandlers) form(w http.ResponseWriter, r *http.Request) error {
 	}
 	code, values, err := p.Admit(limits)
 	p.Inspect(limits, err != nil)
-	if err != nil || action == "check" || action == "run" && len(p.PasteFlaws) > 0 {
+	if err == nil {
+		p.Warnings = propose.Warnings(code)
+	}
+	if err != nil || action == "check" || action == "run" && len(p.PasteFlaws)+len(p.Warnings) > 0 {
 		p.Checked = code
 		return h.renderEditor(w, r, p, err)
 	}

@@ -70,7 +70,7 @@ func TestFromAForumPasteToAVerdict(t *testing.T) {
 	paste(b, 0, "```c\n#include <stdio.h>\n#include <stdlib.h>\n\nint main(void) {\n"+
 		"\u00a0 puts(“starting”);\n  printf(“bad block at %p\\n”, malloc(1));\n  abort();\n}\n```")
 	press(b, "#check")
-	b.WaitText("#paste-flaws-0", "curly quotes on lines 6, 7")
+	b.WaitText("#paste-flaws-0", "curly quotes on lines 5, 6")
 	examine(t, b, "paste-flaws")
 	press(b, `[value="repair:0"]`)
 	b.Click("#run")
@@ -122,6 +122,9 @@ func TestStartersShowTheirBugs(t *testing.T) {
 			code := must(repro.Load(must(st.Files())))
 			if code.Uses(repro.NeedCUDA) && os.Getenv("GPUREPRO_TEST_GPU") == "" {
 				t.Skip("this starter needs an NVIDIA GPU; set GPUREPRO_TEST_GPU=1")
+			}
+			if code.HasPackages() {
+				t.Skip("this starter downloads gigabytes; the GPU tests run its code on the machine's own packages")
 			}
 			s, b := withOwnCode(t)
 			b.Open(s.URL + "/new?starter=" + st.Name)

@@ -38,16 +38,35 @@ func createdID(reply testbed.Reply) string {
 func TestPastedCodeGetsANameAndAProposalButIsNotSubmitted(t *testing.T) {
 	s := newSite(t)
 	for code, want := range map[string]string{
-		"__global__ void k() {}":          "nvcc -arch=native main.cu",
+		"__global__ void k() {}":          "nvcc -c main.cu",
 		"import torch\ntorch.cuda_x()":    "python3 main.py",
-		"#include <vector>":               "c++ main.cpp",
-		"```c\n#include “CL/cl.h”\n```\n": "cc main.c -o main -lOpenCL",
+		"#include <vector>":               "c++ -c main.cpp",
+		"```c\n#include “CL/cl.h”\n```\n": "lib:OpenCL",
 	} {
 		postDraft(s.API, "name", "", "text", code, "action", "run").Want(http.StatusOK, want, "is a proposal")
 	}
 	if reports := must(s.db.RecentReports(t.Context(), 1)); len(reports) > 0 {
 		t.Errorf("%v was submitted", reports)
 	}
+}
+
+func TestAPastedPostBecomesFilesAndKeepsItsProse(t *testing.T) {
+	s := newSite(t)
+	const post = "It <b>fails</b>. I build with `gcc -O2 t.c -o t`:\n```\nint main(void) {\n}\n```\n"
+	for _, fields := range [][]string{{"name", "", "text", post}, {"upload thread.md", post}} {
+		postDraft(s.API, append(fields, "action", "check")...).Want(http.StatusOK,
+			`value="t.c"`, `value="post.md"`, "It &lt;b&gt;fails", "build = &#39;gcc -O2 t.c -o t&#39;")
+	}
+	postDraft(s.API, "name", "README.md", "text", post, "name", "a.c", "text", "", "action", "check").
+		Want(http.StatusOK, `value="README.md"`, "```\nint main")
+}
+
+func TestAListOfPackagesThatIsNotInstalledStopsARunOnce(t *testing.T) {
+	s := newSite(t)
+	fields := []string{"name", "requirements.txt", "text", "numpy", "name", "repro.toml", "text", oneLine, "action"}
+	postDraft(s.API, append(fields, "run")...).
+		Want(http.StatusOK, "requirements.txt is not installed", `value="run-as-is"`)
+	postDraft(s.API, append(fields, "run-as-is")...).Want(http.StatusSeeOther)
 }
 
 func TestARefusedDraftNamesItsCauseAndComesBackWhole(t *testing.T) {

@@ -27,6 +27,10 @@ var table = []Form{
 		metBy: hasCUDA, onlyToBuild: driverSuffices,
 	},
 	{
+		prefix: "nvidia", value: nothing, words: "an NVIDIA GPU and its driver",
+		metBy: func(machine Facts, _ string) bool { return machine.NVIDIA },
+	},
+	{
 		prefix: "opencl", value: nothing, words: "an OpenCL platform",
 		metBy: func(machine Facts, _ string) bool { return machine.OpenCL },
 	},

@@ -1,127 +1,126 @@
 package propose
 
 import (
+	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"gpurepro/internal/words"
 	"gpurepro/repro"
 )
 
-// A library is linked when the code mentions it, usually by including its header.
-type library struct {
-	mention *regexp.Regexp
-	link    string
-	need    repro.Need // empty for what comes with the compiler
-	cuda    bool       // the code must be built with nvcc
-}
+// nvblasSettings is the least with which NVBLAS starts. It looks for the file in the working folder.
+const nvblasSettings = `echo 'NVBLAS_CPU_BLAS_LIB libopenblas.so.0' >nvblas.conf && `
 
-func header(pattern string) *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\s*#\s*include\s*[<"](` + pattern + `)[>"]`)
-}
-
-func cudaLibrary(headers, name string) library {
-	return library{mention: header(headers), link: "-l" + name, need: repro.Need("lib:" + name), cuda: true}
-}
-
-func libraries() []library {
-	return []library{
-		{mention: header(`cuda_runtime(_api)?\.h|thrust/.*|cub/.*`), cuda: true},
-		{mention: header(`cuda\.h`), link: "-lcuda", cuda: true},
-		cudaLibrary(`cublas(_v2|Xt)?\.h`, "cublas"),
-		cudaLibrary(`cublasLt\.h`, "cublasLt"),
-		cudaLibrary(`cusparse(_v2)?\.h`, "cusparse"),
-		cudaLibrary(`cusolver\w*\.h`, "cusolver"),
-		cudaLibrary(`cufft(Xt)?\.h`, "cufft"),
-		cudaLibrary(`curand\.h`, "curand"),
-		cudaLibrary(`cudnn\.h`, "cudnn"),
-		cudaLibrary(`nccl\.h`, "nccl"),
-		cudaLibrary(`nvrtc\.h`, "nvrtc"),
-		cudaLibrary(`nvml\.h`, "nvidia-ml"),
-		{mention: header(`CL/(cl\w*|opencl)\.h(pp)?`), link: "-lOpenCL", need: repro.NeedOpenCL},
-		{
-			mention: regexp.MustCompile(`\bcblas\.h\b|\b[sdcz](gemm|gemv|axpy|dot)_\s*\(`),
-			link:    "-lopenblas",
-			need:    "lib:openblas",
-		},
-		{mention: header(`omp\.h`), link: "-fopenmp"},
-		{mention: header(`pthread\.h|thread`), link: "-lpthread"},
-		{mention: header(`dlfcn\.h`), link: "-ldl"},
-		{mention: header(`math\.h|complex\.h`), link: "-lm"},
+// compile proposes one call of a compiler.
+func (p *proposal) compile(in project) {
+	author := in.said.compilation(in.files)
+	sources := p.chooseSources(in, author.sources)
+	all := in.codeOf(append(in.withExtension(headerExtensions...), in.withIncluded(sources)...))
+	libraries := librariesOf(all, author.libraries, in.remarks)
+	compiler := p.chooseCompiler(author.compiler, sources, fromToolkit(libraries))
+	p.title = sources[0]
+	p.needLibraries(libraries)
+	if len(author.leftOut) > 0 {
+		p.note("Left out of the compile command, as unknown or particular to one machine: %s",
+			strings.Join(author.leftOut, " "))
 	}
-}
 
-func forCompiled(files repro.Files, sources []string) proposal {
-	code := concatenate(files, append(withExtension(files, ".h", ".hpp", ".cuh"), sources...))
-	code = regexp.MustCompile(`(?s)/\*.*?\*/|//[^\n]*`).ReplaceAll(code, nil)
-	cuda := len(withExtension(files, ".cu")) > 0
-	var needs []repro.Need
-	var links []string
-	for _, lib := range libraries() {
-		if lib.mention.Match(code) {
-			cuda = cuda || lib.cuda
-			needs = append(needs, lib.need)
-			links = append(links, lib.link)
+	flags := author.flags
+	if compiler == "nvcc" && needsDeviceRuntime(all.bare) {
+		if !strings.Contains(strings.Join(flags, " "), "rdc") {
+			flags = append(flags, "-rdc=true")
+		}
+		if !hasLibrary(libraries, "cudadevrt") {
+			libraries = append(libraries, library{name: "cudadevrt"})
 		}
 	}
-	compiler, need := "cc", repro.Need("cmd:cc")
-	if cuda {
-		compiler, need = "nvcc -arch=native", repro.NeedCUDA
-		if needsDeviceRuntime(code) {
-			compiler += " -rdc=true"
-			links = append(links, "-lcudadevrt")
-		}
-		if i := slices.Index(links, "-fopenmp"); i >= 0 {
-			links[i] = "-Xcompiler -fopenmp"
-		}
-	} else if len(withExtension(files, ".c")) < len(sources) {
-		compiler, need = "c++", "cmd:c++"
+	if all.has(header(`omp\.h`)) && !strings.Contains(strings.Join(flags, " "), "openmp") {
+		flags = append(flags, passTo(compiler, "-Xcompiler ", "", "-fopenmp"))
 	}
-	command := []string{compiler}
 	for _, source := range sources {
-		// A source that another includes would be defined twice.
-		if !header(regexp.QuoteMeta(path.Base(source))).Match(code) {
-			command = append(command, shellPath(source))
-		}
+		flags = append(flags, shellPath(source))
 	}
-	command = slices.Concat(command, []string{"-o main"}, links)
-	command = slices.DeleteFunc(command, func(word string) bool { return word == "" })
-	needs = slices.DeleteFunc(slices.Insert(needs, 0, need), func(n repro.Need) bool { return n == "" })
-	return proposal{Title: sources[0], Needs: needs, Build: strings.Join(command, " "), Run: "./main"}
+
+	program := author.program(in.files)
+	_, _, _, runs := in.said.runOf(program, "a.out")
+	if !all.hasMain() || author.stopAt != "" && !runs {
+		flags = slices.Concat([]string{cmp.Or(author.stopAt, "-c")}, author.arch, flags)
+		p.build = compiler + " " + strings.Join(flags, " ")
+		p.onlyBuilds()
+		return
+	}
+	if compiler == "nvcc" {
+		flags = slices.Insert(flags, 0, "-arch=native")
+	}
+	if len(author.arch) > 0 && author.arch[0] != "-arch=native" {
+		p.note("-arch=native stands for %s, so that any GPU can run this.", strings.Join(author.arch, " "))
+	}
+	flags = slices.Concat(flags, []string{"-o", program}, link(compiler, libraries))
+	p.build = compiler + " " + strings.Join(flags, " ")
+	if hasLibrary(libraries, "nvblas") && in.files["nvblas.conf"] == nil {
+		p.build = nvblasSettings + p.build
+		p.need("lib:openblas")
+	}
+	p.setRun("./"+program, in.said, program, author.output, "a.out")
 }
 
-// These bounds keep the search quick in code of any size.
-const (
-	maxDeviceFunctions = 1000     // later functions are not searched
-	maxBlockBytes      = 64 << 10 // a longer function is not searched
-)
-
-// needsDeviceRuntime looks for what only links as relocatable device code: a launch or a runtime
-// call inside device code, or a device symbol from another file.
-func needsDeviceRuntime(code []byte) bool {
-	deviceCall := regexp.MustCompile(
-		`<<<|\bcuda(Mem(set|cpy)\w*Async|Stream\w+|Event\w+|Malloc|Free|GetLastError|LaunchDevice)\s*\(`)
-	for _, at := range regexp.MustCompile(`__(global|device)__[^;{=]*\)\s*\{`).FindAllIndex(code, maxDeviceFunctions) {
-		if deviceCall.Match(block(code[at[1]:])) {
-			return true
-		}
+// chooseSources leaves out a second program, and a source that another includes, since neither would link.
+func (p *proposal) chooseSources(in project, named []string) []string {
+	all := in.withExtension(sourceExtensions...)
+	included := in.includedBy(in.withExtension(slices.Concat(sourceExtensions, headerExtensions)...))
+	sources := keep(all, func(name string) bool { return !slices.Contains(included, path.Base(name)) })
+	if len(sources) == 0 {
+		sources = all
 	}
-	return regexp.MustCompile(`extern\s+__(device|constant)__`).Match(code)
+	programs := keep(sources, func(name string) bool { return in.code[name].hasMain() })
+	if len(programs) < 2 {
+		return sources
+	}
+	chosen := cmp.Or(first(keep(named, func(name string) bool { return slices.Contains(programs, name) })), programs[0])
+	others := keep(programs, func(name string) bool { return name != chosen })
+	p.note("Not built, as each has a main of its own: %s.", words.List(others))
+	return keep(sources, func(name string) bool { return !slices.Contains(others, name) })
 }
 
-// block takes the code after an opening brace, and returns it up to the matching closing brace.
-func block(code []byte) []byte {
-	depth := 1
-	for i, c := range code[:min(len(code), maxBlockBytes)] {
-		if c == '{' {
-			depth++
-		} else if c == '}' {
-			depth--
-			if depth == 0 {
-				return code[:i]
-			}
+// chooseCompiler takes the author's, unless the sources are beyond it.
+func (p *proposal) chooseCompiler(named string, sources []string, usesToolkit bool) string {
+	some := func(extensions ...string) bool {
+		return slices.ContainsFunc(sources, func(name string) bool { return hasExtension(name, extensions...) })
+	}
+	compiler := cmp.Or(named, "cc")
+	switch {
+	case some(".cu"), named == "nvcc", named == "" && usesToolkit:
+		p.need(repro.NeedCUDA)
+		return "nvcc"
+	case some(".cpp", ".cc", ".cxx") && !strings.HasSuffix(compiler, "++"):
+		compiler = map[string]string{"cc": "c++", "gcc": "g++", "clang": "clang++"}[compiler]
+	}
+	p.need(repro.Need("cmd:" + compiler))
+	if usesToolkit {
+		p.need(repro.NeedCUDA)
+	}
+	return compiler
+}
+
+func link(compiler string, libraries []library) []string {
+	var options []string
+	for _, lib := range libraries {
+		if lib.name == "nvblas" { // The linker would drop a BLAS whose every function NVBLAS has too.
+			options = append(options, passTo(compiler, "-Xlinker ", "-Wl,", "--no-as-needed"))
+		}
+		if lib.name != "cudart" || compiler != "nvcc" {
+			options = append(options, "-l"+lib.name)
 		}
 	}
-	return nil
+	return options
+}
+
+// passTo spells an option for a tool that the compiler calls.
+func passTo(compiler, forNVCC, forOthers, option string) string {
+	if compiler == "nvcc" {
+		return forNVCC + option
+	}
+	return forOthers + option
 }

@@ -3,12 +3,11 @@ package propose
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
-	"mvdan.cc/sh/v3/syntax"
 
 	"gpurepro/internal/tidy"
 	"gpurepro/internal/words"
@@ -16,14 +15,20 @@ import (
 )
 
 type proposal struct {
-	Title string       `toml:"-"`
-	Needs []repro.Need `toml:"needs"`
-	Build string       `toml:"build,omitempty"`
-	Run   string       `toml:"run"`
+	title      string
+	needs      []repro.Need
+	packages   repro.Packages
+	env        map[string]string
+	build, run string
+	timeout    string
+	notes      []string // what the author should know, such as what was left out
 }
 
-// maxTitleBytes keeps a title made from a long file name within the limit on titles.
-const maxTitleBytes = 100
+const (
+	maxTitleBytes = 100 // A title that is made from a long file name stays within the limit on titles.
+	maxNoteBytes  = 1000
+	maxNotes      = 30
+)
 
 // symptomHint ends a proposed manifest, until WithSymptom replaces it.
 const symptomHint = `
@@ -36,44 +41,73 @@ const symptomHint = `
 func Manifest(given repro.Files) ([]byte, error) {
 	files := repro.Files{}
 	for name, content := range given {
-		files[name], _ = tidy.Code(name, content)
+		plain, _ := tidy.Code(name, content)
+		files[name] = append([]byte{}, plain...) // An empty file is not a missing one.
 	}
 	delete(files, repro.ManifestName)
 	if _, err := repro.Load(files); err != repro.ErrNoManifest {
 		return nil, err
 	}
-	var p proposal
-	if sources := withExtension(files, ".cu", ".c", ".cpp", ".cc", ".cxx"); len(sources) > 0 {
-		p = forCompiled(files, sources)
-	} else if scripts := withExtension(files, ".py"); len(scripts) > 0 {
-		p = forPython(files, scripts)
-	} else {
-		return nil, &repro.Problem{
-			Message: "there is no .cu, .c, .cpp or .py file to build and run; add one, or a " + repro.ManifestName,
-		}
+	in, p := readProject(files), proposal{env: map[string]string{}}
+	names := files.Names()
+	sources, makefile := keep(names, isSource), first(keep(names, isMakefile))
+	python, shell := keep(names, in.isPython), keep(names, in.isShell)
+	switch {
+	case len(python) > 0 && !in.codeOf(sources).hasMain(): // Any sources are the script's to compile.
+		p.python(in, python)
+	case files[cmakeName] != nil:
+		p.cmake(in)
+	case makefile != "":
+		p.make(in, makefile)
+	case len(sources) > 0:
+		p.compile(in)
+	case len(shell) > 0:
+		p.shell(in, shell)
+	default:
+		return nil, &repro.Problem{Message: "there is no .cu, .c, .cpp, .py or .sh file to build and run; " +
+			"add one, or a " + repro.ManifestName}
 	}
-	commands, err := toml.Marshal(p)
+	if heading := in.heading(); heading != "" {
+		p.title = heading
+	}
+	return p.write()
+}
+
+func (p *proposal) need(needs ...repro.Need) {
+	p.needs = appendNew(p.needs, keep(needs, func(n repro.Need) bool { return n != "" })...)
+}
+
+func (p *proposal) note(format string, args ...any) {
+	p.notes = appendNew(p.notes, oneLine(fmt.Sprintf(format, args...), maxNoteBytes))
+}
+
+// oneLine keeps users' text from ending a comment or a string.
+func oneLine(text string, maxBytes int) string {
+	return strings.Join(strings.FieldsFunc(words.Clip(text, maxBytes), func(r rune) bool {
+		return r == ' ' || !unicode.IsPrint(r)
+	}), " ")
+}
+
+func (p *proposal) write() ([]byte, error) {
+	keys, err := toml.Marshal(struct {
+		Needs    []repro.Need      `toml:"needs,omitempty"`
+		Packages []string          `toml:"packages,omitempty"`
+		Pip      []string          `toml:"pip,omitempty"`
+		Env      map[string]string `toml:"env,omitempty,inline"`
+		Build    string            `toml:"build,omitempty"`
+		Run      string            `toml:"run,omitempty"`
+		Timeout  string            `toml:"timeout,omitempty"`
+	}{
+		Needs: p.needs, Packages: p.packages.Conda, Pip: p.packages.Pip,
+		Env: p.env, Build: p.build, Run: p.run, Timeout: p.timeout,
+	})
 	// The author will replace the title. It is in double quotes, so that theirs may have an apostrophe.
-	return fmt.Appendf(nil, "title = %q\n%s%s", words.Clip(p.Title, maxTitleBytes), commands, symptomHint), err
-}
-
-func withExtension(f repro.Files, extensions ...string) []string {
-	return slices.DeleteFunc(f.Names(), func(name string) bool { return !slices.Contains(extensions, path.Ext(name)) })
-}
-
-func concatenate(f repro.Files, names []string) []byte {
-	var all []byte
-	for _, name := range names {
-		all = append(all, f[name]...)
+	text := fmt.Appendf(nil, "title = %q\n%s", oneLine(p.title, maxTitleBytes), keys)
+	if more := len(p.notes) - maxNotes; more > 0 {
+		p.notes = append(slices.Clip(p.notes[:maxNotes]), fmt.Sprintf("There are %d more such notes.", more))
 	}
-	return all
-}
-
-// shellPath quotes a checked file name as one shell word, which no command takes for an option.
-func shellPath(name string) string {
-	if strings.ContainsAny(name[:1], "-@") {
-		name = "./" + name
+	if len(p.notes) > 0 {
+		text = fmt.Appendf(text, "\n# %s\n", strings.Join(p.notes, "\n# "))
 	}
-	quoted, _ := syntax.Quote(name, syntax.LangPOSIX) // fails only on unprintable characters
-	return quoted
+	return append(text, symptomHint...), err
 }

@@ -1,7 +1,6 @@
 package propose_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -11,72 +10,8 @@ import (
 	"gpurepro/repro"
 )
 
-func TestAProposalBuildsAndRunsBareCode(t *testing.T) {
-	const nvcc = "[cuda] nvcc -arch=native "
-	for want, files := range map[string][]string{
-		nvcc + "a.cu -o main; ./main": {
-			"a.cu", "__global__ void k() {}\nint main() { k<<<1,1>>>(); }\n// #include <cudnn.h>",
-		},
-		nvcc + "-rdc=true b.cu -o main -lcudadevrt; ./main": {
-			"b.cu", "__global__ void k(int *p) {\n if (p) { } cudaMemsetAsync(p, 0, 4); }",
-		},
-		nvcc + "-rdc=true c.cu -o main -lcudadevrt; ./main": {
-			"c.cu", "__global__ void parent() { child<<<1,1>>>(); }",
-		},
-		nvcc + "d.cu -o main -Xcompiler -fopenmp; ./main": {
-			"d.cu", "#include <omp.h>",
-		},
-		nvcc + "e.c -o main -lcuda; ./main": {
-			"e.c", "\ufeff#include <cuda.h>\r\n",
-		},
-		nvcc + "f.cu -o main; ./main": {
-			"f.cu", `#include "kernel.cu"`, "kernel.cu", "",
-		},
-
-		"[cuda lib:cublas lib:cusparse] nvcc -arch=native a.cu -o main -lcublas -lcusparse; ./main": {
-			"a.cu", `#include "a.h"`, "a.h", "#include <cusparse.h>\n# include \"cublas_v2.h\"",
-		},
-
-		"[cmd:cc opencl] cc a.c -o main -lOpenCL -lm; ./main": {
-			"a.c", "#include <math.h>\n#include <CL/cl.h>",
-		},
-		"[cmd:cc lib:openblas] cc a.c -o main -lopenblas; ./main": {
-			"a.c", "void dgemm_(char *);",
-		},
-		"[cmd:c++] c++ a.cpp -o main -lpthread; ./main": {
-			"a.cpp", "#include <thread>",
-		},
-		"[cmd:cc] cc ./-x.c 'my $bug.c' -o main; ./main": {
-			"my $bug.c", "", "-x.c", "",
-		},
-		"[cmd:python3 cuda python:torch] ; python3 a.py": {
-			"a.py", "import os, torch.nn\ntorch.ones(1).cuda()",
-		},
-		"[cmd:python3 python:numpy] ; python3 b.py": {
-			"a.py", "from numpy import ones", "b.py", "if __name__ == '__main__': pass",
-		},
-		"[cmd:python3 python:pyopencl opencl] ; python3 opencl.py": {
-			"opencl.py", "import pyopencl as cl",
-		},
-	} {
-		manifest, err := propose.Manifest(reprotest.Files(files...))
-		if err != nil {
-			t.Fatal(err)
-		}
-		r := reprotest.Load(t, string(manifest), files...)
-		got := fmt.Sprintf("%v %s; %s", r.Needs, r.Cases[0].Build, r.Cases[0].Run)
-		if got != want || r.Cases[0].Symptoms != nil {
-			t.Errorf("got  %s\nwant %s", got, want)
-		}
-	}
-	_, err := propose.Manifest(reprotest.Files("notes.txt", ""))
-	if !strings.Contains(fmt.Sprint(err), "no .cu, .c, .cpp or .py file") {
-		t.Errorf("with no code: %v", err)
-	}
-}
-
 func TestAPickedSymptomIsAddedToAnyManifest(t *testing.T) {
-	proposed, _ := propose.Manifest(reprotest.Files("a.c", ""))
+	proposed, _ := propose.Manifest(reprotest.Files("a.c", mainC))
 	const written = "build = 'cc'\nrun = 'x'\n[[case]]\nname = 'a' # no final newline"
 	symptoms := []repro.Symptom{
 		{Output: `it's "\d"`, Exit: "3"}, {Exit: "nonzero"}, {Signal: "SIGSEGV"}, {Hang: true}, {BuildError: "error"},

@@ -25,6 +25,12 @@ func Code(name string, content []byte) (plain []byte, code bool) {
 	return plainLines(text), true
 }
 
+// Text reads a file as its editor showed it, whatever its byte-order mark and line ends.
+func Text(content []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	return plainLines(bytes.TrimLeft(text, "\ufeff"))
+}
+
 func isCode(name string, text []byte) bool {
 	base := strings.ToLower(path.Base(name))
 	return slices.Contains(codeExtensions, path.Ext(base)) || base == "makefile" || base == "cmakelists.txt" ||

@@ -4,7 +4,6 @@ package draft
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -79,39 +78,23 @@ func (f File) Repaired() ([]byte, []tidy.PasteFlaw) {
 	return tidy.Repair(f.Content)
 }
 
-// guessedBytes is how much of a pasted file is searched for signs of its language, which keeps that quick.
-const guessedBytes = 64 << 10
-
-// languageSigns is tried in order, since CUDA also looks like C++.
-var languageSigns = []struct {
-	fileName string
-	sign     *regexp.Regexp
-}{
-	{fileName: repro.ManifestName, sign: regexp.MustCompile(`(?m)^(needs\s*=\s*\[|\[symptom\]|\[\[case\]\])`)},
-	{
-		fileName: "main.py",
-		sign:     regexp.MustCompile(`(?m)^(import [\w.]+( as \w+|, .*)?\s*$|from [\w.]+ import |def \w+\(|print\()`),
-	},
-	{fileName: "main.cu", sign: regexp.MustCompile(`__global__|__device__|<<<|\bcuda[A-Z_]\w*`)},
-	{fileName: "main.cpp", sign: regexp.MustCompile(`\bstd::|using namespace|#\s*include\s*<(\w+|.*\.hpp)>`)},
-}
-
-func guessName(content []byte) string {
-	for _, language := range languageSigns {
-		if language.sign.Match(content[:min(len(content), guessedBytes)]) {
-			return language.fileName
-		}
-	}
-	return "main.c"
-}
-
-// Tidy drops blank files, and names pasted code after its language.
+// Tidy drops blank files, makes files of a post's code, and names pasted code after its language.
 func (d *Draft) Tidy() {
-	d.Files = slices.DeleteFunc(d.Files, File.Blank)
-	for i, f := range d.Files {
-		if f.Name == "" {
-			d.Files[i].Name = guessName(f.Content)
+	given := slices.DeleteFunc(d.Files, File.Blank)
+	d.Files = nil
+	reader := propose.NewReader()
+	for _, f := range given {
+		// Beside other files, one that has a name is meant as it is, like a README.
+		if f.Name == "" || len(given) == 1 {
+			if parts := reader.SplitPost(f.Name, f.Content); parts != nil {
+				d.Files = append(d.Files, From(parts).Files...)
+				continue
+			}
 		}
+		if f.Name == "" {
+			f.Name = reader.Name(f.Content)
+		}
+		d.Files = append(d.Files, f)
 	}
 }
 

@@ -28,6 +28,7 @@ type EditorPage struct {
 	Checked    *repro.Repro
 	Problem    *repro.Problem
 	PasteFlaws map[int][]tidy.PasteFlaw // by file
+	Warnings   []string                 // like flaws, these stop a run until the author has seen them
 }
 
 // Inspect finds the characters that pasting from a web page added. Set manifestToo if the manifest failed to load:
