@@ -6,7 +6,6 @@ package exitwatch
 import (
 	"os"
 	"runtime"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
@@ -74,8 +73,8 @@ func (w *Watch) onWatchedThread(do func()) {
 // Start calls fork, which starts the command and returns its id.
 func (w *Watch) Start(fork func() (int, error)) (int, error) {
 	// The forking thread cannot be paused until its child's exec is released. A garbage collection would wait for
-	// that thread, with the listener already paused.
-	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	// that thread, with the listener already paused. After this one, the next is megabytes away.
+	runtime.GC()
 	var err error
 	w.onWatchedThread(func() { w.command, err = fork() })
 	return w.command, err
