@@ -56,7 +56,12 @@ const maxNamesBytes = 500
 func (t *target) readFolder(name string, limits repro.Limits) (repro.Files, error) {
 	folder := worktree.Open(name)
 	folder.Keep = isFile(filepath.Join(name, repro.ManifestName)) || isBundle(name)
-	files, err := limits.ReadFolder(folder)
+	var tree fs.FS = folder
+	if t.repository != nil && !isBundle(name) {
+		t.visit = t.repository.Visit(name, folder)
+		tree = t.visit
+	}
+	files, err := limits.ReadFolder(tree)
 	if len(folder.Ignored) == 0 || isBundle(name) {
 		return files, err
 	}

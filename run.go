@@ -18,6 +18,7 @@ type runCommand struct {
 	Prebuilt string   `placeholder:"DIR" help:"Skip the build, and run the programs in this folder."`
 	Diagnose bool     `help:"Rerun the bug under each suspect, to find what makes it vanish."`
 	Verbose  bool     `short:"v" help:"Show what the commands print."`
+	repositoryFlags
 	variantFlags
 	resultFlags
 	runnerFlags
@@ -33,7 +34,11 @@ func (c runCommand) Run(ctx context.Context) error {
 }
 
 func (c runCommand) run(ctx context.Context) (result repro.Result, err error) {
-	target, err := loadTarget(ctx, c.Target, c.Set, c.limits())
+	repository, err := c.findRepository(ctx)
+	if err != nil {
+		return result, err
+	}
+	target, err := target{repository: repository}.load(ctx, c.Target, c.Set, c.limits())
 	if err != nil {
 		return result, err
 	}
@@ -61,6 +66,12 @@ func (c runCommand) run(ctx context.Context) (result repro.Result, err error) {
 		Repro: variant, Values: target.values, Limits: c.limits(),
 		Prebuilt: c.Prebuilt, SandboxOnly: target.foreign,
 	}
+	if c.Prebuilt == "" || c.InRepository {
+		job.Repository, err = c.copyFor(ctx, target)
+		if err != nil {
+			return result, err
+		}
+	}
 	if c.Diagnose {
 		job.Kind = repro.DiagnosisRun
 	}
@@ -83,7 +94,11 @@ func (c runCommand) run(ctx context.Context) (result repro.Result, err error) {
 	if err == nil && c.Out != "" {
 		err = save(saved, c.Out)
 	}
-	return record.Result(), err
+	result = record.Result()
+	if repository == nil {
+		suggestRepository(target, result)
+	}
+	return result, err
 }
 
 // cacheDir is empty, so that nothing is cached, for a user who has no folder to write to.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"gpurepro/internal/propose"
+	"gpurepro/internal/worktree"
 	"gpurepro/repro"
 	"gpurepro/repro/presets"
 	"gpurepro/runner/client"
@@ -24,11 +25,18 @@ type target struct {
 	proposed bool         // it came with no manifest
 	unused   string       // a manifest beside a file that was named alone
 	notes    []string     // what became of its files
+
+	repository *worktree.Repository // one that a folder may refer to, if set before loading
+	visit      *worktree.Visit      // the folder beside that repository, unless it is a bundle of someone else's
 }
 
 // loadTarget reads a preset, folder, file or permalink. Each setting is NAME=VALUE.
 func loadTarget(ctx context.Context, name string, settings []string, limits repro.Limits) (target, error) {
-	t := target{given: repro.Values{}}
+	return target{}.load(ctx, name, settings, limits)
+}
+
+func (t target) load(ctx context.Context, name string, settings []string, limits repro.Limits) (target, error) {
+	t.given = repro.Values{}
 	files, err := t.read(ctx, name, limits)
 	// These come first, since a file that was kept or left out may be the cause of a refusal.
 	for _, note := range t.notes {

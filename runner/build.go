@@ -2,6 +2,7 @@ package runner
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -73,8 +74,9 @@ func (b *builder) latestOf(c repro.Case) *build {
 }
 
 func (b *builder) compileOrReuse(ctx context.Context, begin repro.Begin, key string) (*build, error) {
-	// With no sandbox a build can read any file, so no key could cover all that it depends on.
-	if !b.runner.box.Sandboxed() && !b.isPreset() {
+	// With no sandbox a build can read any file, so no key could cover all that it depends on. A repository's
+	// files differ in each commit.
+	if !b.runner.box.Sandboxed() && !b.isPreset() || b.inRepository != nil {
 		return b.compile(ctx, begin, "")
 	}
 	if folder := b.runner.cache.Get(key); folder != nil {
@@ -104,10 +106,10 @@ func (b *builder) compile(ctx context.Context, begin repro.Begin, key string) (*
 
 // files returns a build's folder as a dirstream.
 func (b *builder) files(built *build) io.Reader {
-	if built.folder == nil {
-		return dirstream.Of(b.job.Repro.Sources())
+	if folder := cmp.Or(built.folder, b.inRepository); folder != nil {
+		return folder.Reader()
 	}
-	return built.folder.Reader()
+	return dirstream.Of(b.job.Repro.Sources())
 }
 
 func (b *builder) close() {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gpurepro/internal/awake"
+	"gpurepro/internal/worktree"
 	"gpurepro/repro"
 	"gpurepro/runner/internal/cache"
 )
@@ -23,6 +24,8 @@ type Job struct {
 	Diagnose    bool          // makes a diagnosis of a job that has no Kind
 	Prebuilt    string        // a folder that stands in for the build
 	SandboxOnly bool          // the code is someone else's
+	// Repository, if set, has files that the repro is built and run among. No build of such a job is cached.
+	Repository *worktree.Copy
 
 	// Toolkit, if set, is the version of CUDA to use, such as 12.4: one of the machine's own that begins so, or
 	// else an installed one. The run's Machine names it.
@@ -43,8 +46,9 @@ type run struct {
 	job     Job
 	journal *journal
 	// root holds the folders of each step in turn. It keeps its name, which a build may have written down.
-	root     string
-	prebuilt *cache.Entry // stands in for every build, unless it is nil
+	root         string
+	prebuilt     *cache.Entry // stands in for every build, unless it is nil
+	inRepository *cache.Entry // stands in for the sources, unless it is nil
 
 	// These are set once the run has its seat.
 	seat seat
@@ -73,8 +77,14 @@ func (r *Runner) Run(ctx context.Context, job Job, emit func(repro.Event) error)
 		return err
 	}
 	defer prebuilt.Close()
+	inRepository, err := r.packRepository(job)
+	if err != nil {
+		return err
+	}
+	defer inRepository.Close()
 
 	run := &run{runner: r, job: job, journal: journal, root: r.box.NewRoot(), prebuilt: prebuilt}
+	run.inRepository = inRepository
 	finish, err := run.carryOut(ctx, plan)
 	switch {
 	case err == nil:
@@ -144,6 +154,9 @@ func (r *run) start(ctx context.Context) (lacks []repro.Need, err error) {
 		}
 	}
 	r.journal.add(repro.Event{Start: &repro.Start{Machine: machine, Prebuilt: r.prebuilt != nil}})
+	if r.job.Repository != nil {
+		r.journal.note("The repro ran among the files of a repository, which are not part of it.")
+	}
 	if needed := r.job.Repro.GPUs(); len(lacks) == 0 && len(gpus) < needed {
 		return nil, fmt.Errorf("only %d of the %d GPUs that it needs passed their health check", len(gpus), needed)
 	}

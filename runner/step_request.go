@@ -66,6 +66,7 @@ func (r *recorder) command(request stepRequest) sandbox.Command {
 		env = request.adjustEnv(env)
 	}
 	command := newCommand(r.root, request.Command, env, request.files)
+	r.enterRepository(&command)
 	if request.home != nil {
 		command.Folders[r.root+homeDir] = request.home.Reader()
 	}
