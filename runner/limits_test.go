@@ -21,6 +21,9 @@ func TestALimitIsNamedAndNeverPassesForASymptom(t *testing.T) {
 			got := record(t, r, program(`int main() { puts("began"); `+source+` sleep(25); }`,
 				"symptom = { "+symptom+" }"))
 			got.wantVerdict(t, repro.Inconclusive)
+			if atLimit := got.last().End.AtMemoryLimit; atLimit != strings.HasPrefix(want, "memory") {
+				t.Errorf("at the %s, AtMemoryLimit is %t", want, atLimit)
+			}
 			if step := got.last(); step.Build || !strings.HasSuffix(step.End.Stopped, want) {
 				t.Errorf("%s %s, want the %s", step.Title(), step.Ending(), want)
 			}

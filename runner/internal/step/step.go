@@ -114,6 +114,7 @@ func (s Step) describeEnd(end *repro.End, report supervisor.Report, passedLimit 
 		end.Stopped = fmt.Sprintf("we ended it at the scratch space limit of %s", s.Limits.Scratch)
 	case passedLimit != "":
 		end.Stopped = "we ended it at the " + passedLimit
+		end.AtMemoryLimit = passedLimit == s.memoryLimitName()
 	case report.Peaks.Disturbed:
 		end.Stopped = "a signal arrived while we held a process to read its peak memory, which can make it fail"
 	case report.Killed && s.Limits.StopAfter > 0:

@@ -89,10 +89,12 @@ func (w *watcher) limitName(excess sample.Excess) string {
 	case sample.TooManyTasks:
 		return fmt.Sprintf("limit of %d processes and threads", w.step.Limits.Processes)
 	case sample.TooMuchMemory:
-		return fmt.Sprintf("memory limit of %s", w.step.Limits.Memory)
+		return w.step.memoryLimitName()
 	}
 	return ""
 }
+
+func (s Step) memoryLimitName() string { return fmt.Sprintf("memory limit of %s", s.Limits.Memory) }
 
 // close waits for the watcher to end. It may be called again.
 func (w *watcher) close() {
