@@ -79,6 +79,23 @@ func TestAddressesThatStrangersCannotReachAreKnown(t *testing.T) {
 	}
 }
 
+func TestABundlesScriptPrintsWhatARunDoes(t *testing.T) {
+	if _, err := exec.LookPath("make"); err != nil {
+		t.Skip("make is not on the PATH")
+	}
+	s := newSite(t)
+	const line = "the bug, among Makefile main main.sh"
+	report := s.Submit("build = 'make'\nrun = './main'\nsymptom.output = '^"+line+"$'",
+		"Makefile", "main: main.sh\n\tcp main.sh main\n", "main.sh", "#!/bin/sh\necho the bug, among $(ls)\n",
+		"main", "#!/bin/sh\necho all good\nexit\n\x00")
+	script := exec.Command("sh", "-c", "tar -xzf - --strip-components=1 && sh run.sh && "+
+		testbed.Binary(t)+" run . --expect reproduced >&2")
+	script.Dir, script.Stdin = t.TempDir(), strings.NewReader(s.visitor.Get("/r/"+report.ID+"/bundle.tar.gz").Body)
+	if output, err := script.Output(); err != nil || !strings.Contains(string(output), "\n"+line+"\n") {
+		t.Errorf("%v:\n%s", err, output)
+	}
+}
+
 func TestADownloadedBundleGivesTheSameVerdictWithGpurepro(t *testing.T) {
 	s := newSite(t)
 	report := s.Submit("run = './run.sh'\nsymptom.output = '^mine$'", "run.sh", "#!/bin/sh\necho mine")

@@ -17,7 +17,10 @@ func Race(t T) Script {
 	abort := Attempt{Output: "double free or corruption (out)", End: repro.End{Signal: "SIGABRT"}}
 	fault := Attempt{End: repro.End{Signal: "SIGSEGV"}}
 	return Script{
-		Repro: Load(t, "title = 'Two threads release one event'\nrun = './main'\nrepeat = 7\nsymptom.signal = 'SIGABRT'"),
+		Repro: Load(t, `title = "Two threads release one event"
+run = "./main"
+repeat = 7
+symptom.signal = "SIGABRT"`),
 		Attempts: map[string][]Attempt{
 			"default": {fault, abort, {End: repro.End{Hung: true}}, abort, {Output: "done"}, fault, abort},
 		},

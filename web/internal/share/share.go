@@ -91,6 +91,9 @@ func (s Subject) caveats() []string {
 func (s Subject) cases() []summary.Case {
 	var cases []summary.Case
 	run := s.Record.Progress(s.Result)
+	if len(run.Cases) == 0 {
+		run.Cases = s.Record.Result().Cases // A run that ended before it began has stored none.
+	}
 	for _, result := range run.Cases {
 		cases = append(cases, summary.Final(s.Record, run, result))
 	}

@@ -149,3 +149,12 @@ func TestABugCaseWithNoSymptomIsNotCalledClean(t *testing.T) {
 		t.Errorf("the post is:\n%s", post)
 	}
 }
+
+func TestARunThatEndedBeforeItBeganCanBeShared(t *testing.T) {
+	s := waiting(t)
+	s.Result.State = repro.Cancelled
+	if _, err := Card(s); err != nil {
+		t.Error(err)
+	}
+	wantAll(t, "the script", s.script(), "In the report: not run")
+}

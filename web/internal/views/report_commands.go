@@ -32,7 +32,9 @@ func caseSettings(cases []repro.Case) (shared, differing []caseSetting) {
 		{name: "Attempts", of: func(c repro.Case) string { return strconv.Itoa(c.Repeat) }},
 		{name: "Warm-up", of: func(c repro.Case) string { return textIf(c.Warm, "one unjudged attempt") }},
 		{name: "Stopped after", of: func(c repro.Case) string { return textIf(c.StopAfter > 0, c.StopAfter.String()) }},
-		{name: "Clean exit", of: func(c repro.Case) string { return textIf(c.CleanExit != 0, strconv.Itoa(c.CleanExit)) }},
+		{name: "Clean exit", of: func(c repro.Case) string {
+			return textIf(c.CleanExit != 0, "status "+strconv.Itoa(c.CleanExit))
+		}},
 	} {
 		if slices.ContainsFunc(cases, func(c repro.Case) bool { return s.of(c) != s.of(cases[0]) }) {
 			differing = append(differing, s)
