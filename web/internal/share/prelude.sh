@@ -83,6 +83,7 @@ say_ending() {
 }
 
 # The next functions act on the case that with_case has chosen, and take its variables as arguments.
+about='' build='' run='' folder='' repeat='' run_seconds='' clean_exit='' warm='' stops='' judges_build=''
 
 # build_case leaves the folder that attempts start from, unless the build fails.
 build_case() {
