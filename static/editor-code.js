@@ -76,10 +76,12 @@ function enhance(area, name) {
       }),
     ],
   });
-  if (marked[0] <= view.state.doc.lines) {
-    const { from } = view.state.doc.line(marked[0]);
-    view.dispatch({ selection: { anchor: from } });
-    view.scrollDOM.scrollTop = view.lineBlockAt(from).top - 60;
+  const markedStart = marked[0] <= view.state.doc.lines ? view.state.doc.line(marked[0]).from : undefined;
+  const cursor = area.dataset.cursor ?? markedStart;
+  if (cursor !== undefined) {
+    const anchor = Math.min(Number(cursor), view.state.doc.length);
+    view.dispatch({ selection: { anchor } });
+    view.scrollDOM.scrollTop = view.lineBlockAt(anchor).top - 60;
   }
   return view;
 }
@@ -96,8 +98,13 @@ function enhanceFile(file) {
   viewportWatcher.unobserve(file);
   if (!name || !area || area.hidden) return;
   const focused = area === document.activeElement;
-  views.push(enhance(area, name.value));
-  if (focused) views.at(-1)?.focus();
+  const view = enhance(area, name.value);
+  views.push(view);
+  if (focused || area.autofocus) view.focus();
+  if (area.autofocus) {
+    file.scrollIntoView();
+    view.dispatch({ scrollIntoView: true });
+  }
 }
 
 const viewportWatcher = new IntersectionObserver((entries) => {
@@ -109,7 +116,7 @@ export function enhanceAll(form) {
   for (const view of views.splice(0)) view.destroy();
   viewportWatcher.disconnect();
   form.querySelectorAll(".draft-file").forEach((file, i) => {
-    if (i < eagerFiles) enhanceFile(file);
+    if (i < eagerFiles || file.querySelector("textarea[autofocus]")) enhanceFile(file);
     else viewportWatcher.observe(file);
   });
 }

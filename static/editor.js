@@ -47,7 +47,7 @@ async function post(data, action) {
     enhanceAll(form());
     saveDraft();
     const next = form().querySelector("[autofocus]") ?? document.getElementById(focused || "check");
-    if (next instanceof HTMLElement) next.focus({ preventScroll: !next.autofocus });
+    if (next instanceof HTMLElement && !next.hidden) next.focus({ preventScroll: !next.autofocus });
   } catch (error) {
     const reason = error instanceof Error ? error.message : error;
     showError(`Nothing was changed or submitted: ${reason}. What you typed is still here.`);

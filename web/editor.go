@@ -14,7 +14,6 @@ import (
 	"gpurepro/web/internal/actions"
 	"gpurepro/web/internal/dispatch"
 	"gpurepro/web/internal/draft"
-	"gpurepro/web/internal/starter"
 	"gpurepro/web/internal/views"
 )
 
@@ -31,53 +30,6 @@ type editorHandlers struct {
 	failures   failures
 	cookies    cookies
 	limits     repro.Limits
-}
-
-func (h *editorHandlers) page(w http.ResponseWriter, r *http.Request) error {
-	d, err := h.openDraft(r)
-	if err != nil {
-		return err
-	}
-	return h.renderEditor(w, r, views.EditorPage{Draft: d, Fresh: true}, nil)
-}
-
-func (h *editorHandlers) openDraft(r *http.Request) (d draft.Draft, err error) {
-	switch query := r.URL.Query(); {
-	case query.Has("from"):
-		report, err := h.store.Report(r.Context(), query.Get("from"))
-		if err != nil {
-			return d, err
-		}
-		return h.fork(r, report, pickedSymptom(query))
-	case query.Has("preset"):
-		preset, err := findPreset(query.Get("preset"))
-		if err != nil {
-			return d, err
-		}
-		return draft.From(preset.Files), nil
-	case query.Has("starter"):
-		i := slices.IndexFunc(starter.All, func(s starter.Starter) bool { return s.Name == query.Get("starter") })
-		if i < 0 {
-			return d, refuse(http.StatusNotFound, "there is no starter %.40q", query.Get("starter"))
-		}
-		files, err := starter.All[i].Files()
-		return draft.From(files), err
-	}
-	return d, nil
-}
-
-// fork makes a draft of a report, with the symptom added if it has any condition.
-func (h *editorHandlers) fork(r *http.Request, report store.Report, symptom repro.Symptom) (draft.Draft, error) {
-	code, err := h.store.Repro(r.Context(), report)
-	if err != nil {
-		return draft.Draft{}, err
-	}
-	d := draft.Fork(code, report.Values)
-	d.Parent = report.ID
-	if manifest := &d.Files[d.Index(repro.ManifestName)]; len(symptom.Describe()) > 0 {
-		manifest.Content, err = propose.WithSymptom(manifest.Content, symptom)
-	}
-	return d, err
 }
 
 // form serves every button of the editor. Unless it makes a new report, it shows the draft again.
@@ -98,6 +50,9 @@ func (h *editorHandlers) form(w http.ResponseWriter, r *http.Request) error {
 			limits.Files, limits.Bytes))
 	}
 	action := applyButton(&p, form.Action)
+	if role, adding := strings.CutPrefix(form.Action, "add-case:"); adding && form.Refused == nil {
+		p.Added, form.Refused = p.AddCase(repro.Role(role))
+	}
 	if form.Refused != nil || !slices.Contains([]string{"check", "run", "run-as-is"}, action) {
 		p.Inspect(limits, false)
 		return h.renderEditor(w, r, p, form.Refused)

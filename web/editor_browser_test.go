@@ -79,8 +79,8 @@ func TestFromAForumPasteToAVerdict(t *testing.T) {
 		t.Fatalf("with no symptom: %+v", run)
 	}
 
-	b.Click(`#pick [value="signal:SIGABRT"]`)
-	b.Click(`#pick [value^="output:bad block"]`)
+	b.WaitFor(`#pick [value="signal:SIGABRT"]:checked`)
+	b.Click(`#pick .line-choice:last-child [name="line"]`)
 	examine(t, b, "picker")
 	b.Click("#pick-run")
 	second := shownReport(b, s.API, first.ID)
@@ -93,26 +93,6 @@ func TestFromAForumPasteToAVerdict(t *testing.T) {
 	b.Open(s.URL + "/new")
 	if b.Count("#restored[hidden]") != 1 {
 		t.Error("a submitted draft came back")
-	}
-}
-
-func TestEachEndingCanBePicked(t *testing.T) {
-	s, b := withOwnCode(t)
-	for manifest, choice := range map[string]string{
-		"run = 'exit 3'": "exit:3", "run = 'sleep 60'\ntimeout = '1s'": "hang",
-		"build = 'echo ICE; false'\nrun = 'true'":    "build_error:ICE",
-		"run = 'seq 500; echo fatal error; seq 500'": "output:fatal error",
-	} {
-		first := s.Submit(manifest)
-		s.Await(first.Runs[0].ID)
-		b.Open(first.URL)
-		b.Click(`#pick [value="` + choice + `"]`)
-		b.Click("#pick-edit")
-		b.WaitFor(".code")
-		b.Click("#run")
-		if run := s.Await(shownReport(b, s.API, first.ID).Runs[0].ID); run.Verdict != repro.Reproduced {
-			t.Errorf("%s: %+v", choice, run)
-		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"gpurepro/repro"
 	"gpurepro/store"
 	"gpurepro/web/internal/cache"
+	"gpurepro/web/internal/picker"
 	"gpurepro/web/internal/views"
 )
 
@@ -63,7 +64,7 @@ func (h *reportHandlers) completeReport(r *http.Request, p views.ReportPage) (te
 	if err != nil {
 		return nil, err
 	}
-	if callerOf(r).MayPickSymptom(p.Report) {
+	if p.MayPick {
 		p.Extras = views.SymptomPicker(p)
 	}
 	p.Actions = views.ReportActions(p.Report, p.Run, callerOf(r))
@@ -99,6 +100,7 @@ func (h *reportHandlers) renderRun(
 	err = h.loader.withEvidence(r.Context(), run, kinds, func(record *repro.Record, last int64) error {
 		component, err := view(views.ReportPage{
 			Page: page(r, report.Title), Report: report, Run: h.loader.describe(run, record), Record: record, Seq: last,
+			MayPick: callerOf(r).MayPickSymptom(report) && picker.Applies(record.Repro, run.Verdict),
 		})
 		if err == nil {
 			html, err = renderBytes(r, component)

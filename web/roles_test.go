@@ -24,6 +24,7 @@ var leastRoles = map[string]string{
 	"POST /r/{report}/runs":                 "member",
 	"POST /r/{report}/approve":              "member",
 	"POST /r/{report}/watch":                "member",
+	"GET /r/{report}/pick":                  "member",
 	"POST /r/{report}/pick":                 "member",
 	"POST /r/{report}/runs/{run}/cancel":    "member",
 	"POST /r/{report}/runs/{run}/diagnose":  "member",

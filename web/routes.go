@@ -57,7 +57,7 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("GET /presets/{preset}", visitor, h.browse.presetPage)
 	route("POST /presets/{preset}", visitor, h.browse.submitPreset)
 
-	route("GET /new", visitor, s.loader.queued(h.editor.page))
+	route("GET /new", visitor, h.editor.page)
 	route("POST /new", visitor, h.editor.form)
 	route("GET /compare", visitor, h.reports.comparePage)
 
@@ -72,6 +72,7 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("GET /r/{report}/runs/{run}/timeline.json", visitor, h.reports.timeline)
 	route("GET /r/{report}/runs/{run}/live", visitor, h.live.follow)
 	route("POST /r/{report}/runs", visitor, h.buttons.rerun)
+	route("GET /r/{report}/pick", visitor, h.editor.pickPage)
 	route("POST /r/{report}/pick", visitor, h.editor.pick)
 	route("POST /r/{report}/approve", member, h.buttons.approve)
 	route("POST /r/{report}/watch", member, h.buttons.watch)

@@ -94,12 +94,15 @@ func (m *Manifest) caseValues(i int) (values map[string]any) {
 	return values
 }
 
+// Get returns the table's own value for a key, in a form that Set takes, or nil.
+func (t Table) Get(key string) any { return t.values()[key] }
+
 // Has reports whether the table itself sets a key.
-func (t Table) Has(key string) bool { return t.values()[key] != nil }
+func (t Table) Has(key string) bool { return t.Get(key) != nil }
 
 // Texts returns the table's own list of strings, without what a case inherits.
 func (t Table) Texts(key string) (texts []string) {
-	list, _ := t.values()[key].([]any)
+	list, _ := t.Get(key).([]any)
 	for _, item := range list {
 		texts = append(texts, fmt.Sprint(item))
 	}

@@ -104,7 +104,8 @@ func (f *partFinder) addValue(parent int, p part, value *unstable.Node) {
 			inner = f.addPair(self, child)
 		case unstable.InlineTable:
 			at := int(child.Raw.Offset)
-			f.addValue(self, part{kind: entry, path: p.path.with(strconv.Itoa(i)), start: at, value: at, inline: true}, child)
+			item := part{kind: entry, path: p.path.with(strconv.Itoa(i)), start: at, value: at, inline: true}
+			f.addValue(self, item, child)
 		}
 	}
 	if p.kind == entry { // The parser tells only where an inline table opens.

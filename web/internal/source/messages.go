@@ -70,12 +70,29 @@ func parse(files repro.Files, line []byte) (Message, bool) {
 		return Message{}, false
 	}
 	number, _ := strconv.Atoi(parts[2] + parts[3])
-	name := path.Clean(parts[1])
-	for path.IsAbs(parts[1]) && files[name] == nil && name != "" { // the build's folder is not known here
+	m := Message{File: findFile(files, parts[1]), Line: number, Text: parts[4], Warning: parts[5] == "warning"}
+	return m, m.File != "" && number > 0
+}
+
+// findFile finds the file that a tool named, or returns "". The folder in which the tool ran is not known here.
+func findFile(files repro.Files, named string) string {
+	name := path.Clean(named)
+	for files[name] == nil && name != "" && (path.IsAbs(named) || strings.HasPrefix(name, "../")) {
 		_, name, _ = strings.Cut(name, "/")
 	}
-	m := Message{File: name, Line: number, Text: parts[4], Warning: parts[5] == "warning"}
-	return m, files[name] != nil && number > 0
+	if files[name] != nil || name == "" {
+		return name
+	}
+	var inFolders []string
+	for other := range files {
+		if strings.HasSuffix(other, "/"+name) {
+			inFolders = append(inFolders, other)
+		}
+	}
+	if len(inFolders) != 1 {
+		return ""
+	}
+	return inFolders[0]
 }
 
 func lineOf(content []byte, number int) string {

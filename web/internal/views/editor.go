@@ -29,6 +29,8 @@ type EditorPage struct {
 	Problem    *repro.Problem
 	PasteFlaws map[int][]tidy.PasteFlaw // by file
 	Warnings   []string                 // like flaws, these stop a run until the author has seen them
+	Fault      *Fault                   // what the draft was opened to mend
+	Added      *draft.AddedCase         // the case that was just written
 }
 
 // Inspect finds the characters that pasting from a web page added. Set manifestToo if the manifest failed to load:
@@ -83,6 +85,8 @@ func (p EditorPage) focus() string {
 	switch {
 	case p.Problem != nil:
 		return "problem"
+	case p.cursor().File != "":
+		return "cursor"
 	case p.Adding:
 		return fmt.Sprint("name-", len(p.Files))
 	}
@@ -99,6 +103,9 @@ func (p EditorPage) marked(file int) string {
 	var lines []string
 	if file == p.problemFile() && p.Problem.Line > 0 {
 		lines = append(lines, strconv.Itoa(p.Problem.Line))
+	}
+	if p.hasCursor(file) {
+		lines = append(lines, strconv.Itoa(p.cursor().Line))
 	}
 	for _, flaw := range p.PasteFlaws[file] {
 		lines = append(lines, strconv.Itoa(flaw.Line))

@@ -21,6 +21,7 @@ type ReportPage struct {
 	Runs   []store.Run   // the report's latest, newest first
 
 	Standings []store.Run // the report's latest verdict on each configuration
+	MayPick   bool        // the run has no symptom, and the viewer may pick one
 
 	Actions templ.Component // buttons by the title; may be nil, like the next two
 	Extras  templ.Component // sections after the first screen, each a <section class="section"> with an h2
