@@ -103,7 +103,7 @@ function enhanceFile(file) {
   if (focused || area.autofocus) view.focus();
   if (area.autofocus) {
     file.scrollIntoView();
-    view.dispatch({ scrollIntoView: true });
+    view.dispatch({ effects: cm.EditorView.scrollIntoView(view.state.selection.main.head, { yMargin: 80 }) });
   }
 }
 

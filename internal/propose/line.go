@@ -122,7 +122,7 @@ func (f Figure) Loosened() (pattern, meaning string) {
 	hex := strings.Contains(f.Text, "0x")
 	switch {
 	case !digits.MatchString(f.Text):
-		return `-?(?i:nan|inf)`, "NaN or infinite"
+		return `-?(?i:nan|inf)`, "NaN or infinity"
 	case hex && f.IsZero():
 		return `0x\w+`, "any number"
 	case hex:

@@ -69,13 +69,15 @@ func sampled(s repro.Snapshot, kind repro.MemoryKind) repro.Size {
 	}
 }
 
-// stopAfter is twice the time that the programs which never ended took to fall quiet.
-func stopAfter(r *repro.Record, steps []*repro.Step) time.Duration {
+// stopAfter is twice the time that any attempt took to end, or else to fall quiet.
+func stopAfter(r *repro.Record) time.Duration {
 	var busy time.Duration
-	for _, step := range steps {
+	for _, step := range runsWhere(r, func(s *repro.Step) bool { return s.Counts() && s.End != nil }) {
+		done := step.Ended
 		if step.End.Hung {
-			busy = max(busy, lastActive(step)-step.Began)
+			done = lastActive(step)
 		}
+		busy = max(busy, done-step.Began)
 	}
 	rounded := (2*busy + time.Second).Truncate(time.Second)
 	return min(max(rounded, leastStopAfter), r.Repro.Timeout*9/10)

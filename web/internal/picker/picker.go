@@ -23,7 +23,7 @@ type Offer struct {
 	Others     []string // the cases that a figure can be compared with
 
 	Ran       bool // some bug case got past its build
-	NeverEnds bool // some attempt was still running at the timeout
+	NeverEnds bool // every attempt of the bug cases was still running at the timeout
 	Typo      bool // the code did not build or parse, which is seldom the bug that is meant
 	Guessed   bool // nothing looked like a failure, so the last line is the default
 
@@ -58,8 +58,8 @@ func New(r *repro.Record, only string) (Offer, error) {
 	o := Offer{Endings: endings(steps), Peaks: peaks(r, steps), CleanExits: cleanExits(r), Form: url.Values{}}
 	for _, step := range steps {
 		o.Ran = o.Ran || !step.Build
-		o.NeverEnds = o.NeverEnds || !step.Build && step.End.Hung
 	}
+	o.NeverEnds = o.Ran && !slices.ContainsFunc(steps, func(s *repro.Step) bool { return !s.Build && !s.End.Hung })
 	fault, faulty := source.FirstFault(r)
 	o.Typo = !o.Ran || faulty && !r.Step(fault.Place.Step).Build
 	if only == "" {
@@ -76,7 +76,7 @@ func New(r *repro.Record, only string) (Offer, error) {
 			}
 		}
 	}
-	o.setDefaults(r, steps, only != "")
+	o.setDefaults(r, only != "")
 	return o, nil
 }
 
@@ -111,7 +111,7 @@ func distinct(steps []*repro.Step) (kept []*repro.Step) {
 	return kept
 }
 
-func (o *Offer) setDefaults(r *repro.Record, steps []*repro.Step, lineAsked bool) {
+func (o *Offer) setDefaults(r *repro.Record, lineAsked bool) {
 	var failures []string
 	for _, ending := range o.Endings {
 		if ending.Value != anyCrash && ending.Value != exitZero {
@@ -137,7 +137,7 @@ func (o *Offer) setDefaults(r *repro.Record, steps []*repro.Step, lineAsked bool
 	o.Form.Set("tolerance", "1e-5")
 	o.Form.Set("compare", "above")
 	if o.NeverEnds {
-		o.Form.Set("stop_after", strconv.FormatFloat(stopAfter(r, steps).Seconds(), 'f', -1, 64)+"s")
+		o.Form.Set("stop_after", strconv.FormatFloat(stopAfter(r).Seconds(), 'f', -1, 64)+"s")
 	}
 	for _, peak := range o.Peaks {
 		o.Form.Set(peak.BoundField(), peak.bound())

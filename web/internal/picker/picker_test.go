@@ -140,6 +140,11 @@ func TestAProgramThatNeverEndsIsStoppedUnlessTheHangIsTheBug(t *testing.T) {
 	if err != nil || memory.Cases[0].StopAfter != 2*time.Second || memory.Cases[0].Symptoms[0].Memory.Above != "128MiB" {
 		t.Errorf("with a peak: %+v, %v", memory, err)
 	}
+	sometimes := attempts{"default": ending(repro.End{Hung: true}, repro.End{Exit: 1})}
+	exit, err := pick(t, repeated, sometimes, "", "ending=exit:1")
+	if err != nil || exit.Cases[0].StopAfter != 0 {
+		t.Errorf("with a hang in only some attempts: %+v, %v", exit, err)
+	}
 }
 
 func TestABoundLiesBetweenTheControlAndTheBug(t *testing.T) {
