@@ -11,7 +11,7 @@ import (
 )
 
 // figureContext is how many bytes of a line are shown on each side of one of its figures.
-const figureContext = 16
+const figureContext = 32
 
 // A PickPage shows the picker on its own: for one line of the log, or with the reason for a refusal.
 type PickPage struct {
