@@ -11,12 +11,39 @@ ALTER TABLE runs DROP COLUMN diagnose;
 -- The features that the manifest uses, in JSON. No manifest of release 1 uses any.
 ALTER TABLE reports ADD COLUMN features TEXT NOT NULL DEFAULT '[]';
 
+CREATE TABLE sweeps (
+  number        INTEGER PRIMARY KEY,
+  id            TEXT NOT NULL UNIQUE,
+  report_id     TEXT NOT NULL REFERENCES reports (id) ON DELETE CASCADE,
+  member_id     TEXT NOT NULL REFERENCES members,
+  first_plan    TEXT NOT NULL, -- a sweep.Plan, as it was asked for
+  plan          TEXT NOT NULL, -- the same, with the versions that its machine listed
+  agent_id      TEXT NOT NULL DEFAULT '',
+  configuration TEXT NOT NULL DEFAULT '',
+  result        TEXT NOT NULL DEFAULT '{}', -- a sweep.Result, once it has ended
+  created       INTEGER NOT NULL,
+  ended         INTEGER
+) STRICT;
+CREATE INDEX sweeps_report ON sweeps (report_id, number);
+CREATE INDEX sweeps_open ON sweeps (number) WHERE ended IS NULL;
+
+-- Each point of a sweep is a report that no list shows. Its parent is the swept report.
+ALTER TABLE reports ADD COLUMN sweep_id TEXT NOT NULL DEFAULT '';
+ALTER TABLE reports ADD COLUMN point TEXT NOT NULL DEFAULT '';
+ALTER TABLE reports ADD COLUMN toolkit TEXT NOT NULL DEFAULT '';
+CREATE INDEX reports_sweep ON reports (sweep_id) WHERE sweep_id <> '';
+
+-- Only the runs that a sweep asked for count in it, and no other run of a point.
+ALTER TABLE runs ADD COLUMN sweep_id TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN observed TEXT NOT NULL DEFAULT '{}'; -- a sweep.Run, once it has ended
+CREATE INDEX runs_sweep ON runs (sweep_id, number) WHERE sweep_id <> '';
+
 -- The trigger names its columns, so that a later migration can backfill a new one. That migration
 -- then makes the trigger again, with the new column in the list.
 -- +goose StatementBegin
 CREATE TRIGGER runs_frozen BEFORE UPDATE OF
   rowid, number, id, report_id, kind, state, result, verdict, uploaded, retry_of, preset_hash,
-  submitter, lane, turn, want_agent, want_configuration,
+  submitter, lane, turn, want_agent, want_configuration, sweep_id, observed,
   agent_id, instance, agent_name, reporter, configuration, created, started, ended
 ON runs WHEN old.ended IS NOT NULL
 BEGIN

@@ -69,6 +69,9 @@ func (s *Store) freeze(ctx context.Context, tx *change, run Run, finish *repro.F
 		return err
 	}
 	record.Finish = finish
+	if err := tx.observePoint(ctx, run, record); err != nil {
+		return err
+	}
 	result := record.Result()
 	if result.Machine == nil {
 		result.Machine = run.Machine

@@ -81,10 +81,11 @@ func (s *Store) RemoveMember(ctx context.Context, id string) (removal Removal, e
 	return removal, err
 }
 
-// stopMembersRuns cancels the open runs that a member asked for, and those of code that they wrote
-// or approved. It also ends the watches on such code.
+// stopMembersRuns cancels the open runs and sweeps that a member asked for, and those of code that they
+// wrote or approved. It also ends the watches on such code.
 func (s *Store) stopMembersRuns(ctx context.Context, tx *change, memberID string) (stopped []string, err error) {
 	const theirCode = `(reports.preset = '' AND ?1 IN (reports.owner_id, reports.approver_id))`
+	const reason = "The member who asked for it, or approved its code, was removed."
 	unwatched, err := all(ctx, tx, only[string],
 		`UPDATE reports SET watched = false WHERE watched AND `+theirCode+` RETURNING id`, memberID)
 	if err != nil {
@@ -93,10 +94,23 @@ func (s *Store) stopMembersRuns(ctx context.Context, tx *change, memberID string
 	for _, reportID := range unwatched {
 		tx.touched = append(tx.touched, Change{ReportID: reportID})
 	}
+	sweeps, err := all(ctx, tx, only[string], `SELECT sweeps.id FROM sweeps JOIN reports ON reports.id = report_id
+		WHERE ended IS NULL AND (member_id = ?1 OR `+theirCode+`)`, memberID)
+	if err != nil {
+		return nil, err
+	}
+	for _, sweepID := range sweeps {
+		run, err := s.endSweep(ctx, tx, sweepID, repro.Cancelled, reason)
+		if err != nil {
+			return nil, err
+		}
+		if run != "" {
+			stopped = append(stopped, run)
+		}
+	}
 	open, err := all(ctx, tx, entryColumns,
 		selectEntries+`WHERE ended IS NULL AND (submitter = ?1 OR `+theirCode+`)`, memberID)
 	for _, entry := range open {
-		const reason = "The member who asked for it, or approved its code, was removed."
 		finish := &repro.Finish{State: repro.Cancelled, Reason: reason}
 		if err := s.freeze(ctx, tx, entry.Run, finish); err != nil {
 			return nil, err

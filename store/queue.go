@@ -19,6 +19,7 @@ type Request struct {
 	MaxWaiting int
 
 	retryOf string
+	sweepID string
 }
 
 // Enqueue adds runs to a report. They wait for approval if the report has none.
@@ -51,12 +52,12 @@ func (tx *change) enqueue(ctx context.Context, reportID string, requests []Reque
 		request.Kind = request.Kind.OrDiagnosis(request.Diagnose)
 		run, err := one(ctx, tx, runColumns, nil, `
 			INSERT INTO runs (id, report_id, state, result, kind, retry_of, want_agent, want_configuration,
-				created, preset_hash, submitter, lane, turn)
-			SELECT ?1, id, ?3, '{}', ?4, ?5, ?6, ?7, ?8, iif(standard, hash, ''), ?9, ?10, `+lastTurn+`
+				created, preset_hash, submitter, lane, sweep_id, turn)
+			SELECT ?1, id, ?3, '{}', ?4, ?5, ?6, ?7, ?8, iif(standard, hash, ''), ?9, ?10, ?11, `+lastTurn+`
 			FROM reports WHERE id = ?2
 			RETURNING `+runFields,
 			newID(), reportID, state, request.Kind, request.retryOf, request.Agent, request.Configuration,
-			now(), request.Submitter, laneOf(report, request))
+			now(), request.Submitter, laneOf(report, request), request.sweepID)
 		if err != nil {
 			return nil, err
 		}
@@ -111,6 +112,9 @@ func (s *Store) StartRun(ctx context.Context, runID string, taker Taker) error {
 			return err
 		}
 		tx.touched = append(tx.touched, Change{ReportID: run.ReportID, RunID: runID})
+		if err := tx.startPoint(ctx, run, taker); err != nil {
+			return err
+		}
 		_, err = tx.Exec(`UPDATE runs SET turn = `+lastTurn+`
 			WHERE ended IS NULL AND started IS NULL AND submitter = ? AND lane = ?`, run.submitter, run.lane)
 		return err
@@ -118,7 +122,7 @@ func (s *Store) StartRun(ctx context.Context, runID string, taker Taker) error {
 }
 
 // EndRun ends a run that will not finish by itself, with no verdict, and keeps its evidence. A lost
-// run is retried once, as a new run.
+// run is retried once, as a new run; a sweep sees to that itself.
 func (s *Store) EndRun(ctx context.Context, runID string, state repro.State, reason string) error {
 	if !state.Ended() || state == repro.Finished {
 		return fmt.Errorf("a run cannot be ended as %q", state)
@@ -131,7 +135,7 @@ func (s *Store) EndRun(ctx context.Context, runID string, state repro.State, rea
 		if run.State.Ended() {
 			return refuse(ErrConflict, "the run has already ended, as %s", run.State)
 		}
-		if state == repro.Lost && run.RetryOf == "" {
+		if state == repro.Lost && run.RetryOf == "" && run.SweepID == "" {
 			retry := Request{
 				Submitter: run.submitter, Agent: run.WantAgent, Configuration: run.WantConfiguration,
 				Kind: run.Kind, retryOf: run.ID,

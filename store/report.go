@@ -21,7 +21,12 @@ type Report struct {
 	Parent  string // the report that it was forked from, or whose outdated preset it replaces
 	Created time.Time
 
-	Features []repro.Feature // those that its manifest uses
+	Features []repro.Feature // those that an agent must have to run it
+
+	// SweepID is set on a point of a sweep. Point is then its value, and Parent is the swept report.
+	SweepID string
+	Point   string
+	Toolkit string // if set, its runs use this version of CUDA
 
 	OwnerID  string // empty for a visitor's
 	Approved bool
@@ -31,14 +36,15 @@ type Report struct {
 const (
 	reportFields = `reports.id, reports.title, reports.preset, reports.hash, reports.digest,
 		reports.needs, reports.features, reports.params, reports.parent, reports.created,
-		coalesce(reports.owner_id, ''), reports.approved_hash = reports.hash, reports.watched`
+		coalesce(reports.owner_id, ''), reports.approved_hash = reports.hash, reports.watched,
+		reports.sweep_id, reports.point, reports.toolkit`
 	selectReports = `SELECT ` + reportFields + ` FROM reports `
 )
 
 func reportColumns(r *Report) []any {
 	return []any{&r.ID, &r.Title, &r.Preset, &r.Hash, &r.Digest,
 		asJSON(&r.Needs), asJSON(&r.Features), asJSON(&r.Values), &r.Parent, asTime(&r.Created),
-		&r.OwnerID, &r.Approved, &r.Watched}
+		&r.OwnerID, &r.Approved, &r.Watched, &r.SweepID, &r.Point, &r.Toolkit}
 }
 
 // A Submission is what a new report is made from.
@@ -50,6 +56,8 @@ type Submission struct {
 	OwnerID string // a member's own code needs no approval, nor does a preset
 	// MaxUnapproved, if set, bounds the stored code that no member has approved.
 	MaxUnapproved repro.Size
+
+	point point
 }
 
 // A Receipt is what the author of a new report gets. The token is not kept, and cannot be shown again.
@@ -88,15 +96,24 @@ func (tx *change) insertReport(s Submission, files source) (Receipt, error) {
 		approved = s.Repro.Hash
 	}
 	defaults, _ := s.Repro.Resolve(nil)
-	standard := s.Preset != "" && maps.Equal(defaults, s.Values)
+	isPoint := s.point.sweepID != ""
+	standard := s.Preset != "" && maps.Equal(defaults, s.Values) && !isPoint
+	title, features := s.Repro.Title, s.Repro.Features()
+	if isPoint {
+		title += " (" + s.point.label + ")"
+	}
+	if s.point.toolkit != "" {
+		features = append(features, repro.FeatureToolkit)
+	}
 	_, err = tx.Exec(`
 		INSERT INTO reports (id, title, preset, hash, digest, needs, features, params,
-			standard, parent, owner_id, manage_hash, approved_hash, created)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?)`,
-		receipt.ReportID, s.Repro.Title, s.Preset, s.Repro.Hash, files.digest,
-		asJSON(s.Repro.Needs), asJSON(s.Repro.Features()), asJSON(s.Values),
-		standard, s.Parent, s.OwnerID, hashOf(receipt.ManageToken), approved, now())
-	if err != nil || approved == "" {
+			standard, parent, owner_id, manage_hash, approved_hash, created, sweep_id, point, toolkit)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?)`,
+		receipt.ReportID, title, s.Preset, s.Repro.Hash, files.digest,
+		asJSON(s.Repro.Needs), asJSON(features), asJSON(s.Values),
+		standard, s.Parent, s.OwnerID, hashOf(receipt.ManageToken), approved, now(),
+		s.point.sweepID, s.point.value, s.point.toolkit)
+	if err != nil || approved == "" || isPoint {
 		return receipt, err
 	}
 	return receipt, tx.index(receipt.ReportID, s.Repro)
@@ -124,14 +141,22 @@ func (s *Store) ManagedReport(ctx context.Context, token string) (string, error)
 		`SELECT id FROM reports WHERE manage_hash = ?`, hashOf(token))
 }
 
-// RemoveReport deletes a report with its files and runs. Its link then gives the reason.
+// RemoveReport deletes a report with its files, runs and sweeps. Its link then gives the reason.
 func (s *Store) RemoveReport(ctx context.Context, id, reason string) error {
-	return s.write(ctx, func(tx *change) error { return tx.removeReport(ctx, id, reason) })
+	return s.write(ctx, func(tx *change) error {
+		if report, err := findReport(ctx, tx, id); err == nil && report.SweepID != "" {
+			return errIsPoint(report)
+		}
+		return tx.removeReport(ctx, id, reason)
+	})
 }
 
 func (tx *change) removeReport(ctx context.Context, id, reason string) error {
 	report, err := findReport(ctx, tx, id)
 	if err != nil {
+		return err
+	}
+	if err := tx.removePoints(ctx, id, reason); err != nil {
 		return err
 	}
 	runs, err := all(ctx, tx, only[string], `SELECT id FROM runs WHERE report_id = ?`, id)

@@ -16,6 +16,7 @@ type Run struct {
 	Diagnose bool // whether Kind is repro.DiagnosisRun
 	Uploaded bool
 	RetryOf  string // the lost run that this one replaces
+	SweepID  string // the sweep that asked for it
 
 	WantAgent         string // only this agent may take it
 	WantConfiguration string // only this configuration may
@@ -33,7 +34,7 @@ type Run struct {
 
 const (
 	runFields = `runs.result, runs.id, runs.state, runs.report_id, runs.kind, runs.kind = 'diagnosis',
-		runs.uploaded, runs.retry_of, runs.want_agent, runs.want_configuration,
+		runs.uploaded, runs.retry_of, runs.sweep_id, runs.want_agent, runs.want_configuration,
 		runs.agent_id, runs.instance, runs.agent_name, runs.reporter,
 		runs.created, runs.started, runs.ended, runs.submitter, runs.lane`
 	selectRuns = `SELECT ` + runFields + ` FROM runs `
@@ -47,7 +48,7 @@ const (
 // runColumns reads the result first, because the id and state in their own columns override it.
 func runColumns(r *Run) []any {
 	return []any{asJSON(&r.Result), &r.ID, &r.State, &r.ReportID, &r.Kind, &r.Diagnose,
-		&r.Uploaded, &r.RetryOf, &r.WantAgent, &r.WantConfiguration,
+		&r.Uploaded, &r.RetryOf, &r.SweepID, &r.WantAgent, &r.WantConfiguration,
 		&r.AgentID, &r.Instance, &r.Agent, &r.Reporter,
 		asTime(&r.Created), asTime(&r.Started), asTime(&r.Ended), &r.submitter, &r.lane}
 }
@@ -96,7 +97,8 @@ func (s *Store) LeadingRun(ctx context.Context, reportID string) (Run, error) {
 // RecentReports lists the newest listed reports, each with its leading run.
 func (s *Store) RecentReports(ctx context.Context, limit int) ([]Entry, error) {
 	return all(ctx, s.reader, entryColumns,
-		selectLeading+`WHERE approved_hash = hash ORDER BY reports.number DESC LIMIT ?`, limit)
+		selectLeading+`WHERE approved_hash = hash AND reports.sweep_id = '' ORDER BY reports.number DESC LIMIT ?`,
+		limit)
 }
 
 // AgentHistory lists the runs that an agent took most recently.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"gpurepro/internal/sweep"
 	"gpurepro/repro"
 )
 
@@ -111,7 +112,8 @@ func TestEveryInsertSurvivesANewColumn(t *testing.T) {
 		events = append(events, e.Event)
 	}
 	code := must(s.Repro(ctx, must(s.Report(ctx, run.ReportID))))
-	must(s.Upload(ctx, Submission{Repro: code, OwnerID: admin.ID}, events))
+	uploaded := must(s.Upload(ctx, Submission{Repro: code, OwnerID: admin.ID}, events))
+	must(s.CreateSweep(ctx, uploaded.ReportID, admin.ID, sweep.Plan{}))
 	must(0, s.RemoveReport(ctx, run.ReportID, "gone"))
 
 	for _, table := range tables {

@@ -88,7 +88,7 @@ func (tx *change) indexResult(ctx context.Context, run Run, result repro.Result)
 	}
 	stored, err := one(ctx, tx, func(r *row) []any { return []any{&r.number, &r.clues, &r.facets} }, nil,
 		`SELECT rowid, clues, facets FROM search WHERE rowid = (SELECT number FROM reports WHERE id = ?)`, run.ReportID)
-	if err != nil {
+	if err != nil || stored.number == 0 { // A sweep's point is not in the index.
 		return err
 	}
 	updated := stored

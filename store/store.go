@@ -52,6 +52,7 @@ type Store struct {
 type Change struct {
 	ReportID string
 	RunID    string        // empty when only the report changed
+	SweepID  string        // set, in place of RunID, when one of the report's sweeps changed
 	Events   []repro.Event // set when nothing changed but that these were added
 }
 

@@ -5,6 +5,9 @@ import "context"
 // Watch turns on or off a report's runs on configurations that newly appear.
 func (s *Store) Watch(ctx context.Context, reportID string, watched bool) error {
 	return s.write(ctx, func(tx *change) error {
+		if report, err := findReport(ctx, tx, reportID); err == nil && report.SweepID != "" {
+			return errIsPoint(report)
+		}
 		tx.touched = append(tx.touched, Change{ReportID: reportID})
 		return tx.mustAffect(refuse(ErrConflict, "approve the report before you watch it"),
 			`UPDATE reports SET watched = ? WHERE id = ? AND approved_hash = hash`, watched, reportID)

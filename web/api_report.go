@@ -28,6 +28,8 @@ type reportJSON struct {
 	Approved    bool         `json:"approved"`
 	Watched     bool         `json:"watched"`
 	Runs        []runJSON    `json:"runs"`
+	Sweeps      []sweepJSON  `json:"sweeps"`
+	PointOf     string       `json:"point_of,omitempty"`
 	ManageToken string       `json:"manage_token,omitempty"`
 }
 
@@ -132,6 +134,10 @@ func (h *apiHandlers) writeReport(w http.ResponseWriter, r *http.Request, status
 	if err != nil {
 		return err
 	}
+	sweeps, err := h.sweepsJSON(r.Context(), report.ID)
+	if err != nil {
+		return err
+	}
 	return writeJSON(w, status, reportJSON{
 		ID:          report.ID,
 		URL:         h.baseURL + "/r/" + report.ID,
@@ -143,6 +149,8 @@ func (h *apiHandlers) writeReport(w http.ResponseWriter, r *http.Request, status
 		Approved:    report.Approved,
 		Watched:     report.Watched,
 		Runs:        runs,
+		Sweeps:      sweeps,
+		PointOf:     report.SweepID,
 		ManageToken: receipt.ManageToken,
 	})
 }

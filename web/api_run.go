@@ -13,7 +13,7 @@ import (
 	"gpurepro/web/internal/views"
 )
 
-// maxWait bounds ?wait, well inside transferTime. After it, the run is returned as it stands.
+// maxWait bounds ?wait, well inside transferTime. After it, the run or sweep is returned as it stands.
 const maxWait = 5 * time.Minute
 
 type runJSON struct {
@@ -25,6 +25,7 @@ type runJSON struct {
 	Reporter string    `json:"reporter,omitempty"`
 	Uploaded bool      `json:"uploaded,omitempty"`
 	RetryOf  string    `json:"retry_of,omitempty"`
+	Sweep    string    `json:"sweep,omitempty"`
 	Created  time.Time `json:"created"`
 	Started  time.Time `json:"started,omitzero"`
 	Ended    time.Time `json:"ended,omitzero"`
@@ -49,6 +50,7 @@ func (h *apiHandlers) runJSON(ctx context.Context, run store.Run) (runJSON, erro
 		Reporter: run.Reporter,
 		Uploaded: run.Uploaded,
 		RetryOf:  run.RetryOf,
+		Sweep:    run.SweepID,
 		Created:  run.Created,
 		Started:  run.Started,
 		Ended:    run.Ended,
@@ -88,6 +90,20 @@ func (h *apiHandlers) writeNewRuns(w http.ResponseWriter, r *http.Request, queue
 }
 
 func (h *apiHandlers) run(w http.ResponseWriter, r *http.Request) error {
+	var run store.Run
+	id := r.PathValue("run")
+	err := h.waitForEnd(r, id, func() (ended bool, err error) {
+		run, err = h.store.Run(r.Context(), id)
+		return run.State.Ended(), err
+	})
+	if err != nil {
+		return err
+	}
+	return h.writeRun(w, r, run)
+}
+
+// waitForEnd reads a run or sweep at each change, until it has ended or the request's ?wait is over.
+func (h *apiHandlers) waitForEnd(r *http.Request, id string, read func() (ended bool, err error)) error {
 	asked := r.URL.Query().Get("wait")
 	wait, err := time.ParseDuration(cmp.Or(asked, "0"))
 	if err != nil || wait < 0 {
@@ -100,31 +116,21 @@ func (h *apiHandlers) run(w http.ResponseWriter, r *http.Request) error {
 		}
 		defer removeViewer()
 	}
-	run, err := h.waitForEnd(r.Context(), r.PathValue("run"), min(wait, maxWait))
-	if err != nil {
-		return err
-	}
-	return h.writeRun(w, r, run)
-}
-
-// waitForEnd returns a run as soon as it has ended, or as it stands when the wait is over.
-func (h *apiHandlers) waitForEnd(ctx context.Context, id string, wait time.Duration) (store.Run, error) {
 	follower := h.hub.FollowState(id)
 	defer follower.Stop()
-	timeout := time.After(wait)
+	timeout := time.After(min(wait, maxWait))
 	for {
-		run, err := h.store.Run(ctx, id)
-		if err != nil || run.State.Ended() {
-			return run, err
+		if ended, err := read(); err != nil || ended {
+			return err
 		}
 		select {
 		case <-follower.Changed:
 		case <-timeout:
-			return run, nil
+			return nil
 		case <-h.stopping:
-			return run, nil
-		case <-ctx.Done():
-			return run, ctx.Err()
+			return nil
+		case <-r.Context().Done():
+			return r.Context().Err()
 		}
 	}
 }

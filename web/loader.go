@@ -8,6 +8,7 @@ import (
 	"gpurepro/web/internal/dispatch"
 	"gpurepro/web/internal/loadqueue"
 	"gpurepro/web/internal/quota"
+	"gpurepro/web/internal/views"
 )
 
 // A loader reads the reports and runs that requests name.
@@ -81,4 +82,19 @@ func (l *loader) describe(run store.Run, record *repro.Record) store.Run {
 		run.Reason = "Running on the machine “" + run.Agent + "”."
 	}
 	return run
+}
+
+// describeSweep fills in what the store does not keep of a sweep: its addresses, which begin with the
+// given base, and why an open one is in its state.
+func (l *loader) describeSweep(s store.Sweep, baseURL string) store.Sweep {
+	s.URL = baseURL + views.SweepPath(s)
+	for i, point := range s.Points {
+		if point.Run != "" {
+			s.Points[i].URL = baseURL + views.PointPath(point)
+		}
+	}
+	if !s.State.Ended() {
+		s.Reason = l.dispatcher.SweepReason(s)
+	}
+	return s
 }

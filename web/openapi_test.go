@@ -49,6 +49,11 @@ func TestRepliesFitTheDescription(t *testing.T) {
 	p := s.connect("rig", gpuMachine)
 	report := s.Submit(oneLine)
 	run := p.finish("boom")
+	swept := s.Submit(sweepable)
+	p.runOffered("n:4")
+	sweep := startSweep(s.API, swept.ID, overN)
+	p.runOffered("n:4")
+	point := p.runOffered("n:4").Run
 	p.ws.Close()
 	waiting := s.visitor.Submit(oneLine)
 	check := func(request string, body any, ids ...string) {
@@ -82,6 +87,11 @@ func TestRepliesFitTheDescription(t *testing.T) {
 	check("POST /api/v1/reports/{report}/approve", nil, "{report}", waiting.ID)
 	check("POST /api/v1/runs/{run}/cancel", nil, "{run}", waiting.Runs[0].ID)
 	check("POST /api/v1/runs/{run}/diagnose", nil)
+	check("POST /api/v1/reports/{report}/sweeps", `{"package": "pocl", "bisect": true}`)
+	check("GET /api/v1/sweeps/{sweep}", nil, "{sweep}", sweep.ID)
+	check("POST /api/v1/sweeps/{sweep}/cancel", nil, "{sweep}", sweep.ID)
+	check("GET /api/v1/reports/{report}", nil, "{report}", swept.ID)
+	check("GET /api/v1/reports/{report}", nil, "{report}", must(s.db.Run(t.Context(), point)).ReportID)
 	check("POST /api/v1/agents", `{"name": "box"}`)
 	check("POST /api/v1/invitations", `{"name": "someone"}`)
 }

@@ -18,6 +18,7 @@ var leastRoles = map[string]string{
 	"POST /api/v1/reports/{report}/approve": "member",
 	"POST /api/v1/reports/{report}/watch":   "member",
 	"POST /api/v1/reports/{report}/runs":    "member",
+	"POST /api/v1/reports/{report}/sweeps":  "member",
 	"POST /api/v1/runs/{run}/cancel":        "member",
 	"POST /api/v1/runs/{run}/diagnose":      "member",
 	"POST /api/v1/agents":                   "member",
@@ -49,6 +50,8 @@ var leastRoles = map[string]string{
 	"POST /agents/{agent}":   "nobody",
 	"GET /api/v1/agent-link": "nobody",
 	"POST /signin":           "nobody",
+
+	"POST /api/v1/sweeps/{sweep}/cancel": "visitor", // No such sweep exists here; the tests of sweeps have its rights.
 
 	"POST /api/v1/reports":   "visitor",
 	"POST /presets/{preset}": "visitor",

@@ -95,6 +95,11 @@ func (s *Server) storeChanged(c store.Change) {
 		s.cache.Invalidate(c.ReportID)
 		s.dispatcher.Wake()
 	}
+	if c.SweepID != "" {
+		s.dispatcher.WakeSweeps()
+		s.hub.Announce(c.SweepID)
+		s.hub.Announce(c.ReportID)
+	}
 	s.hub.Publish(c.RunID, c.Events)
 }
 

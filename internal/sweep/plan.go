@@ -6,6 +6,8 @@
 package sweep
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +23,28 @@ type Request struct {
 	Param   string   `json:"param,omitempty"`
 	Values  []string `json:"values,omitempty"` // empty for the default list
 	Bisect  bool     `json:"bisect,omitempty"`
+}
+
+// UnmarshalJSON takes values that are numbers as they were written, so that 12.10 stays apart from 12.1.
+func (r *Request) UnmarshalJSON(data []byte) error {
+	type plain Request
+	given := struct {
+		*plain
+		Values []any `json:"values"`
+	}{plain: (*plain)(r)}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&given)
+	for _, value := range given.Values {
+		switch value.(type) {
+		case string, json.Number:
+			r.Values = append(r.Values, fmt.Sprint(value))
+		default:
+			return problem("values", "each must be a number or a string")
+		}
+	}
+	return err
 }
 
 // Kind is what a sweep varies.

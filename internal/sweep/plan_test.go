@@ -11,7 +11,8 @@ import (
 
 func TestTheDefaultListHasTheNewestPatchOfEachMinorRelease(t *testing.T) {
 	plan := newPlan(t, reprotest.Load(t, manifest), sweep.Request{Package: "pocl"})
-	got, err := plan.WithReleases(strings.Fields("12.10.0 12.4.1 12.4.10 13.0rc1 12.10.1.dev3 9 --index ../x 1.* 2.whl"))
+	listed := strings.Fields("12.10.0 12.4.1 12.4.10 13.0rc1 12.10.1.dev3 9 --index ../x 1.* 2.whl")
+	got, err := plan.WithReleases(listed)
 	if err != nil || fmt.Sprint(got.Values) != "[9 12.4.10 12.10.0]" || !plan.NeedsReleases() || got.NeedsReleases() {
 		t.Errorf("got %q, %v", got.Values, err)
 	}

@@ -31,8 +31,9 @@ type Result struct {
 // A Point is one value with what its runs showed together.
 type Point struct {
 	Value   string        `json:"value"`
-	Verdict repro.Verdict `json:"verdict"` // empty until it has one
-	Run     string        `json:"run"`     // the run that stands for it; empty until it has one
+	Verdict repro.Verdict `json:"verdict"`          // empty until it has one
+	Run     string        `json:"run"`              // the run that stands for it; empty until it has one
+	Report  string        `json:"report,omitempty"` // on a server, the unlisted report that has its runs
 	URL     string        `json:"url,omitempty"`
 	State   repro.State   `json:"state,omitempty"` // of its latest run
 	Runs    []string      `json:"runs,omitempty"`  // all of them, oldest first
@@ -112,6 +113,7 @@ func (p Plan) describe(pt point) Point {
 	latest := pt.runs[len(pt.runs)-1]
 	leading := append(pt.judged(), latest)[0]
 	described.Run, described.State, described.Version = leading.ID, latest.State, leading.Version
+	described.Report = leading.Report
 	if p.AnyPatch {
 		described.Value = cmp.Or(leading.Version, pt.value)
 	}

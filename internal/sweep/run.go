@@ -13,7 +13,8 @@ import (
 // ended has only its ID, Value and State.
 type Run struct {
 	ID      string        `json:"id"`
-	Value   string        `json:"value"` // the step's
+	Value   string        `json:"value"`            // the step's
+	Report  string        `json:"report,omitempty"` // on a server, the point's own
 	State   repro.State   `json:"state"`
 	Verdict repro.Verdict `json:"verdict,omitempty"`
 	Reason  string        `json:"reason,omitempty"`

@@ -179,7 +179,8 @@ func TestAnExitStatusWithAnotherErrorIsSkipped(t *testing.T) {
 		request := sweep.Request{Package: "numpy", Values: []string{"1.0", "2.0", "3.0", "4.0"}}
 		got := runSweep(t, byStatus, request, func(value string, _ int) reprotest.Attempt { return attempts[value] })
 		first := got.Points[0]
-		if got.Conclusion != want || first.Verdict != repro.Inconclusive || !strings.Contains(first.Skipped, "ImportError") {
+		if got.Conclusion != want || first.Verdict != repro.Inconclusive ||
+			!strings.Contains(first.Skipped, "ImportError") {
 			t.Errorf("beside %q: %+v", original, got.Result)
 		}
 	}
@@ -199,7 +200,8 @@ func TestAPointThatRanWithAnotherToolkitIsSkipped(t *testing.T) {
 	r := reprotest.Load(t, "needs = ['cuda']"+manifest)
 	plan := newPlan(t, r, sweep.Request{Package: "cuda", Values: []string{"12.4", "13.0"}})
 	record := reprotest.Script{Repro: r, Machine: repro.Machine{Toolkit: "13.0.88"}}.Record(t)
-	got := plan.Result(repro.Finished, []sweep.Run{plan.Observe("a", "12.4", record), plan.Observe("b", "13.0", record)})
+	runs := []sweep.Run{plan.Observe("a", "12.4", record), plan.Observe("b", "13.0", record)}
+	got := plan.Result(repro.Finished, runs)
 	if got.Conclusion != "The bug does not show with CUDA 13.0 (1 skipped)" || got.Points[1].Version != "13.0.88" {
 		t.Errorf("got %+v", got)
 	}

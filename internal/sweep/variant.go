@@ -19,11 +19,15 @@ type Variant struct {
 	Values repro.Values
 	// Toolkit, if set, is the version of CUDA to build with, such as 12.4.
 	Toolkit string
+	Label   string // such as "pocl 5.0"
 }
 
 // Variant makes what runs at a value, from the original repro and its values.
 func (p Plan) Variant(r *repro.Repro, values repro.Values, value string) (Variant, error) {
-	variant := Variant{Repro: r, Values: repro.Values{}}
+	if p.AnyPatch && value != Original {
+		value = pkgspec.Minor(value)
+	}
+	variant := Variant{Repro: r, Values: repro.Values{}, Label: p.Label(value)}
 	maps.Copy(variant.Values, values)
 	var err error
 	switch {
@@ -32,8 +36,6 @@ func (p Plan) Variant(r *repro.Repro, values repro.Values, value string) (Varian
 		variant.Values[p.Name] = value
 	case p.Kind == Toolkit:
 		variant.Toolkit = value
-	case p.AnyPatch:
-		variant.Repro, err = p.withVersion(r, pkgspec.Minor(value))
 	default:
 		variant.Repro, err = p.withVersion(r, value)
 	}

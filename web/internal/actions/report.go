@@ -35,7 +35,7 @@ func (s *Service) Watch(ctx context.Context, c Caller, reportID string, watched 
 	return s.Dispatcher.CoverWatched(ctx)
 }
 
-// DeleteReport removes a report with its runs, and stops those that are under way.
+// DeleteReport removes a report with its runs and sweeps, and stops those that are under way.
 func (s *Service) DeleteReport(ctx context.Context, c Caller, reportID string) error {
 	report, err := s.Store.Report(ctx, reportID)
 	if err != nil {
@@ -56,7 +56,7 @@ func (s *Service) DeleteReport(ctx context.Context, c Caller, reportID string) e
 		return err
 	}
 	for _, entry := range running {
-		if entry.Report.ID == report.ID {
+		if entry.Report.ID == report.ID || entry.Report.SweepID != "" && entry.Report.Parent == report.ID {
 			s.Dispatcher.Stop(entry.Run.ID)
 		}
 	}

@@ -38,7 +38,10 @@ func (c Caller) MayRunEverywhere() bool { return c.Is(MemberRole) }
 // MayDiagnose reports whether the caller may have a bug tried under each suspect.
 func (c Caller) MayDiagnose() bool { return c.Is(MemberRole) }
 
-// MayCancel reports whether the caller may cancel the report's runs.
+// MaySweep reports whether the caller may run a report over versions or values.
+func (c Caller) MaySweep() bool { return c.Is(MemberRole) }
+
+// MayCancel reports whether the caller may cancel the report's runs and sweeps.
 func (c Caller) MayCancel(report store.Report) bool { return c.Wrote(report) || c.Is(MemberRole) }
 
 // MayRegisterAgent reports whether the caller may add a machine.

@@ -32,11 +32,12 @@ type Dispatcher struct {
 	Config
 	store    *store.Store
 	log      *slog.Logger
-	announce func(runID string) // a waiting run's reason has changed
+	announce func(id string) // the reason why a run or sweep waits has changed
 	wake     chan struct{}
 
 	recheckWatched chan struct{} // a watched report may lack a run
 	queuingWatched sync.Mutex
+	recheckSweeps  chan struct{} // an open sweep may be able to go on
 
 	mu          sync.Mutex
 	links       map[holder]*link
@@ -44,6 +45,7 @@ type Dispatcher struct {
 	joined      int                   // how many links have joined so far
 	departed    map[holder]awake.Time // when each departed process was last heard
 	waiting     map[string]waiting    // by run
+	listings    map[string]*listing   // by sweep
 	draining    bool
 }
 
@@ -53,10 +55,11 @@ type holder struct{ agent, instance string }
 func holderOf(run store.Run) holder { return holder{agent: run.AgentID, instance: run.Instance} }
 
 // New makes a dispatcher, which does nothing until Run is called.
-func New(s *store.Store, config Config, log *slog.Logger, announce func(runID string)) *Dispatcher {
+func New(s *store.Store, config Config, log *slog.Logger, announce func(id string)) *Dispatcher {
 	return &Dispatcher{
 		Config: config, store: s, log: log, announce: announce,
 		wake: make(chan struct{}, 1), recheckWatched: make(chan struct{}, 1),
+		recheckSweeps: make(chan struct{}, 1), listings: map[string]*listing{},
 		links: map[holder]*link{}, connections: map[string]int{}, departed: map[holder]awake.Time{},
 	}
 }
@@ -66,6 +69,7 @@ func (d *Dispatcher) Run(ctx context.Context) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	watching.Go(func() { d.keepQueuingWatched(ctx) })
+	watching.Go(func() { d.keepSweeping(ctx) })
 	reaper := reaper{Dispatcher: d}
 	ticker := time.NewTicker(min(d.Heartbeat, d.LostAfter/10))
 	defer ticker.Stop()
@@ -127,10 +131,12 @@ func (d *Dispatcher) Configure(agent store.Agent) {
 		}
 	}
 	d.Wake()
+	d.WakeSweeps()
 }
 
 // Dismiss disconnects a revoked agent at once, and ends its runs as lost.
 func (d *Dispatcher) Dismiss(ctx context.Context, agentID string) error {
+	defer d.WakeSweeps()
 	for _, l := range d.connected() {
 		if l.holder.agent == agentID {
 			l.refuse(revoked)

@@ -106,6 +106,8 @@ func (l *link) handleNext(ctx context.Context) error {
 		return l.takeBatch(ctx, *message.Batch)
 	case message.Abandon != nil:
 		return l.takeAbandon(ctx, *message.Abandon)
+	case message.Versions != nil:
+		l.takeVersions(*message.Versions)
 	}
 	return nil
 }
@@ -125,6 +127,7 @@ func (l *link) updateStatus(status wire.Status) error {
 		return a.configuration == b.configuration && a.Withdrawn == b.Withdrawn
 	}) {
 		nudge(l.d.recheckWatched)
+		l.d.WakeSweeps()
 	}
 	if !slices.EqualFunc(l.seats, seats, func(a, b *seat) bool { return reflect.DeepEqual(a.Seat, b.Seat) }) {
 		maps.DeleteFunc(l.declines, func(_ declineKey, d decline) bool { return d.ForNow })

@@ -26,6 +26,7 @@ type pass struct {
 type requirements struct {
 	kind                 repro.RunKind
 	needs, features      string
+	toolkit              string
 	agent, configuration string
 	hash, digest         string // set only where they matter to some seat
 	preset               bool
@@ -59,8 +60,13 @@ func (d *Dispatcher) match(ctx context.Context) error {
 				d.waiting[id] = blocked.addRun()
 			}
 		}
-		if before[id] != d.waiting[id] {
-			d.announce(id)
+		if before[id] == d.waiting[id] {
+			continue
+		}
+		d.announce(id)
+		if sweepID := queue[i].Run.SweepID; sweepID != "" {
+			d.announce(sweepID)
+			d.WakeSweeps()
 		}
 	}
 	return nil
@@ -104,7 +110,7 @@ func (d *Dispatcher) newPass(queue []store.Entry) *pass {
 func (p *pass) requirementsOf(entry *store.Entry) requirements {
 	report, run := &entry.Report, &entry.Run
 	required := requirements{
-		kind: run.Kind, needs: fmt.Sprint(report.Needs),
+		kind: run.Kind, needs: fmt.Sprint(report.Needs), toolkit: report.Toolkit,
 		agent: run.WantAgent, configuration: run.WantConfiguration, preset: report.Preset != "",
 	}
 	if len(report.Features) > 0 {

@@ -32,12 +32,15 @@ type decline struct {
 }
 
 type declineKey struct {
-	digest, configuration string
-	kind                  repro.RunKind
+	digest, toolkit, configuration string
+	kind                           repro.RunKind
 }
 
 func (s *seat) declineKey(entry *store.Entry) declineKey {
-	return declineKey{digest: entry.Report.Digest, configuration: s.configuration, kind: entry.Run.Kind}
+	return declineKey{
+		digest: entry.Report.Digest, toolkit: entry.Report.Toolkit,
+		configuration: s.configuration, kind: entry.Run.Kind,
+	}
 }
 
 func (l *link) sendOffer(ctx context.Context, made *offer, spared []int) {
@@ -58,6 +61,7 @@ func (l *link) sendOffer(ctx context.Context, made *offer, spared []int) {
 	l.conn.Send(wire.FromServer{Offer: &wire.Offer{
 		Run: run.ID, Seat: made.seat.ID, Files: r.Files, Values: report.Values,
 		Kind: run.Kind, Diagnose: run.Diagnose, Limits: l.d.Limits, Spared: spared,
+		Toolkit: report.Toolkit, Prefetch: l.d.prefetchAfter(ctx, run),
 	}})
 }
 

@@ -87,12 +87,23 @@ func (r *reaper) expireQueued(ctx context.Context) error {
 		}
 		expiring[runID] = firstSeen(r.expiring, runID)
 		if awake.Since(expiring[runID]) > r.Expiry {
-			reason := fmt.Sprintf("It expired, because no machine could take it for %s. %s", r.Expiry, state.reason)
-			err = errors.Join(err, r.end(ctx, runID, repro.Cancelled, reason))
+			err = errors.Join(err, r.expire(ctx, runID, r.expired(state.reason)))
 		}
 	}
 	r.expiring = expiring
 	return err
+}
+
+// expire ends a point's whole sweep, whose other points would wait for the same machine.
+func (r *reaper) expire(ctx context.Context, runID, reason string) error {
+	if run, err := r.store.Run(ctx, runID); err == nil && run.SweepID != "" && !run.State.Ended() {
+		return r.endSweep(ctx, run.SweepID, repro.Cancelled, reason)
+	}
+	return r.end(ctx, runID, repro.Cancelled, reason)
+}
+
+func (d *Dispatcher) expired(waitingReason string) string {
+	return fmt.Sprintf("It expired, because no machine could take it for %s. %s", d.Expiry, waitingReason)
 }
 
 // expireUnapproved goes by the calendar, because a review takes days and so spans restarts.

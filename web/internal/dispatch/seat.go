@@ -67,6 +67,9 @@ func (s *seat) obstacleTo(entry *store.Entry) obstacle {
 // agent. Features come first, since an older agent may have what a run needs and be unable to say so.
 func (s *seat) whyUnfit(report *store.Report, kind repro.RunKind) string {
 	hello := &s.link.hello
+	if slices.Contains(report.Features, repro.FeatureToolkit) && s.Machine.HasNVIDIA() {
+		report = withoutCUDANeeds(*report)
+	}
 	if missing := wire.Missing(wire.Required(kind, report.Features), hello.Features); len(missing) > 0 {
 		return fmt.Sprintf("has an older agent, which lacks the feature “%s” and must be upgraded", missing[0])
 	}

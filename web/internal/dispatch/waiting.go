@@ -76,6 +76,8 @@ func (p *pass) explain(entry *store.Entry, obstacles []seatObstacle) blockage {
 
 func describeWanted(entry *store.Entry) string {
 	switch needs := repro.DescribeNeeds(entry.Report.Needs); {
+	case entry.Run.WantAgent != "" && entry.Run.SweepID != "":
+		return "the machine and configuration that the sweep began on"
 	case entry.Run.WantAgent != "":
 		return "the machine that was asked for"
 	case entry.Run.WantConfiguration != "":

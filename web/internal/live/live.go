@@ -35,7 +35,8 @@ type Follower struct {
 }
 
 // FollowState follows the changes of a run's state. Call it before the first look at the store, so
-// that no change falls in between.
+// that no change falls in between. Given a sweep's id, it follows that sweep's points, state and
+// reason. Given a report's id, it follows the points and states of all that report's sweeps.
 func (h *Hub) FollowState(runID string) *Follower { return h.follow(runID, false) }
 
 // FollowEvents is FollowState for a follower that also wants to hear of new events.
