@@ -7,7 +7,7 @@ export PATH := $(PATH):/usr/sbin:/sbin
 
 run: build
 	@scripts/setup.sh run
-	bin/gpurepro serve
+	bin/gpurepro serve --install-packages
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/gpurepro .

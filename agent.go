@@ -18,7 +18,7 @@ type agentCommand struct {
 	Server string `required:"" placeholder:"URL" help:"The server's address."`
 	Token  string `required:"" help:"The token from the server's registration page."`
 	Name   string `help:"A public name in place of the one given at registration."`
-	State  string `placeholder:"DIR" help:"The folder for the build cache and undelivered results."`
+	State  string `placeholder:"DIR" help:"The folder for builds, packages and undelivered results."`
 
 	Accept wire.Accept `enum:"presets,approved" default:"presets" help:"Run presets, or sandboxed approved code too."`
 
@@ -44,9 +44,14 @@ func (c *agentCommand) Run(ctx context.Context) error {
 // serve takes runs until ctx ends. If Accept is empty, as for the local agent, it takes approved code
 // wherever there is a sandbox.
 func (c *agentCommand) serve(ctx context.Context, log *slog.Logger) error {
-	machine, err := runner.New(ctx, c.options(c.State))
+	options := c.options(c.State)
+	options.OnInstallFailure = func(message string) { log.Warn("an install failed", "message", message) }
+	machine, err := runner.New(ctx, options)
 	if err != nil {
 		return err
+	}
+	if problem := machine.InstallProblem(ctx); problem != nil && options.InstallPackages {
+		log.Warn("no packages can be installed here until this is put right, and the agent restarted", "cause", problem)
 	}
 	accept := wire.AcceptApproved
 	if problem := machine.SandboxProblem(); problem != nil {

@@ -18,21 +18,26 @@ import (
 type doctorCommand struct{ runnerFlags }
 
 func (c doctorCommand) Run(ctx context.Context) error {
-	machine, err := runner.New(ctx, c.options(cacheDir()))
+	machine, err := runner.New(ctx, c.optionsFor(target{}))
 	if err != nil {
 		return err
 	}
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer w.Flush()
 	describeMachine(w, machine)
+	describePackageTools(ctx, w, machine)
+	noInstalls := machine.InstallProblem(ctx) != nil
 
 	var missing []repro.Need
 	fmt.Fprintln(w, "\nPresets")
 	for _, preset := range presets.All() {
-		lacks, err := machine.Lacks(ctx, runner.Job{Repro: preset.Repro})
+		lacks, err := machine.Lacks(ctx, runner.Job{Repro: preset.Repro, NoInstalls: true})
 		switch {
 		case err != nil:
 			fmt.Fprintf(w, "  %s\tcannot run: %v\n", preset.Name, err)
+		case len(lacks) > 0 && !noInstalls && installMeets(ctx, machine, preset.Repro):
+			fmt.Fprintf(w, "  %s\tcan run on a toolkit that gpurepro installs\n", preset.Name)
+			continue
 		case len(lacks) > 0:
 			fmt.Fprintf(w, "  %s\tlacks %s\n", preset.Name, repro.DescribeNeeds(lacks))
 		default:
@@ -48,6 +53,23 @@ func (c doctorCommand) Run(ctx context.Context) error {
 		fmt.Fprintf(w, "  %s\t%s\n", need, remedies[need])
 	}
 	return nil
+}
+
+func installMeets(ctx context.Context, machine *runner.Runner, r *repro.Repro) bool {
+	lacks, err := machine.Lacks(ctx, runner.Job{Repro: r})
+	return err == nil && len(lacks) == 0
+}
+
+func describePackageTools(ctx context.Context, w io.Writer, machine *runner.Runner) {
+	fmt.Fprintln(w, "\nPackages")
+	micromamba, uv, err := machine.PackageTools(ctx)
+	if err != nil {
+		fmt.Fprintf(w, "  micromamba\tno repro can install packages: %v\n", err)
+		fmt.Fprintln(w, "  uv\tcomes through micromamba")
+		return
+	}
+	fmt.Fprintf(w, "  micromamba\t%s\n", micromamba)
+	fmt.Fprintf(w, "  uv\t%s\n", cmp.Or(uv, "none yet; micromamba gets it for the first repro that needs it"))
 }
 
 func describeMachine(w io.Writer, machine *runner.Runner) {

@@ -2,8 +2,10 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -36,6 +38,7 @@ type limitFlags struct {
 	MaxRepeat      count    `group:"Limits" default:"1000" help:"Attempts of one case."`
 	MaxAttemptTime duration `group:"Limits" default:"10m" help:"Time for one attempt or build."`
 	MaxRunTime     duration `group:"Limits" default:"20m" help:"Time for a whole run."`
+	MaxInstallTime duration `group:"Limits" default:"30m" help:"Time to install a run's packages."`
 	MaxLog         size     `group:"Limits" default:"16MiB" help:"Output stored for a run."`
 	MaxSpans       count    `group:"Limits" default:"1000000" help:"Timeline events stored for a run."`
 	MaxSnapshots   count    `group:"Limits" default:"20000" help:"Snapshots of /proc stored for a run."`
@@ -45,7 +48,8 @@ func (f limitFlags) limits() repro.Limits {
 	return repro.Limits{
 		Files: int(f.MaxFiles), Bytes: repro.Size(f.MaxBytes), Cases: int(f.MaxCases), Repeat: int(f.MaxRepeat),
 		AttemptTime: time.Duration(f.MaxAttemptTime), RunTime: time.Duration(f.MaxRunTime),
-		Log: repro.Size(f.MaxLog), Spans: int(f.MaxSpans), Snapshots: int(f.MaxSnapshots),
+		InstallTime: time.Duration(f.MaxInstallTime),
+		Log:         repro.Size(f.MaxLog), Spans: int(f.MaxSpans), Snapshots: int(f.MaxSnapshots),
 	}
 }
 
@@ -58,13 +62,36 @@ type runnerFlags struct {
 
 	MaxProcesses count `group:"Sandbox" default:"1024" help:"Processes and threads for one command."`
 	MaxScratch   size  `group:"Sandbox" default:"4GiB" help:"Files that one command may write."`
+
+	InstallPackages *bool `group:"Packages" negatable:"" help:"${install_packages}"`
+	MaxPackages     size  `group:"Packages" default:"20GiB" help:"Installed packages and their downloads."`
+}
+
+var runnerFlagTexts = kong.Vars{
+	"install_packages": "Let repros install from conda-forge and PyPI. Any package in your own mirrors and indexes " +
+		"becomes readable to them. On by default only for a repro that you run here, unless it is a permalink.",
 }
 
 func (f runnerFlags) options(stateDir string) runner.Options {
 	return runner.Options{
 		StateDir: stateDir, Expose: f.Expose, GPUs: f.GPUs,
 		Memory: repro.Size(f.MaxMemory), Processes: int(f.MaxProcesses), Scratch: repro.Size(f.MaxScratch),
+		InstallPackages: f.InstallPackages != nil && *f.InstallPackages, Packages: repro.Size(f.MaxPackages),
 	}
+}
+
+// optionsFor is for a command that runs a target here. Naming a repro of one's own is consent to install its packages.
+func (f runnerFlags) optionsFor(t target) runner.Options {
+	options := f.options(cacheDir())
+	if f.InstallPackages == nil {
+		options.InstallPackages = !t.permalink
+	}
+	options.OnInstallFailure = func(message string) {
+		for line := range strings.Lines(message) {
+			fmt.Fprintln(os.Stderr, " ", printable(strings.TrimSpace(line)))
+		}
+	}
+	return options
 }
 
 // These types are the values of limits, and refuse one that is not above zero.

@@ -46,7 +46,7 @@ func newParser() *kong.Kong {
 		kong.Description("Reproducible GPU bug reports."),
 		kong.DefaultEnvars("GPUREPRO"),
 		kong.ConfigureHelp(kong.HelpOptions{NoExpandSubcommands: true}),
-		resultFlagTexts)
+		resultFlagTexts, runnerFlagTexts)
 }
 
 func main() {

@@ -25,9 +25,11 @@ func (p progress) show(record *repro.Record, e repro.Event) {
 	switch {
 	case e.Begin != nil && p.verbose:
 		fmt.Fprintf(p.to, "%s\n$ %s\n", printable(step.Title()), printable(step.Command))
+	case e.Begin != nil && step.Install && !step.Cached: // it may take minutes, so its lines are shown as they come
+		fmt.Fprintln(p.to, printable(step.Title()))
 	case e.Begin != nil:
 		fmt.Fprintf(p.to, "%s … ", printable(step.Title()))
-	case e.Output != nil && p.verbose:
+	case e.Output != nil && (p.verbose || step.Install):
 		for line := range bytes.Lines(e.Output.Text) {
 			text, ended := bytes.CutSuffix(line, []byte("\n"))
 			io.WriteString(p.to, printable(string(text)))
@@ -37,7 +39,7 @@ func (p progress) show(record *repro.Record, e repro.Event) {
 		}
 	case e.End != nil:
 		fmt.Fprintf(p.to, "%s (%s)\n", step.Ending(), (step.Ended - step.Began).Round(time.Millisecond))
-		if step.Build && !e.End.Succeeded() && !p.verbose {
+		if step.Build && !step.Install && !e.End.Succeeded() && !p.verbose {
 			p.showFailure(step)
 			p.showPasteFlaws(record.Repro.Sources())
 		}

@@ -49,7 +49,7 @@ func (c runCommand) run(ctx context.Context) (result repro.Result, err error) {
 	if err := checkWritable(c.Out); err != nil {
 		return result, asProblem(err)
 	}
-	machine, err := runner.New(ctx, c.options(cacheDir()))
+	machine, err := runner.New(ctx, c.optionsFor(target))
 	if err != nil {
 		return result, err
 	}

@@ -18,13 +18,14 @@ import (
 // A target is what a command line names, with its parameters resolved.
 type target struct {
 	*repro.Repro
-	given    repro.Values // the values that --set or the permalink gave
-	values   repro.Values // those, with the defaults for the rest
-	preset   string       // its name, if it was named as one
-	foreign  bool         // someone else's code, from a permalink
-	proposed bool         // it came with no manifest
-	unused   string       // a manifest beside a file that was named alone
-	notes    []string     // what became of its files
+	given     repro.Values // the values that --set or the permalink gave
+	values    repro.Values // those, with the defaults for the rest
+	preset    string       // its name, if it was named as one
+	foreign   bool         // someone else's code, from a permalink
+	permalink bool         // it was named by one, even if it is a preset
+	proposed  bool         // it came with no manifest
+	unused    string       // a manifest beside a file that was named alone
+	notes     []string     // what became of its files
 
 	repository *worktree.Repository // one that a folder may refer to, if set before loading
 	visit      *worktree.Visit      // the folder beside that repository, unless it is a bundle of someone else's
@@ -81,7 +82,7 @@ func (t *target) read(ctx context.Context, name string, limits repro.Limits) (re
 			return nil, exitError{status: exitNothingLearned, cause: err}
 		}
 		maps.Copy(t.given, values)
-		t.foreign = true
+		t.foreign, t.permalink = true, true
 		return files, nil
 	}
 

@@ -124,6 +124,8 @@ type End struct {
 	// Seen has the Python distributions that were imported, and the GPU drivers and libraries that were loaded.
 	Seen []Software `json:"seen,omitempty"`
 	Lock *Lock      `json:"lock,omitempty"` // of an install that succeeded
+	// Runtimes are the toolkit and the drivers that commands get in the environment that an install made.
+	Runtimes *Runtimes `json:"runtimes,omitempty"`
 
 	Lines        int  `json:"lines"`                   // printed, whether stored or not
 	DroppedBytes Size `json:"dropped_bytes,omitempty"` // of output, past the log limit

@@ -1,6 +1,10 @@
 package repro
 
-import "slices"
+import (
+	"slices"
+
+	"gpurepro/internal/needs"
+)
 
 // A Feature names something that agents and servers of the first release do not know, such as a
 // key of the manifest or a kind of event. Each side lists its own, and uses only the other's.
@@ -18,12 +22,10 @@ const (
 	FeatureVersions Feature = "versions" // an agent lists the versions of a package, or of the toolkit
 )
 
-// featureNVIDIA is the need of that name.
-const featureNVIDIA Feature = "nvidia"
-
 // Features lists all that this release knows.
 func Features() []Feature {
-	return append(slices.Clone(laterKeys), featureDefaultCase, featureNVIDIA, FeatureToolkit, FeatureVersions)
+	ofNeeds := convertAll(needs.Features(), func(name string) Feature { return Feature(name) })
+	return append(slices.Concat(laterKeys, ofNeeds), featureDefaultCase, FeatureToolkit, FeatureVersions)
 }
 
 // Features lists those that an agent must have to run the repro.

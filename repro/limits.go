@@ -15,6 +15,8 @@ type Limits struct {
 
 	AttemptTime time.Duration `json:"attempt_time"` // also for a build
 	RunTime     time.Duration `json:"run_time"`
+	// InstallTime is for all of a run's packages, and comes on top of RunTime. Zero means the default.
+	InstallTime time.Duration `json:"install_time,omitempty"`
 
 	Log       Size `json:"log"`
 	Spans     int  `json:"spans"`
@@ -25,7 +27,7 @@ type Limits struct {
 func DefaultLimits() Limits {
 	return Limits{
 		Files: 128, Bytes: 8 << 20, Cases: 16, Repeat: 1000,
-		AttemptTime: 10 * time.Minute, RunTime: 20 * time.Minute,
+		AttemptTime: 10 * time.Minute, RunTime: 20 * time.Minute, InstallTime: 30 * time.Minute,
 		Log: 16 << 20, Spans: 1_000_000, Snapshots: 20_000,
 	}
 }

@@ -21,6 +21,8 @@ type Machine struct {
 	Sandboxed    bool   `json:"sandboxed"`
 	// GPUShared says whether other work was using the GPU as the run began; nil when unknown.
 	GPUShared *bool `json:"gpu_shared,omitempty"`
+	// Own is set in a result whose environments replaced the machine's toolkit or drivers, and has those.
+	Own *Runtimes `json:"own,omitempty"`
 }
 
 // HasGPU reports whether the machine has a GPU of any vendor, which takes one run at a time.
@@ -30,8 +32,13 @@ func (m Machine) HasGPU() bool { return m.GPU != "" }
 func (m Machine) HasNVIDIA() bool { return m.HasGPU() }
 
 // Configuration is equal for machines with the same GPU model, driver, toolkit, OpenCL platforms
-// and CPU architecture.
-func (m Machine) Configuration() string { return hashConfiguration(m) }
+// and CPU architecture. What a run installed does not change it.
+func (m Machine) Configuration() string {
+	if m.Own != nil {
+		m.Toolkit, m.OpenCL = m.Own.Toolkit, m.Own.OpenCL
+	}
+	return hashConfiguration(m)
+}
 
 // String describes the configuration in one line.
 func (m Machine) String() string {

@@ -10,7 +10,8 @@ import (
 )
 
 // A Need is something that a machine must have, spelled as in the manifest: "cuda", "nvidia", "opencl",
-// "lib:NAME", "cmd:NAME", "python:MODULE", "cuda>=12.4", "sm>=80", "vram>=16GiB" or "gpus>=2".
+// "lib:NAME", "cmd:NAME", "python:MODULE", "python:numpy>=2", "cuda==12.4", "driver>=550", "sm>=80",
+// "vram>=16GiB" or "gpus>=2".
 type Need string
 
 // The needs that stand alone.
@@ -22,8 +23,11 @@ const (
 
 // Split gives the two sides of "lib:cublas" or "sm>=80". A need that stands alone has no value.
 func (n Need) Split() (kind, value string) {
-	kind, value, _ = strings.Cut(strings.Replace(string(n), ">=", ":", 1), ":")
-	return kind, value
+	i := strings.IndexAny(string(n), ":<>=!")
+	if i < 0 {
+		return string(n), ""
+	}
+	return string(n[:i]), strings.TrimLeft(string(n[i:]), ":<>=!")
 }
 
 // Uses reports whether the repro needs NeedCUDA or NeedOpenCL, with or without a bound.
@@ -66,7 +70,7 @@ func DescribeNeeds(all []Need) string {
 // modules are not among those: only a probe where the commands run can tell.
 func (m Machine) Lacks(wanted []Need) []Need {
 	facts := needs.Facts{
-		NVIDIA: m.HasNVIDIA(), Toolkit: m.Toolkit, Capability: m.Capability,
+		NVIDIA: m.HasNVIDIA(), Driver: m.Driver, Toolkit: m.Toolkit, Capability: m.Capability,
 		GPUMemory: int64(m.GPUMemory), GPUs: m.GPUs, OpenCL: len(m.OpenCL) > 0,
 	}
 	return slices.DeleteFunc(slices.Clone(wanted), func(n Need) bool {
@@ -79,13 +83,14 @@ func parseNeeds(top table) []Need {
 	var wanted []Need
 	for _, text := range top.texts("needs") {
 		spelling := strings.Join(strings.Fields(text), "")
-		if need, known := needs.Parse(spelling); !known {
+		need, known := needs.Parse(spelling)
+		if !known {
 			top.fail("needs", "unknown need %q; %s", words.Clip(text, 40), didYouMean(text, needs.Examples()))
 		} else if err := need.Check(); err != nil {
 			top.fail("needs", "%v", err)
 		}
-		if Need(spelling) == NeedNVIDIA {
-			top.doc.use(featureNVIDIA)
+		if need.Feature != "" {
+			top.doc.use(Feature(need.Feature))
 		}
 		if !slices.Contains(wanted, Need(spelling)) {
 			wanted = append(wanted, Need(spelling))

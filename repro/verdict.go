@@ -14,7 +14,7 @@ const maxSolverBytes = 1000
 func (r *Record) Result() Result {
 	result := Result{State: Running, Notes: r.Notes, Diagnosis: r.diagnosis(), Gathered: r.gatherings()}
 	if r.Start != nil {
-		result.Machine, result.Prebuilt = &r.Start.Machine, r.Start.Prebuilt
+		result.Machine, result.Prebuilt = r.Machine(), r.Start.Prebuilt
 	}
 	for _, c := range r.Repro.Cases {
 		result.Cases = append(result.Cases, r.caseResult(c))

@@ -9,7 +9,8 @@ import (
 	"gpurepro/runner/internal/gpu/opencl"
 )
 
-// apis is the table of GPU APIs. The rest of this package knows an API only by its row.
+// apis is the table of GPU APIs. The rest of this package knows an API only by its row, except that
+// CUDA's is the one toolkit that can be installed.
 var apis = []gpu.API{cuda.API, opencl.API}
 
 // vendorOf returns nil for the device that stands for no GPU.

@@ -15,7 +15,7 @@ func BenchmarkBusyProgramWhileSampled(b *testing.B) {
 	const busy = `for core in $(seq $(nproc)); do (i=0; while [ $i -lt 600000 ]; do i=$((i + 1)); done) & done; wait`
 	r, job := sandboxed(b, Options{}), script(busy)
 	sampled := func() { must(0, r.Run(b.Context(), job, func(repro.Event) error { return nil })) }
-	env := r.environment(nil, r.seats[0].toolkit, job.Repro)
+	env := r.bareEnvironment(nil, r.seats[0].toolkit, job.Repro)
 	unsampled := func() { must(r.runHelper(b.Context(), helperCommand{script: busy, env: env})) }
 	var ours, whole time.Duration
 	testbed.Compare(b, 31, func() time.Duration {

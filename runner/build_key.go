@@ -20,15 +20,11 @@ func (b *builder) key(begin repro.Begin) string {
 		if b.isPreset() { // a preset builds on the toolchain alone, and a Python environment takes a second to walk
 			exposed = nil
 		}
-		b.stamp = cacheKey(b.job.Repro.Sources().Digest(), withoutGPUs(b.env), systemStamp(b.env), treeStamp(exposed),
-			machine.Compiler, machine.Toolkit, machine.Driver, machine.Capability, machine.Arch, machine.CPU,
-			machine.Sandboxed)
+		b.stamp = cacheKey(b.job.Repro.Sources().Digest(), treeStamp(exposed), machine.Compiler, machine.Toolkit,
+			machine.Driver, machine.Capability, machine.Arch, machine.CPU, machine.Sandboxed)
 	}
-	return cacheKey(b.stamp, begin.Command, begin.Env)
+	return cacheKey(b.stamp, b.environments[begin.Case].stamp, begin.Command, begin.Env)
 }
-
-// withoutGPUs takes the choice of cards out of a cache key, so that cards of one architecture share their builds.
-func withoutGPUs(env variables) variables { return env.with(gpuSelection(nil)) }
 
 func cacheKey(parts ...any) string {
 	text, _ := json.Marshal(parts) // strings and maps of them cannot fail

@@ -29,7 +29,7 @@ func (d *diagnosis) applicableSuspects(ctx context.Context) ([]suspects.Suspect,
 	var applicable []suspects.Suspect
 	for _, suspect := range suspects.For(d.subject()) {
 		if suspect.Tool != "" {
-			installed, err := d.runner.meets(ctx, d.seat, repro.Need("cmd:"+suspect.Tool), d.env)
+			installed, _, err := d.runner.meets(ctx, repro.Need("cmd:"+suspect.Tool), d.environments[d.bug.Name])
 			if err != nil {
 				return nil, err
 			}

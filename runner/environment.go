@@ -1,111 +1,121 @@
 package runner
 
 import (
+	"context"
 	"io"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"gpurepro/internal/pkgspec"
 	"gpurepro/repro"
 	"gpurepro/runner/internal/gpu"
+	"gpurepro/runner/internal/gpu/cuda"
+	"gpurepro/runner/internal/packages"
 	"gpurepro/runner/internal/sandbox"
 )
 
-// These are a command's own folders. With no sandbox, they lie under a temporary folder.
-const (
-	workDir = "/repro"
-	homeDir = "/home/" + sandbox.User
-	tempDir = "/tmp"
-)
+// maxDeclared is as much software as the evidence may list for a case.
+const maxDeclared = 300
 
-// newCommand is a script with the folders that every command has under root. files fills its working folder.
-func newCommand(root, script string, env variables, files io.Reader) sandbox.Command {
-	return sandbox.Command{
-		Root: root, Script: script, Env: env.list(root), Dir: root + workDir,
-		Empty:   []string{root + homeDir, root + tempDir},
-		Folders: map[string]io.Reader{root + workDir: files},
-	}
+// An environment is where commands run: on the machine as it is, or with packages installed on top of it.
+// Cases with the same packages share one.
+type environment struct {
+	want      repro.Packages        // a case's own, and a toolkit's if one is to be installed
+	installed *packages.Environment // nil with no packages, and until they are installed
+
+	variables variables
+	machine   repro.Machine    // with the toolkit and the drivers that its commands get
+	declared  []repro.Software // what it is known to run on
+	stamp     string           // for cache keys: it changes with the variables, the system's software and the lock
 }
 
-type variables map[string]string
-
-// with returns a copy in which later settings win.
-func (v variables) with(more ...map[string]string) variables {
-	all := variables{}
-	for _, settings := range append([]map[string]string{v}, more...) {
-		maps.Copy(all, settings)
-	}
-	return all
-}
-
-// list completes the variables for a command whose folders are under root.
-func (v variables) list(root string) []string {
-	var list []string
-	for name, value := range (variables{"HOME": root + homeDir, "TMPDIR": root + tempDir}).with(v) {
-		list = append(list, name+"="+value)
-	}
-	slices.Sort(list)
-	return list
-}
-
-// environment is what every command with these GPUs and this toolkit starts from. The repro is nil for a probe of
-// the machine. Of the owner's environment, commands get only the APIs' variables and the search paths.
-func (r *Runner) environment(gpus []gpu.Device, toolkit gpu.Toolkit, of *repro.Repro) variables {
-	env := variables{"TERM": "dumb", "PAGER": "cat", "LANG": "C.UTF-8", "USER": sandbox.User}
-	env = env.with(gpuSelection(gpus), toolkit.Variables)
-	for _, api := range apis {
-		for _, name := range api.OwnersVariables {
-			if value, set := os.LookupEnv(name); set {
-				env[name] = value
-			}
-		}
-	}
-	programs := slices.Clone(toolkit.Programs)
-	for _, folder := range r.options.Expose {
-		programs = append(programs, filepath.Join(folder, "bin"))
-	}
-	// Python packages bring GPU libraries of their own, which the toolkit's would displace.
-	var libraries []string
-	if of != nil && of.Uses(toolkit.API) && !of.Uses("python") && !of.Uses(repro.NeedNVIDIA) {
-		libraries = toolkit.Libraries
-	}
-	r.setSearchPath(env, "PATH", programs, "/usr/local/bin", "/usr/bin", "/bin")
-	r.setSearchPath(env, "LD_LIBRARY_PATH", libraries)
-	r.setSearchPath(env, "LIBRARY_PATH", toolkit.Libraries)
-	r.setSearchPath(env, "CPATH", nil, toolkit.Headers...)
-	r.setSearchPath(env, "PYTHONPATH", nil)
+// bareEnvironment has no packages. The repro is nil for a probe of the machine.
+func (r *Runner) bareEnvironment(gpus []gpu.Device, toolkit gpu.Toolkit, of *repro.Repro) *environment {
+	env := &environment{}
+	env.setVariables(r.machineVariables(gpus, toolkit, of), repro.Lock{})
 	return env
 }
 
-// gpuSelection returns the variables that show a command these GPUs and no others.
-func gpuSelection(gpus []gpu.Device) variables {
-	selection := variables{}
-	for _, api := range apis {
-		if api.SelectionVariable == "" {
-			continue
-		}
-		var selectors []string
-		for _, device := range gpus {
-			if device.API == api.Need {
-				selectors = append(selectors, device.Selector)
-			}
-		}
-		selection[api.SelectionVariable] = strings.Join(selectors, ",")
-	}
-	return selection
+// setVariables leaves the choice of cards out of the stamp, so that cards of one architecture share their builds.
+func (e *environment) setVariables(all variables, lock repro.Lock) {
+	e.variables, e.stamp = all, cacheKey(all.with(gpuSelection(nil)), systemStamp(all), lock)
 }
 
-// setSearchPath puts the owner's folders between ours, and leaves out those that commands cannot see.
-func (r *Runner) setSearchPath(env variables, name string, first []string, last ...string) {
-	var folders []string
-	for _, folder := range slices.Concat(first, filepath.SplitList(os.Getenv(name)), last) {
-		if filepath.IsAbs(folder) && r.box.Shows(folder) && !slices.Contains(folders, folder) {
-			folders = append(folders, folder)
+func (e *environment) mounts() []sandbox.Mount {
+	if e.installed == nil {
+		return nil
+	}
+	return []sandbox.Mount{e.installed.Mount}
+}
+
+// activate makes an environment use the packages that were installed for it, of which the case named some.
+func (r *run) activate(ctx context.Context, e *environment, installed *packages.Environment, named repro.Packages) {
+	e.installed = installed
+	e.declared = namedSoftware(named, installed.Lock)
+	toolkit, ownToolkit := cuda.InstalledToolkit(installed.Lock, installed.Mount.From, installed.Prefix)
+	if ownToolkit {
+		e.machine.Toolkit = toolkit.Version
+		e.declare(repro.Software{Name: string(toolkit.API), Version: toolkit.Version})
+	}
+	e.setVariables(r.installedVariables(e.variables, installed, toolkit), installed.Lock)
+	for _, api := range apis {
+		if api.Probe == nil || !strings.HasPrefix(e.variables[api.DriversVariable], installed.Prefix+"/") {
+			continue
+		}
+		api.Probe.Record(r.runner.probeOnce(ctx, api.Probe, e), &e.machine)
+		for _, driver := range api.DriverPackages {
+			isPart := func(pin repro.Pin) bool { return isPartOf(pin.Name, driver) }
+			if i := slices.IndexFunc(installed.Lock.Conda, isPart); i >= 0 {
+				e.declare(repro.Software{Name: driver, Version: installed.Lock.Conda[i].Version})
+			}
 		}
 	}
-	if len(folders) > 0 {
-		env[name] = strings.Join(folders, ":")
+}
+
+// isPartOf reports whether a package is another, or one of its parts, as pocl-cpu is of pocl.
+func isPartOf(name, whole string) bool { return strings.HasPrefix(name+"-", whole+"-") }
+
+func (e *environment) declare(found ...repro.Software) {
+	for _, software := range found {
+		known := slices.ContainsFunc(e.declared, func(s repro.Software) bool { return s.Name == software.Name })
+		if !known && software.IsBare() && len(e.declared) < maxDeclared {
+			e.declared = append(e.declared, software)
+		}
 	}
+}
+
+// namedSoftware gives the installed version of each package that a manifest names.
+func namedSoftware(named repro.Packages, lock repro.Lock) []repro.Software {
+	var all environment
+	find := func(source pkgspec.Source, specs []string, pins []repro.Pin) {
+		for _, spec := range specs {
+			name := source.Name(spec)
+			if i := slices.IndexFunc(pins, func(pin repro.Pin) bool { return source.Name(pin.Name) == name }); i >= 0 {
+				all.declare(repro.Software{Name: name, Version: pins[i].Version})
+			}
+		}
+	}
+	find(pkgspec.Conda, named.Conda, lock.Conda)
+	find(pkgspec.Pip, named.Pip, slices.Concat(lock.Pip, lock.Conda)) // a conda package may stand in for a wheel
+	return all.declared
+}
+
+// probeOnce keeps a probe's answer in the build cache, since loading a driver would double the time of a short run.
+func (r *Runner) probeOnce(ctx context.Context, probe *gpu.Probe, e *environment) string {
+	key := cacheKey("answer", probe.Files.Digest(), e.stamp, e.variables, e.machine.Driver)
+	if kept := r.cache.Get(key); kept != nil {
+		defer kept.Close()
+		if output, err := io.ReadAll(kept.Reader()); err == nil {
+			return string(output)
+		}
+	}
+	output, err := r.runProbe(ctx, probe, e)
+	if err == nil {
+		kept, _ := r.cache.Put(key, func(to io.Writer) error {
+			_, err := io.WriteString(to, output)
+			return err
+		})
+		kept.Close()
+	}
+	return output
 }

@@ -21,10 +21,11 @@ const helperTime = time.Minute
 
 // A helperCommand is a command of our own, such as a probe. It runs where a repro's would, and is no evidence.
 type helperCommand struct {
-	script  string
-	env     variables
-	files   io.Reader                 // a dirstream for the working folder, if any
-	collect func(*bufio.Reader) error // is given the working folder after a success
+	script    string
+	env       *environment
+	variables variables                 // on top of the environment's
+	files     io.Reader                 // a dirstream for the working folder, if any
+	collect   func(*bufio.Reader) error // is given the working folder after a success
 }
 
 // A scriptError says that a helper command ran, and that its script failed. Its text is the script's last error line.
@@ -39,7 +40,8 @@ func (r *Runner) runHelper(ctx context.Context, helper helperCommand) (string, e
 	if helper.files == nil {
 		helper.files = dirstream.Of(nil)
 	}
-	command := newCommand(r.box.NewRoot(), helper.script, helper.env, helper.files)
+	command := newCommand(r.box.NewRoot(), helper.script, helper.env.variables.with(helper.variables), helper.files)
+	command.Mounts = helper.env.mounts()
 	if helper.collect != nil {
 		command.Collect = command.Dir
 	}
@@ -65,8 +67,10 @@ func (r *Runner) runHelper(ctx context.Context, helper helperCommand) (string, e
 }
 
 // buildTool builds a program of our own, or finds it in the cache.
-func (r *Runner) buildTool(ctx context.Context, files repro.Files, script string, env variables) (*cache.Entry, error) {
-	key := cacheKey(files.Digest(), script, withoutGPUs(env), systemStamp(env))
+func (r *Runner) buildTool(
+	ctx context.Context, files repro.Files, script string, env *environment,
+) (*cache.Entry, error) {
+	key := cacheKey(files.Digest(), script, env.stamp)
 	if built := r.cache.Get(key); built != nil {
 		return built, nil
 	}

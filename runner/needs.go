@@ -9,8 +9,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	needtable "gpurepro/internal/needs"
+	"gpurepro/internal/toolkits"
 	"gpurepro/repro"
-	"gpurepro/runner/internal/gpu"
+	"gpurepro/runner/internal/gpu/cuda"
 )
 
 // parallelProbes bounds the sandboxes that a repro's needs start at once.
@@ -19,98 +20,105 @@ const parallelProbes = 4
 // A metNeed is remembered until something is installed or removed. One that is not met is probed
 // again each time, so that the machine's owner need not restart anything after installing it.
 type metNeed struct {
-	need           repro.Need
-	toolkit, stamp string
+	need  repro.Need
+	stamp string
 }
 
-// Lacks returns the job's needs that its seat does not meet, as probed where its commands would run.
-func (r *Runner) Lacks(ctx context.Context, job Job) ([]repro.Need, error) {
-	_, lacks, err := r.chooseSeat(ctx, job)
-	return lacks, err
+// needsOn leaves out what programs that were built elsewhere can do without.
+func (j Job) needsOn(machine repro.Machine) []repro.Need {
+	run := needtable.PrebuiltRun{NVIDIA: machine.HasNVIDIA()}
+	for _, c := range j.Repro.Cases {
+		run.Commands = append(run.Commands, c.Run)
+	}
+	return slices.DeleteFunc(slices.Clone(j.Repro.Needs), func(need repro.Need) bool {
+		parsed, _ := needtable.Parse(string(need))
+		return j.Prebuilt != "" && parsed.OnlyToBuild(run)
+	})
 }
 
-// chooseSeat finds the job's seat. When the job names none, that is the first of those that lack the least.
-func (r *Runner) chooseSeat(ctx context.Context, job Job) (best seat, lacks []repro.Need, err error) {
-	if job.SandboxOnly && r.sandboxProblem != nil {
-		return best, nil, fmt.Errorf("other people's code runs only in the sandbox, and %w", r.sandboxProblem)
+// toolkitNeed spells the job's Toolkit as a need. Unlike one in a manifest, it asks for no GPU.
+func (j Job) toolkitNeed() repro.Need { return repro.NeedCUDA + "==" + repro.Need(j.Toolkit) }
+
+func (j Job) needsWithToolkit(machine repro.Machine) []repro.Need {
+	needs := j.needsOn(machine)
+	if j.Toolkit != "" && !slices.Contains(needs, j.toolkitNeed()) {
+		return append(needs, j.toolkitNeed())
 	}
-	err = errors.New("this machine has no such seat")
-	for _, s := range r.seats {
-		if job.Seat != "" && job.Seat != s.ID {
-			continue
-		}
-		if job.Seat == "" && s.Problem != "" && job.Repro.Uses(s.gpu.API) {
-			if best.ID == "" {
-				err = fmt.Errorf("the GPU failed its health check (%s)", s.Problem)
-			}
-			continue
-		}
-		missing, probeErr := r.lacks(ctx, s, job)
-		if probeErr != nil || len(missing) == 0 {
-			return s, nil, probeErr
-		}
-		if best.ID == "" || len(missing) < len(lacks) {
-			best, lacks, err = s, missing, nil
-		}
-	}
-	return best, lacks, err
+	return needs
 }
 
-func (r *Runner) lacks(ctx context.Context, s seat, job Job) ([]repro.Need, error) {
-	needs := job.Repro.Needs
-	if job.Prebuilt != "" {
-		needs = slices.DeleteFunc(slices.Clone(needs), func(need repro.Need) bool {
-			return onlyToBuild(need, job.Repro, s.Machine)
-		})
-	}
-	env := r.environment([]gpu.Device{s.gpu}, s.toolkit, job.Repro)
-	met := make([]bool, len(needs))
+// lacks returns the needs that an environment does not meet, and declares the software that meets the others.
+// While its packages are still to be installed, it passes over the needs that they may meet.
+func (r *Runner) lacks(ctx context.Context, env *environment, job Job) ([]repro.Need, error) {
+	pending := env.installed == nil && !env.want.IsZero()
+	needs := slices.DeleteFunc(job.needsOn(env.machine), func(n repro.Need) bool { return pending && env.mayMeet(n) })
+	met, found := make([]bool, len(needs)), make([]repro.Software, len(needs))
 	var probes errgroup.Group
 	probes.SetLimit(parallelProbes)
 	for i, need := range needs {
 		probes.Go(func() (err error) {
-			met[i], err = r.meets(ctx, s, need, env)
+			met[i], found[i], err = r.meets(ctx, need, env)
 			return err
 		})
 	}
 	err := probes.Wait()
+	env.declare(found...)
 	var lacks []repro.Need
 	for i, need := range needs {
 		if !met[i] {
 			lacks = append(lacks, need)
 		}
 	}
+	bounds, named := toolkits.Wanted(nil, job.Toolkit)
+	if named && !bounds.Allow(env.machine.Toolkit) && !(pending && cuda.BringsToolkit(env.want)) {
+		lacks = append(lacks, job.toolkitNeed())
+	}
 	return lacks, err
 }
 
-func (r *Runner) meets(ctx context.Context, s seat, need repro.Need, env variables) (bool, error) {
+// mayMeet reports whether installing the environment's packages could decide a need.
+func (e *environment) mayMeet(need repro.Need) bool {
+	if parsed, _ := needtable.Parse(string(need)); parsed.Probe != "" {
+		return true
+	}
+	kind, _ := need.Split()
+	if repro.Need(kind) == repro.NeedCUDA {
+		return e.machine.HasNVIDIA() && cuda.BringsToolkit(e.want)
+	}
+	for _, api := range apis {
+		for _, driver := range api.DriverPackages {
+			isPart := func(name string) bool { return isPartOf(name, driver) }
+			if api.Need == need && slices.ContainsFunc(e.want.Names(), isPart) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// meets also returns the distribution behind a Python module.
+func (r *Runner) meets(ctx context.Context, need repro.Need, env *environment) (bool, repro.Software, error) {
+	var found repro.Software
 	parsed, _ := needtable.Parse(string(need))
 	if parsed.Probe == "" {
-		return len(s.Machine.Lacks([]repro.Need{need})) == 0, nil
+		return len(env.machine.Lacks([]repro.Need{need})) == 0, found, nil
 	}
-	key := metNeed{need: need, toolkit: s.toolkit.Root, stamp: systemStamp(env)}
+	key := metNeed{need: need, stamp: env.stamp}
 	if _, met := r.metNeeds.Load(key); met {
-		return true, nil
+		return true, found, nil
 	}
-	_, err := r.runHelper(ctx, helperCommand{script: parsed.Probe, env: env.with(variables{"NEED": parsed.Value})})
+	probe := helperCommand{script: parsed.Probe, env: env, variables: variables{"NEED": parsed.Value}}
+	output, err := r.runHelper(ctx, probe)
 	if _, unmet := errors.AsType[scriptError](err); unmet {
-		return false, nil
+		return false, found, nil
 	}
 	if err != nil {
-		return false, fmt.Errorf("looking for %s: %w", need.Describe(), err)
+		return false, found, fmt.Errorf("looking for %s: %w", need.Describe(), err)
 	}
 	if !parsed.Volatile {
 		r.metNeeds.Store(key, true)
 	}
-	return true, nil
-}
-
-// onlyToBuild reports whether programs that were built elsewhere can do without a need.
-func onlyToBuild(need repro.Need, of *repro.Repro, m repro.Machine) bool {
-	run := needtable.PrebuiltRun{NVIDIA: m.HasNVIDIA()}
-	for _, c := range of.Cases {
-		run.Commands = append(run.Commands, c.Run)
-	}
-	parsed, _ := needtable.Parse(string(need))
-	return parsed.OnlyToBuild(run)
+	found.Name, found.Version = needtable.Distribution(output)
+	bounds := parsed.Bounds()
+	return len(bounds) == 0 || bounds.Allow(found.Version), found, nil
 }

@@ -15,11 +15,14 @@ type plan struct {
 	// steps estimates how many it will record, so that the limits on evidence can be shared out beforehand.
 	steps    func(*repro.Repro) int
 	carryOut func(context.Context, *attempter) error
+	tools    []repro.Need // that it uses if they are there, and that an installed toolkit therefore includes
 }
 
 var plans = map[repro.RunKind]plan{
-	repro.OrdinaryRun:  {name: "timeline", steps: timelineSteps, carryOut: recordTimeline},
-	repro.DiagnosisRun: {name: "diagnosis", steps: diagnosisSteps, carryOut: diagnoseBug},
+	repro.OrdinaryRun: {name: "timeline", steps: timelineSteps, carryOut: recordTimeline},
+	repro.DiagnosisRun: {
+		name: "diagnosis", steps: diagnosisSteps, carryOut: diagnoseBug, tools: []repro.Need{"cmd:compute-sanitizer"},
+	},
 }
 
 // Kinds lists the kinds of run that this runner can do, repro.OrdinaryRun first.

@@ -27,6 +27,7 @@ func newRecorder(r *run, plannedSteps int) *recorder {
 }
 
 func (r *recorder) begin(begin repro.Begin) (number int) {
+	begin.Declared = r.declaredBy(begin)
 	if tooLarge(begin) {
 		begin.Env = nil // the manifest still shows it
 	}

@@ -1,12 +1,14 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"gpurepro/internal/awake"
+	"gpurepro/internal/toolkits"
 	"gpurepro/internal/worktree"
 	"gpurepro/repro"
 	"gpurepro/runner/internal/cache"
@@ -34,6 +36,11 @@ type Job struct {
 	// meanwhile, but never beside an attempt whose symptom is a time.
 	PrefetchPackages []repro.Packages
 	PrefetchToolkit  string
+
+	// Locks are those of an earlier run. They constrain the solve, unless this machine cannot keep them.
+	Locks []repro.Lock
+	// NoInstalls holds this job to what the machine has, whatever its owner allows.
+	NoInstalls bool
 }
 
 // errRunTime is the cause with which a run's context ends at its time limit.
@@ -50,9 +57,7 @@ type run struct {
 	prebuilt     *cache.Entry // stands in for every build, unless it is nil
 	inRepository *cache.Entry // stands in for the sources, unless it is nil
 
-	// These are set once the run has its seat.
-	seat seat
-	env  variables
+	placement // set once the run has started
 }
 
 // Run makes the job's events and passes them to emit, one at a time, ending with a Finish. Whatever
@@ -69,8 +74,6 @@ func (r *Runner) Run(ctx context.Context, job Job, emit func(repro.Event) error)
 	}
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
-	ctx, cancel := awake.WithTimeoutCause(ctx, job.Limits.RunTime, errRunTime)
-	defer cancel()
 	journal := newJournal(job, emit, abort)
 	prebuilt, err := r.packPrebuilt(job)
 	if err != nil {
@@ -88,7 +91,7 @@ func (r *Runner) Run(ctx context.Context, job Job, emit func(repro.Event) error)
 	finish, err := run.carryOut(ctx, plan)
 	switch {
 	case err == nil:
-	case context.Cause(ctx) == errRunTime:
+	case err == errRunTime:
 		reason := fmt.Sprintf("The run reached its time limit of %s.", job.Limits.RunTime)
 		finish = repro.Finish{State: repro.Errored, Reason: reason}
 	case ctx.Err() != nil:
@@ -105,6 +108,9 @@ func (j Job) withDefaults() (Job, error) {
 	if j.Limits == (repro.Limits{}) {
 		j.Limits = repro.DefaultLimits()
 	}
+	if j.Toolkit != "" && !toolkits.IsVersion(j.Toolkit) {
+		return j, &repro.Problem{Message: fmt.Sprintf("%.40q is not a version of CUDA, such as 12.4", j.Toolkit)}
+	}
 	values, err := j.Repro.Resolve(j.Values)
 	j.Values = values
 	return j, err
@@ -112,19 +118,26 @@ func (j Job) withDefaults() (Job, error) {
 
 func (r *run) carryOut(ctx context.Context, plan plan) (repro.Finish, error) {
 	finish := repro.Finish{State: repro.Finished}
-	lacks, err := r.start(ctx)
-	if err != nil || len(lacks) > 0 {
-		finish.Lacks = lacks
+	if err := r.start(ctx); err != nil || len(r.lacks) > 0 {
+		finish.Lacks = r.lacks
 		return finish, err
 	}
+	defer r.releaseEnvironments()
 	attempts := newAttempter(r, verdictSteps(r.job.Repro)+plan.steps(r.job.Repro))
 	defer attempts.close()
-	if err := attempts.repeatAll(ctx); err != nil {
+	if err := attempts.steps.installAll(ctx, &finish); err != nil || len(finish.Lacks) > 0 || finish.Unsolvable != "" {
 		return finish, err
 	}
 
+	// Installs have a time limit of their own, so the run's begins here.
+	ctx, cancel := awake.WithTimeoutCause(ctx, r.job.Limits.RunTime, errRunTime)
+	defer cancel()
+	if err := attempts.repeatAll(ctx); err != nil {
+		return finish, cmp.Or(context.Cause(ctx), err)
+	}
+
 	// The verdict is settled. Only a cancellation can take it away now.
-	err = plan.carryOut(ctx, attempts)
+	err := plan.carryOut(ctx, attempts)
 	switch {
 	case err == nil:
 	case context.Cause(ctx) == errRunTime:
@@ -139,14 +152,13 @@ func (r *run) carryOut(ctx context.Context, plan plan) (repro.Finish, error) {
 	return finish, nil
 }
 
-// start gives the run its seat and its first event, and returns the needs that the seat does not meet.
-func (r *run) start(ctx context.Context) (lacks []repro.Need, err error) {
-	r.seat, lacks, err = r.runner.chooseSeat(ctx, r.job)
+// start gives the run its placement and its first event.
+func (r *run) start(ctx context.Context) error {
+	placed, err := r.runner.place(ctx, r.job)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	gpus := r.runner.gpusFor(r.job, r.seat)
-	r.env = r.runner.environment(gpus, r.seat.toolkit, r.job.Repro)
+	r.placement = placed
 	machine := r.seat.Machine
 	if machine.HasGPU() {
 		if shared, known := r.runner.gpusInUseAtStart(ctx)[r.seat.GPU]; known {
@@ -157,10 +169,21 @@ func (r *run) start(ctx context.Context) (lacks []repro.Need, err error) {
 	if r.job.Repository != nil {
 		r.journal.note("The repro ran among the files of a repository, which are not part of it.")
 	}
-	if needed := r.job.Repro.GPUs(); len(lacks) == 0 && len(gpus) < needed {
-		return nil, fmt.Errorf("only %d of the %d GPUs that it needs passed their health check", len(gpus), needed)
+	usable, needed := len(r.runner.gpusFor(r.job, r.seat)), r.job.Repro.GPUs()
+	if len(r.lacks) == 0 && usable < needed {
+		return fmt.Errorf("only %d of the %d GPUs that it needs passed their health check", usable, needed)
 	}
-	return lacks, nil
+	if len(r.lacks) > 0 && !r.runner.options.InstallPackages && r.job.couldInstallToolkitOn(r.seat) {
+		r.journal.note("With --install-packages, gpurepro installs a CUDA toolkit that suits this machine.")
+	}
+	return nil
+}
+
+func (r *run) releaseEnvironments() {
+	for _, env := range r.environments {
+		env.installed.Close()
+		env.installed = nil // other cases may share it
+	}
 }
 
 // maxErrorBytes keeps a sentence that quotes an error within what a server accepts.

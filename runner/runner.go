@@ -20,6 +20,7 @@ import (
 	"gpurepro/runner/internal/capture"
 	"gpurepro/runner/internal/cgroup"
 	"gpurepro/runner/internal/gpu"
+	"gpurepro/runner/internal/packages"
 	"gpurepro/runner/internal/sandbox"
 	"gpurepro/runner/internal/survey"
 )
@@ -32,12 +33,18 @@ const (
 
 // Options are the choices of a machine's owner. The zero value of a limit means its default.
 type Options struct {
-	StateDir  string   // holds the build cache; with none, nothing is cached
+	StateDir  string   // holds builds and packages; with none, nothing is cached or installed
 	Expose    []string // more folders that commands may read, such as a Python environment
 	GPUs      []int    // only these, by nvidia-smi's index, of those in CUDA_VISIBLE_DEVICES
 	Memory    repro.Size
 	Processes int
 	Scratch   repro.Size
+
+	// InstallPackages lets repros install from conda-forge and PyPI, or from the owner's mirrors of those.
+	InstallPackages bool
+	Packages        repro.Size // of their cache
+	// OnInstallFailure, if set, gets a tool's own message. That may name a mirror, so the evidence leaves it out.
+	OnInstallFailure func(message string)
 }
 
 // A Runner runs jobs, any number at once. Its caller keeps two of them off the same GPU.
@@ -47,6 +54,7 @@ type Runner struct {
 	sandboxProblem error
 	cgroupProblem  error
 	cache          cache.Cache
+	installer      *packages.Installer
 	redactor       capture.Redactor
 	gpus           []gpu.Device
 	seats          []seat
@@ -79,6 +87,7 @@ func New(ctx context.Context, options Options) (*Runner, error) {
 	config := sandboxConfig(options, toolkits)
 	config.Cgroup = parent
 	r.openSandbox(ctx, config)
+	r.installer = newInstaller(r.box, options)
 	finding.Wait()
 
 	r.redactor = append(ownersSecrets(r.box.Sandboxed()), cardsSecrets(devices, serials)...)

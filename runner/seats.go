@@ -73,27 +73,28 @@ func (r *Runner) machineWith(ctx context.Context, device gpu.Device) repro.Machi
 	machine.Sandboxed = r.box.Sandboxed()
 	machine.GPU, machine.Driver, machine.Capability = device.Name, device.Driver, device.Capability
 	machine.GPUMemory, machine.GPUs = device.Memory, len(r.gpusLike(device))
-	env := r.environment([]gpu.Device{device}, gpu.Toolkit{}, nil)
+	env := r.bareEnvironment([]gpu.Device{device}, gpu.Toolkit{}, nil)
 	for _, api := range apis {
 		if api.Probe != nil {
-			api.Probe.Record(r.runProbe(ctx, api.Probe, env), &machine)
+			output, _ := r.runProbe(ctx, api.Probe, env) // what it printed before a driver crashed it still counts
+			api.Probe.Record(output, &machine)
 		}
 	}
 	return machine
 }
 
-func (r *Runner) runProbe(ctx context.Context, probe *gpu.Probe, env variables) (output string) {
+func (r *Runner) runProbe(ctx context.Context, probe *gpu.Probe, env *environment) (output string, err error) {
 	command := helperCommand{script: probe.Fallback, env: env}
 	if built, err := r.buildTool(ctx, probe.Files, probe.Build, env); err == nil {
 		defer built.Close()
 		command.script, command.files = probe.Run, built.Reader()
 	}
-	output, _ = r.runHelper(ctx, command) // if a driver crashes the probe, what it printed before still counts
-	return output
+	return r.runHelper(ctx, command)
 }
 
 func (r *Runner) compiler(ctx context.Context) string {
-	output, err := r.runHelper(ctx, helperCommand{script: "cc --version", env: r.environment(nil, gpu.Toolkit{}, nil)})
+	env := r.bareEnvironment(nil, gpu.Toolkit{}, nil)
+	output, err := r.runHelper(ctx, helperCommand{script: "cc --version", env: env})
 	if err != nil {
 		return ""
 	}

@@ -58,7 +58,7 @@ func (r *recorder) prepare(number int, request stepRequest) step.Step {
 }
 
 func (r *recorder) command(request stepRequest) sandbox.Command {
-	env := r.env.with(request.Env)
+	env := r.environments[request.Case].variables.with(request.Env)
 	if request.warm {
 		env = cachesInHome(r.root).with(env)
 	}
@@ -66,6 +66,7 @@ func (r *recorder) command(request stepRequest) sandbox.Command {
 		env = request.adjustEnv(env)
 	}
 	command := newCommand(r.root, request.Command, env, request.files)
+	command.Mounts = r.environments[request.Case].mounts()
 	r.enterRepository(&command)
 	if request.home != nil {
 		command.Folders[r.root+homeDir] = request.home.Reader()

@@ -21,11 +21,11 @@ const (
 type timeline struct {
 	*run
 	attempts *attempter
-	tracers  []tracer
+	tracers  []tracer // for the case that is being traced
 	spans    allowance
 }
 
-// A tracer is an API's tracing library, built for the run's seat.
+// A tracer is an API's tracing library, built in a case's environment.
 type tracer struct {
 	api     gpu.API
 	library *cache.Entry
@@ -48,16 +48,6 @@ func recordTimeline(ctx context.Context, attempts *attempter) error {
 			cases = append(cases, c)
 		}
 	}
-	if len(cases) == 0 {
-		return nil
-	}
-	t.buildTracers(ctx)
-	for _, tracer := range t.tracers {
-		defer tracer.library.Close()
-	}
-	if len(t.tracers) == 0 {
-		return ctx.Err()
-	}
 	t.spans = newAllowance(t.job.Limits.Spans, len(cases))
 	for _, c := range cases {
 		if err := t.traceCase(ctx, c); err != nil {
@@ -67,12 +57,13 @@ func recordTimeline(ctx context.Context, attempts *attempter) error {
 	return nil
 }
 
-func (t *timeline) buildTracers(ctx context.Context) {
+func (t *timeline) buildTracers(ctx context.Context, env *environment) {
+	t.tracers = nil
 	for _, api := range apis {
 		if api.Tracer == nil || !t.job.Repro.Uses(api.Need) {
 			continue
 		}
-		library, err := t.runner.buildTool(ctx, trace.Files(api), trace.BuildScript, t.env)
+		library, err := t.runner.buildTool(ctx, trace.Files(api), trace.BuildScript, env)
 		if err == nil {
 			t.tracers = append(t.tracers, tracer{api: api, library: library})
 		} else if ctx.Err() == nil {
@@ -83,6 +74,10 @@ func (t *timeline) buildTracers(ctx context.Context) {
 }
 
 func (t *timeline) traceCase(ctx context.Context, c repro.Case) error {
+	t.buildTracers(ctx, t.environments[c.Name])
+	if len(t.tracers) == 0 {
+		return ctx.Err()
+	}
 	built := t.attempts.builds.latestOf(c)
 	request := t.attempts.runStep(c, noSuspect, 1, built)
 	request.Traced = true
@@ -90,6 +85,7 @@ func (t *timeline) traceCase(ctx context.Context, c repro.Case) error {
 	request.collectFrom, request.collect = recordsDir, t.sendSpans
 	request.moreFolders = map[string]io.Reader{}
 	for _, tracer := range t.tracers {
+		defer tracer.library.Close()
 		request.moreFolders[tracer.folder()] = tracer.library.Reader()
 	}
 	number, _, err := t.attempts.steps.execute(ctx, request)

@@ -12,11 +12,11 @@ type Form struct {
 	prefix  string
 	value   *regexp.Regexp
 	example string // of a value
-	words   string // for a reader, with VALUE standing for the value
+	words   string // for a reader, with VALUE standing for the value and BOUNDS for its bounds
 
 	check func(value string) error // for what the pattern cannot tell
 	// metBy is nil when the machine's facts cannot tell, and the probe must.
-	metBy func(machine Facts, value string) bool
+	metBy func(machine Facts, n Need) bool
 	// onlyToBuild is nil when even a program that was built elsewhere needs it.
 	onlyToBuild func(run PrebuiltRun, value string) bool
 
@@ -24,6 +24,8 @@ type Form struct {
 	Probe string
 	// Volatile says that the probe's answer can change while the system's folders do not.
 	Volatile bool
+	// Feature is set for a form that agents of the first release do not know.
+	Feature string
 }
 
 // A Need is a form with its value.
@@ -52,6 +54,17 @@ func Examples() []string {
 	return examples
 }
 
+// Features lists those of the forms.
+func Features() []string {
+	var features []string
+	for _, form := range table {
+		if form.Feature != "" {
+			features = append(features, form.Feature)
+		}
+	}
+	return features
+}
+
 // Check refuses a value that has the right shape but no meaning.
 func (n Need) Check() error {
 	if n.check == nil {
@@ -61,11 +74,18 @@ func (n Need) Check() error {
 }
 
 // Describe says in words what the need asks for.
-func (n Need) Describe() string { return strings.ReplaceAll(n.words, "VALUE", n.Value) }
+func (n Need) Describe() string {
+	value := n.Value
+	if strings.Contains(n.words, "BOUNDS") {
+		value = strings.TrimRight(oneBound.ReplaceAllString(value, ""), ",")
+	}
+	return strings.NewReplacer("VALUE", value, "BOUNDS", n.Bounds().describe()).Replace(n.words)
+}
 
 // Facts are what is known of a machine without running anything on it.
 type Facts struct {
 	NVIDIA     bool
+	Driver     string
 	Toolkit    string
 	Capability string
 	GPUMemory  int64
@@ -74,7 +94,7 @@ type Facts struct {
 }
 
 // RuledOutBy reports whether the facts show that the machine lacks the need.
-func (n Need) RuledOutBy(machine Facts) bool { return n.metBy != nil && !n.metBy(machine, n.Value) }
+func (n Need) RuledOutBy(machine Facts) bool { return n.metBy != nil && !n.metBy(machine, n) }
 
 // A PrebuiltRun is a run of programs that were built elsewhere.
 type PrebuiltRun struct {

@@ -11,14 +11,19 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
+const moduleShape = `[A-Za-z_]\w*(\.[A-Za-z_]\w*)*`
+
 // The shapes of values.
 var (
 	nothing = regexp.MustCompile(`^$`)
 	name    = regexp.MustCompile(`^\w[\w.+-]{0,63}$`)
-	module  = regexp.MustCompile(`^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*$`)
+	module  = regexp.MustCompile(`^` + moduleShape + `$`)
 	version = regexp.MustCompile(`^\d{1,3}(\.\d{1,4}){0,2}$`)
 	count   = regexp.MustCompile(`^[1-9]\d{0,3}$`)
 	size    = regexp.MustCompile(`^[\d.]+[KMGT]i?B$`)
+
+	bounded       = regexp.MustCompile(`^` + boundsShape + `$`)
+	boundedModule = regexp.MustCompile(`^` + moduleShape + boundsShape + `$`)
 )
 
 var table = []Form{
@@ -27,12 +32,12 @@ var table = []Form{
 		metBy: hasCUDA, onlyToBuild: driverSuffices,
 	},
 	{
-		prefix: "nvidia", value: nothing, words: "an NVIDIA GPU and its driver",
-		metBy: func(machine Facts, _ string) bool { return machine.NVIDIA },
+		prefix: "nvidia", value: nothing, words: "an NVIDIA GPU and its driver", Feature: "nvidia",
+		metBy: func(machine Facts, _ Need) bool { return machine.NVIDIA },
 	},
 	{
 		prefix: "opencl", value: nothing, words: "an OpenCL platform",
-		metBy: func(machine Facts, _ string) bool { return machine.OpenCL },
+		metBy: func(machine Facts, _ Need) bool { return machine.OpenCL },
 	},
 	{
 		prefix: "lib:", value: name, example: "NAME", words: "the library VALUE",
@@ -46,18 +51,30 @@ var table = []Form{
 	},
 	{
 		prefix: "python:", value: module, example: "MODULE", words: "the Python module VALUE",
-		Probe: `python3 -c 'import importlib.util, os, sys
-sys.exit(not importlib.util.find_spec(os.environ["NEED"]))'`,
-		Volatile: true, // pip changes none of those folders.
+		Probe: pythonProbe, Volatile: true, // pip changes none of those folders.
 	},
 	{
-		prefix: "cuda>=", value: version, example: "12.4", words: "an NVIDIA GPU with CUDA VALUE or later",
+		prefix: "python:", value: boundedModule, example: "numpy>=2", words: "the Python module VALUE BOUNDS",
+		Probe: pythonProbe, Volatile: true, Feature: "python_bounds",
+	},
+	{
+		prefix: "cuda>=", value: version, example: "12.4", words: "an NVIDIA GPU with CUDA BOUNDS",
 		metBy: hasCUDA, onlyToBuild: driverSuffices,
 	},
 	{
+		prefix: "cuda", value: bounded, example: "==12.4", words: "an NVIDIA GPU with CUDA BOUNDS",
+		metBy: hasCUDA, onlyToBuild: driverSuffices, Feature: "cuda_bounds",
+	},
+	{
+		prefix: "driver", value: bounded, example: ">=550", words: "an NVIDIA GPU with driver BOUNDS",
+		metBy: func(machine Facts, n Need) bool { return machine.NVIDIA && n.Bounds().Allow(machine.Driver) },
+
+		Feature: "driver",
+	},
+	{
 		prefix: "sm>=", value: count, example: "80", words: "a GPU of sm_VALUE or later",
-		metBy: func(machine Facts, least string) bool {
-			return atLeast(strings.ReplaceAll(machine.Capability, ".", ""), least)
+		metBy: func(machine Facts, n Need) bool {
+			return n.Bounds().Allow(strings.ReplaceAll(machine.Capability, ".", ""))
 		},
 	},
 	{
@@ -66,16 +83,16 @@ sys.exit(not importlib.util.find_spec(os.environ["NEED"]))'`,
 	},
 	{
 		prefix: "gpus>=", value: count, example: "2", words: "VALUE GPUs",
-		metBy: func(machine Facts, least string) bool { return atLeast(strconv.Itoa(machine.GPUs), least) },
+		metBy: func(machine Facts, n Need) bool { return n.Bounds().Allow(strconv.Itoa(machine.GPUs)) },
 	},
 }
 
-func hasCUDA(machine Facts, least string) bool {
-	return machine.NVIDIA && machine.Toolkit != "" && atLeast(machine.Toolkit, least)
+func hasCUDA(machine Facts, n Need) bool {
+	return machine.NVIDIA && n.Bounds().Allow(machine.Toolkit)
 }
 
-func hasMemory(machine Facts, least string) bool {
-	bytes, _ := humanize.ParseBytes(least) // The manifest was checked when it was loaded.
+func hasMemory(machine Facts, n Need) bool {
+	bytes, _ := humanize.ParseBytes(n.Value) // The manifest was checked when it was loaded.
 	return machine.GPUMemory > 0 && uint64(machine.GPUMemory) >= bytes
 }
 
@@ -90,16 +107,4 @@ func driverSuffices(run PrebuiltRun, _ string) bool { return run.NVIDIA }
 
 func neverRun(run PrebuiltRun, command string) bool {
 	return !slices.Contains(strings.Fields(strings.Join(run.Commands, " ")), command)
-}
-
-// atLeast compares dotted numbers, so that 12.10 is later than 12.4.
-func atLeast(version, bound string) bool {
-	numbers := func(dotted string) []int {
-		parts := make([]int, 3)
-		for i, part := range strings.SplitN(dotted, ".", len(parts)) {
-			parts[i], _ = strconv.Atoi(part)
-		}
-		return parts
-	}
-	return slices.Compare(numbers(version), numbers(bound)) >= 0
 }

@@ -49,6 +49,8 @@ func (u *Meter) Add(e repro.Event, size int, limits repro.Limits) error {
 		return errors.New("the notes are too many or too long")
 	case e.Start != nil:
 		return CheckMachine(e.Start.Machine)
+	case e.End != nil && e.End.Runtimes != nil:
+		return CheckMachine(repro.Machine{Own: e.End.Runtimes})
 	}
 	return nil
 }

@@ -130,6 +130,8 @@ type Offer struct {
 	// Toolkit, if set, is the version of CUDA to use in place of the seat's. It requires repro.FeatureToolkit.
 	Toolkit  string   `json:"toolkit,omitempty"`
 	Prefetch Prefetch `json:"prefetch,omitzero"`
+	// Locks are the report's. The agent takes them only as constraints on its own solve.
+	Locks []repro.Lock `json:"locks,omitempty"`
 }
 
 // An Answer accepts an offer, unless Decline gives a reason.

@@ -47,6 +47,8 @@ type agent struct {
 	workers sync.WaitGroup
 	changed chan struct{} // something that the main loop waits for may have happened
 
+	installProblem error // why it installs no packages, as found at its start
+
 	// longestPause between tries to connect is short enough to leave several before the server gives
 	// a run up. Only stayConnected's goroutine uses it.
 	longestPause time.Duration
@@ -75,6 +77,7 @@ func Run(ctx context.Context, r *runner.Runner, config Config) error {
 	}
 	defer state.close()
 	a := &agent{Config: config, runner: r, state: state, changed: make(chan struct{}, 1), gpus: gpusOf(r.Seats())}
+	a.installProblem = r.InstallProblem(ctx)
 	a.runs, err = state.recoverRuns()
 	if err != nil {
 		return err

@@ -144,6 +144,7 @@ func (a *agent) hello() *wire.Hello {
 	hello := &wire.Hello{
 		Version: wire.Version, Features: repro.Features(), Release: a.Release,
 		Instance: a.state.instance, Name: a.Name, Accept: a.Accept, MaxBytes: a.Limits.Bytes,
+		Installs: a.installProblem == nil,
 	}
 	for _, p := range presets.All() {
 		hello.Presets = append(hello.Presets, p.Hash)

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"gpurepro/internal/toolkits"
 	"gpurepro/repro"
 	"gpurepro/repro/presets"
 	"gpurepro/repro/wire"
@@ -23,11 +24,16 @@ func (a *agent) makeJob(ctx context.Context, offer wire.Offer, serverFeatures []
 		Seat:   offer.Seat,
 		Kind:   offer.Kind.OrDiagnosis(offer.Diagnose),
 		Limits: lowerLimits(a.Limits, offer.Limits),
+
+		Toolkit: offer.Toolkit, Locks: offer.Locks, NoInstalls: a.installProblem != nil,
 	}
 	if !validRunID.MatchString(offer.Run) || a.seat(offer.Seat).ID != offer.Seat {
 		return job, errors.New("was sent an offer that it does not understand")
 	}
 	if err := a.loadRepro(&job, offer); err != nil {
+		return job, err
+	}
+	if err := a.checkInstalls(job); err != nil {
 		return job, err
 	}
 	if err := suitServer(&job, serverFeatures); err != nil {
@@ -60,6 +66,22 @@ func (a *agent) loadRepro(job *runner.Job, offer wire.Offer) error {
 	return nil
 }
 
+// checkInstalls need not look at what an agent accepts: a preset names no packages, so it can get only a toolkit.
+func (a *agent) checkInstalls(job runner.Job) error {
+	if job.Repro.HasPackages() && a.installProblem != nil {
+		return fmt.Errorf("does not install packages (%w)", a.installProblem)
+	}
+	if job.Toolkit != "" && !toolkits.IsVersion(job.Toolkit) {
+		return errors.New("was asked for a version of CUDA that it does not understand")
+	}
+	for _, lock := range job.Locks {
+		if err := lock.Check(); err != nil {
+			return fmt.Errorf("refuses the report's lock (%w)", err)
+		}
+	}
+	return nil
+}
+
 // suitServer is the one place that keeps a job from reporting what the server cannot take. It
 // refuses a job that requires a feature which the server did not list. Evidence that the runner
 // would add unasked must be switched off here, unless the server lists its feature.
@@ -68,6 +90,8 @@ func suitServer(job *runner.Job, serverFeatures []repro.Feature) error {
 	if missing := wire.Missing(required, serverFeatures); len(missing) > 0 {
 		return fmt.Errorf("cannot report this run to a server that lacks the feature %.40q", missing[0])
 	}
+	// An older server would label the run with the machine's own toolkit, and not with an installed one.
+	job.NoInstalls = job.NoInstalls || !slices.Contains(serverFeatures, "packages")
 	return nil
 }
 

@@ -11,6 +11,7 @@ func lowerLimits(own, server repro.Limits) repro.Limits {
 		Repeat:      lowerLimit(own.Repeat, server.Repeat),
 		AttemptTime: lowerLimit(own.AttemptTime, server.AttemptTime),
 		RunTime:     lowerLimit(own.RunTime, server.RunTime),
+		InstallTime: lowerLimit(own.InstallTime, server.InstallTime),
 		Log:         lowerLimit(own.Log, server.Log),
 		Spans:       lowerLimit(own.Spans, server.Spans),
 		Snapshots:   lowerLimit(own.Snapshots, server.Snapshots),

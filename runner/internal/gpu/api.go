@@ -24,6 +24,10 @@ type API struct {
 	SelectionVariable string
 	// OwnersVariables are passed from the owner's environment to commands.
 	OwnersVariables []string
+	// DriverPackages are the conda-forge packages that bring a driver. An environment with one points
+	// DriversVariable into itself.
+	DriverPackages  []string
+	DriversVariable string
 
 	// Folders lists what the API's drivers read, apart from the system's folders and the toolkits.
 	Folders func() []string

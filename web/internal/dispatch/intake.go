@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"gpurepro/internal/usage"
 	"gpurepro/repro"
@@ -40,7 +41,7 @@ func (in *intake) admit(batch []json.RawMessage) ([]store.RawEvent, error) {
 		if isNewer(e, text) {
 			return fresh, errNewerEvent
 		}
-		if e.Finish != nil && len(e.Finish.Lacks) > 0 {
+		if e.Finish != nil && len(e.Finish.Lacks) > 0 && !in.foundByInstalling(e.Finish.Lacks) {
 			lacks := repro.DescribeNeeds(e.Finish.Lacks)
 			return fresh, errors.New("it took the run, and then found that it lacks " + lacks)
 		}
@@ -53,6 +54,13 @@ func (in *intake) admit(batch []json.RawMessage) ([]store.RawEvent, error) {
 		in.last, fresh = e.Seq, append(fresh, store.RawEvent{Event: e, JSON: text})
 	}
 	return fresh, nil
+}
+
+// foundByInstalling reports whether the needs are ones that the agent could not probe before it took the run.
+func (in *intake) foundByInstalling(lacks []repro.Need) bool {
+	needs := in.record.Repro.Needs
+	foreign := slices.ContainsFunc(lacks, func(need repro.Need) bool { return !slices.Contains(needs, need) })
+	return len(in.record.Locks()) > 0 && len(lacks) <= len(needs) && !foreign
 }
 
 // isNewer reports whether all that an event says is in fields that this release does not know.

@@ -60,7 +60,7 @@ func (r *reaper) endSilentOrOverdue(ctx context.Context) error {
 		case age > r.LostAfter && !r.present(holderOf(entry.Run)):
 			reason := fmt.Sprintf("The machine was silent for %s.", r.LostAfter)
 			err = errors.Join(err, r.end(ctx, entry.Run.ID, repro.Lost, reason))
-		case age > r.Limits.RunTime+deliveryTime:
+		case age > r.Limits.InstallTime+r.Limits.RunTime+deliveryTime:
 			reason := fmt.Sprintf("The machine kept the run far past the limit of %s.", r.Limits.RunTime)
 			err = errors.Join(err, r.end(ctx, entry.Run.ID, repro.Errored, reason))
 		}

@@ -73,7 +73,7 @@ func (s *seat) whyUnfit(report *store.Report, kind repro.RunKind) string {
 	if missing := wire.Missing(wire.Required(kind, report.Features), hello.Features); len(missing) > 0 {
 		return fmt.Sprintf("has an older agent, which lacks the feature “%s” and must be upgraded", missing[0])
 	}
-	switch lacks := s.Machine.Lacks(report.Needs); {
+	switch lacks := s.lacks(report); {
 	case hasPackages(report) && !hello.Installs:
 		return "does not install packages, which its owner can allow with --install-packages"
 	case len(lacks) > 0:

@@ -12,7 +12,7 @@ import (
 // machine is the one that started the run or, before that, the one that took it. It may be nil.
 func (p ReportPage) machine() *repro.Machine {
 	if p.Record.Start != nil {
-		return &p.Record.Start.Machine
+		return p.Record.Machine()
 	}
 	return p.Run.Machine
 }

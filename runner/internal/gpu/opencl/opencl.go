@@ -30,6 +30,8 @@ var API = gpu.API{
 		Record:   recordPlatforms,
 	},
 	OwnersVariables: []string{"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "POCL_DEVICES"},
+	DriverPackages:  []string{"pocl", "oclgrind", "intel-opencl-rt", "intel-compute-runtime", "rocm-opencl-runtime"},
+	DriversVariable: "OCL_ICD_VENDORS",
 	Folders:         folders,
 	// Mesa and Intel use the render nodes, AMD uses kfd as well, and Vivante uses galcore.
 	DeviceNodes: []string{"/dev/dri/renderD*", "/dev/kfd", "/dev/galcore"},
