@@ -27,6 +27,7 @@ type compiledPattern struct {
 	required  []byte // text that every match contains, so output without it is skipped
 	wantsLast bool   // a figure comes from the last line; for any other pattern the first will do
 	typos     []*PatternTypo
+	loose     *compiledPattern // for an output pattern that spells out numbers, the same with any numbers
 }
 
 func compile(text string, wantsLast bool) *compiledPattern {
@@ -37,10 +38,11 @@ func compile(text string, wantsLast bool) *compiledPattern {
 
 // Compile collects the patterns of every case.
 func Compile(r *repro.Repro) Patterns {
-	wantsLast := map[string]bool{}
+	wantsLast, isOutput := map[string]bool{}, map[string]bool{}
 	watch := func(text string, last bool) { wantsLast[text] = wantsLast[text] || last }
 	for _, c := range r.Cases {
 		for _, s := range c.Conditions() {
+			isOutput[s.Output] = true
 			watch(s.Output, false)
 			watch(s.BuildError, false)
 			for _, m := range s.Metrics {
@@ -56,6 +58,9 @@ func Compile(r *repro.Repro) Patterns {
 	for _, text := range slices.Sorted(maps.Keys(wantsLast)) {
 		p := compile(text, wantsLast[text])
 		p.typos = typosOf(text)
+		if isOutput[text] {
+			p.loose = loosened(text)
+		}
 		patterns = append(patterns, p)
 	}
 	return patterns
@@ -66,10 +71,13 @@ type Matcher struct {
 	Redact  func([]byte) []byte // applies to what is quoted, never to what is matched
 	NoSpace bool                // some line said that a file system is full
 
-	patterns Patterns
-	matches  map[*compiledPattern]repro.Match
-	typos    map[*compiledPattern]*PatternTypo // for each pattern, a correction that did match
-	lastLine *repro.Match
+	patterns   Patterns
+	matches    map[*compiledPattern]repro.Match
+	typos      map[*compiledPattern]*PatternTypo // for each pattern, a correction that did match
+	nearMisses map[*compiledPattern]repro.Match
+	lastLine   *repro.Match
+	lastErrors []repro.Match
+	signalLine *repro.Match
 }
 
 // For returns a step's Matcher. For a build or a sanitizer, it also looks for the first error message.
@@ -78,14 +86,15 @@ func (p Patterns) For(step repro.Begin) *Matcher {
 		p = append(slices.Clip(p), toolError)
 	}
 	return &Matcher{
-		Redact:   func(text []byte) []byte { return text },
-		patterns: p,
-		matches:  map[*compiledPattern]repro.Match{},
-		typos:    map[*compiledPattern]*PatternTypo{},
+		Redact:     func(text []byte) []byte { return text },
+		patterns:   p,
+		matches:    map[*compiledPattern]repro.Match{},
+		typos:      map[*compiledPattern]*PatternTypo{},
+		nearMisses: map[*compiledPattern]repro.Match{},
 	}
 }
 
-// Scan takes whole, consecutive lines, the first of which has the given number. A line can come
+// Scan takes whole, consecutive lines of stdout, the first of which has the given number. A line can come
 // after later ones, if it was left unfinished while the other stream went on.
 func (m *Matcher) Scan(first int, lines []byte) {
 	lines = pattern.Visible(lines)
@@ -97,13 +106,16 @@ func (m *Matcher) Scan(first int, lines []byte) {
 		}
 		if number, line := p.search(first, lines); number > 0 {
 			m.matches[p] = m.quote(number, line, p.FindSubmatchIndex(line))
-		} else if !found && m.typos[p] == nil {
+		} else if !found {
 			m.lookForTypo(p, lines)
+			m.lookForNearMiss(p, first, lines)
 		}
 	}
-	if text := bytes.TrimRight(lines, " \t\r\n"); len(text) > 0 && (m.lastLine == nil || m.lastLine.Line <= first) {
-		last := text[bytes.LastIndexAny(text, "\r\n")+1:]
-		m.lastLine = new(m.quote(first+bytes.Count(text, []byte("\n")), last, []int{0}))
+	m.lookForSignal(first, lines)
+	if m.lastLine == nil || m.lastLine.Line <= first {
+		if last := m.lastLines(first, lines, 1); len(last) > 0 {
+			m.lastLine = &last[0]
+		}
 	}
 }
 
@@ -150,6 +162,12 @@ func (m *Matcher) Record(end *repro.End) {
 			end.Complaint = &match
 		} else {
 			end.Matches[p.String()] = match
+		}
+	}
+	end.LastErrors, end.SignalLine, end.NearMisses = m.lastErrors, m.signalLine, map[string]repro.Match{}
+	for p, line := range m.nearMisses {
+		if _, matched := m.matches[p]; !matched {
+			end.NearMisses[p.String()] = line
 		}
 	}
 }

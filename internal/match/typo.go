@@ -34,6 +34,9 @@ func typosOf(text string) (typos []*PatternTypo) {
 }
 
 func (m *Matcher) lookForTypo(p *compiledPattern, lines []byte) {
+	if m.typos[p] != nil {
+		return
+	}
 	for _, typo := range p.typos {
 		if number, _ := typo.compiled.search(1, lines); number > 0 {
 			m.typos[p] = typo

@@ -121,11 +121,19 @@ func (s *stream) release(n int) {
 		text = text[first:]
 	}
 	if len(text) > 0 {
-		l.matcher.Scan(l.lines+1, text)
+		s.scan(l.lines+1, text)
 		l.add(s.stderr, l.lines+1, text)
 		l.lines += bytes.Count(text, newline)
 	}
 	s.raw = s.raw[:copy(s.raw, s.raw[n:])]
+}
+
+func (s *stream) scan(first int, lines []byte) {
+	if s.stderr {
+		s.log.matcher.ScanStderr(first, lines)
+	} else {
+		s.log.matcher.Scan(first, lines)
+	}
 }
 
 var newline = []byte("\n")
@@ -141,7 +149,7 @@ func (s *stream) continueLine(part []byte) {
 	s.begun = append(s.begun, part...)
 	ended := bytes.HasSuffix(part, newline)
 	if ended || len(s.begun) > maxLineBytes {
-		l.matcher.Scan(s.line, s.begun)
+		s.scan(s.line, s.begun)
 		s.begun = nil
 	}
 	if ended {
@@ -179,7 +187,7 @@ func (l *Log) Close(end *repro.End) repro.Size {
 	for i := range l.streams {
 		s := &l.streams[i]
 		s.release(len(s.raw))
-		l.matcher.Scan(s.line, s.begun)
+		s.scan(s.line, s.begun)
 	}
 	l.flush()
 	l.buffer.close()
