@@ -96,11 +96,29 @@ func TestSnapshotsKeepToTheirLimit(t *testing.T) {
 }
 
 func TestOneRequestPastTheScratchLimitIsNoSymptom(t *testing.T) {
-	got := record(t, sandboxed(t, Options{Scratch: 16 << 20}),
-		jobOf("run = 'fallocate -l 1G big'\nsymptom = { exit = 'nonzero' }"))
-	got.wantVerdict(t, repro.Inconclusive)
-	if !strings.HasSuffix(got.last().End.Stopped, "scratch space limit of 16 MiB") {
-		t.Errorf("it %s", got.last().Ending())
+	r := sandboxed(t, Options{Scratch: 16 << 20})
+	if r.box.MayRefuseSpace() {
+		t.Skip("this needs bubblewrap 0.7")
+	}
+	for _, command := range []string{
+		"fallocate -l 1G big", "fallocate -l 10T big 2>&-", "fallocate -l 1T /dev/shm/big || echo wrong",
+	} {
+		got := record(t, r, jobOf("run = '"+command+"'\nsymptom.any = [{ exit = 'nonzero' }, { output = 'wrong' }]"))
+		got.wantVerdict(t, repro.Inconclusive)
+		if !strings.HasSuffix(got.last().End.Stopped, "scratch space limit of 16 MiB") {
+			t.Errorf("%s %s", command, got.last().Ending())
+		}
+	}
+}
+
+func TestAProgramsOwnLackOfSpaceIsNotOurLimit(t *testing.T) {
+	r := sandboxed(t, Options{Scratch: 16 << 20})
+	if r.box.MayRefuseSpace() {
+		t.Skip("this needs bubblewrap 0.7")
+	}
+	for _, command := range []string{"seq 9 >/dev/full", "echo No space left on device; exit 1"} {
+		job := jobOf("run = '" + command + "'\nsymptom = { exit = 1, output = 'No space left' }")
+		record(t, r, job).wantVerdict(t, repro.Reproduced)
 	}
 }
 

@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"gpurepro/repro"
 )
 
 // Every sandbox has the same user and host name, so that neither says whose machine this is.
@@ -17,11 +15,12 @@ const (
 	userID   = "1000"
 )
 
-// The kernel's limits lie beyond ours by more than a program can use between two checks. So we
-// end a program at our limit before it sees a failure, which would pass for its own.
+// The kernel's limits lie far beyond ours, so we end a program at our limit before it sees a failure, which would
+// pass for its own.
 const (
-	taskSlack    = 4096                  // processes and threads
-	scratchSlack = repro.Size(512 << 20) // of files written
+	taskSlack = 4096 // is more processes and threads than a program can start between two checks
+	// tmpfsBytes is more than any disk has. A tmpfs refuses an fallocate over its size at once, and leaves no trace.
+	tmpfsBytes = 1 << 50
 )
 
 var (
@@ -54,7 +53,7 @@ func (b *Box) arguments(filterFD int, mounts []Mount) []string {
 	add := func(more ...string) { args = append(args, more...) }
 	tmpfs := func(at string) {
 		if b.canSizeTmpfs {
-			add("--size", fmt.Sprint(int64(b.config.Scratch+scratchSlack)))
+			add("--size", fmt.Sprint(int64(tmpfsBytes)))
 		}
 		add("--tmpfs", at)
 	}

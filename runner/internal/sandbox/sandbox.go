@@ -82,6 +82,10 @@ func (b *Box) runTestCommand(ctx context.Context) error {
 // Sandboxed reports whether commands are confined.
 func (b *Box) Sandboxed() bool { return b.bwrap != "" }
 
+// MayRefuseSpace reports whether a command can be refused scratch space without our seeing it. An old bubblewrap
+// leaves the size of a tmpfs at half of the machine's memory.
+func (b *Box) MayRefuseSpace() bool { return b.Sandboxed() && !b.canSizeTmpfs }
+
 // NewRoot names the folder under which one command's own folders go. In a sandbox that is the root
 // of its file system, and the name is empty.
 func (b *Box) NewRoot() string {

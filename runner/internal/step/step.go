@@ -94,9 +94,8 @@ func (s Step) Run(ctx context.Context, box *sandbox.Box) (Result, error) {
 	end.Peaks = withFinalPeaks(watcher.sampler.Peaks(), report.Peaks)
 	result.LogBytes, result.Snapshots = int(log.Close(end)), s.Limits.Snapshots-watcher.sampler.Budget
 
-	// One request for more than the limit fails at once, and leaves no trace but the program's complaint.
-	if s.Matcher.NoSpace && box.Sandboxed() && end.Stopped == "" && !end.Succeeded() {
-		end.Stopped = fmt.Sprintf("it found no space within the scratch space limit of %s", s.Limits.Scratch)
+	if box.MayRefuseSpace() && s.Matcher.NoSpace && end.Stopped == "" && !end.Succeeded() {
+		end.Stopped = "it found no space, which may be the sandbox's doing; bubblewrap 0.7 or later would tell"
 	}
 	killed := end.Signal == "SIGKILL" || end.Exit == 128+int(syscall.SIGKILL)
 	result.KernelKill = killed && survey.OutOfMemoryKills() > kernelKills
