@@ -49,6 +49,8 @@ esac
 if [ "$target" = test ]; then
   has chromium || has chromium-browser || has google-chrome || want Chromium chromium
   [ -x /usr/bin/python3 ] || want Python python3
+  has cmake || want CMake 'cmake make'
+  has gdb || want gdb gdb
   has nginx || [ -x /usr/sbin/nginx ] || want nginx nginx
 fi
 case $target in test | lint)
