@@ -58,6 +58,9 @@ func (c *agentCommand) serve(ctx context.Context, log *slog.Logger) error {
 		log.Warn("there is no sandbox, so only presets can run here", "cause", problem)
 		accept = wire.AcceptPresets
 	}
+	for _, warning := range machine.ShellWarnings(nil) {
+		log.Warn(warning)
+	}
 	return agent.Run(ctx, machine, agent.Config{
 		Server: c.Server, Token: c.Token, Name: c.Name, Release: release(), StateDir: c.State,
 		Accept: cmp.Or(c.Accept, accept), Limits: c.limits(),

@@ -98,6 +98,10 @@ func (c runCommand) run(ctx context.Context) (result repro.Result, err error) {
 	if repository == nil {
 		suggestRepository(target, result)
 	}
+	if result.Verdict != "" {
+		// These name the caller's folders, so they are no part of the evidence.
+		result.Warnings = append(result.Warnings, machine.ShellWarnings(job.Repro)...)
+	}
 	return result, err
 }
 

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -28,6 +29,7 @@ func newRecorder(r *run, plannedSteps int) *recorder {
 
 func (r *recorder) begin(begin repro.Begin) (number int) {
 	begin.Declared = r.declaredBy(begin)
+	begin.Hidden = r.hiddenFrom(begin)
 	if tooLarge(begin) {
 		begin.Env = nil // the manifest still shows it
 	}
@@ -57,10 +59,7 @@ func (r *recorder) execute(ctx context.Context, request stepRequest) (number int
 	r.addNotes(request.Case, prepared.Matcher, result)
 
 	end = result.End
-	if err == nil && tooLarge(end) {
-		end.Matches = nil
-		err = fmt.Errorf("the lines that match the symptoms take more than %s", repro.Size(maxEventBytes))
-	}
+	err = cmp.Or(err, fitInEvent(&end))
 	switch {
 	case err == nil:
 	case context.Cause(ctx) == errRunTime:
@@ -75,6 +74,19 @@ func (r *recorder) execute(ctx context.Context, request stepRequest) (number int
 	}
 	r.journal.add(repro.Event{Step: number, Time: result.Ended, End: &end})
 	return number, end, err
+}
+
+// fitInEvent shortens an End that is too large. It fails if that costs lines that a verdict needs.
+func fitInEvent(end *repro.End) error {
+	if !tooLarge(end) {
+		return nil
+	}
+	end.NearMisses = nil
+	if !tooLarge(end) {
+		return nil
+	}
+	end.Matches = nil
+	return fmt.Errorf("the lines that match the symptoms take more than %s", repro.Size(maxEventBytes))
 }
 
 func (r *recorder) spend(request stepRequest, result step.Result) {
