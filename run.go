@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -49,19 +48,10 @@ func (c runCommand) run(ctx context.Context) (result repro.Result, err error) {
 	if err := checkWritable(c.Out); err != nil {
 		return result, asProblem(err)
 	}
-	machine, err := runner.New(ctx, c.optionsFor(target))
+	machine, err := c.openMachine(ctx, target)
 	if err != nil {
 		return result, err
 	}
-	target.showProposal()
-	if target.foreign {
-		fmt.Fprintln(os.Stderr, "This is someone else's code, which nobody may have reviewed.",
-			"The sandbox still lets it use the GPU driver.")
-	}
-	if problem := machine.SandboxProblem(); problem != nil && !target.foreign {
-		fmt.Fprintf(os.Stderr, "Running with no sandbox: %v.\n", problem)
-	}
-
 	job := runner.Job{
 		Repro: variant, Values: target.values, Limits: c.limits(),
 		Prebuilt: c.Prebuilt, SandboxOnly: target.foreign,
@@ -75,22 +65,7 @@ func (c runCommand) run(ctx context.Context) (result repro.Result, err error) {
 	if c.Diagnose {
 		job.Kind = repro.DiagnosisRun
 	}
-	record := &repro.Record{Repro: job.Repro, Values: job.Values}
-	saved := repro.Saved{Files: variant.Files, Values: job.Values}
-	err = machine.Run(ctx, job, func(e repro.Event) error {
-		if c.Out != "" {
-			saved.Events = append(saved.Events, e)
-		}
-		add := record.Skim
-		if e.Output != nil {
-			add = record.Add
-		}
-		if err := add(e); err != nil {
-			return err
-		}
-		progress{to: os.Stderr, verbose: c.Verbose}.show(record, e)
-		return nil
-	})
+	record, saved, err := runHere(ctx, machine, job, progress{to: os.Stderr, verbose: c.Verbose}, c.Out != "")
 	if err == nil && c.Out != "" {
 		err = save(saved, c.Out)
 	}

@@ -52,6 +52,9 @@ func (r *recorder) execute(ctx context.Context, request stepRequest) (number int
 	if err := ctx.Err(); err != nil {
 		return 0, end, err
 	}
+	if !request.Build && isTimed(r.job.Repro) {
+		defer r.runner.prefetcher.pause()()
+	}
 	number = r.begin(request.Begin)
 	prepared := r.prepare(number, request)
 	result, err := prepared.Run(ctx, r.runner.box)

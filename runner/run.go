@@ -129,6 +129,8 @@ func (r *run) carryOut(ctx context.Context, plan plan) (repro.Finish, error) {
 		return finish, err
 	}
 
+	r.runner.prefetchNext(r.job)
+
 	// Installs have a time limit of their own, so the run's begins here.
 	ctx, cancel := awake.WithTimeoutCause(ctx, r.job.Limits.RunTime, errRunTime)
 	defer cancel()

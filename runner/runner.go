@@ -55,6 +55,7 @@ type Runner struct {
 	cgroupProblem  error
 	cache          cache.Cache
 	installer      *packages.Installer
+	prefetcher     prefetcher
 	redactor       capture.Redactor
 	gpus           []gpu.Device
 	seats          []seat
@@ -72,7 +73,7 @@ func New(ctx context.Context, options Options) (*Runner, error) {
 		return nil, err
 	}
 	options.Expose = exposed
-	r := &Runner{options: options}
+	r := &Runner{options: options, prefetcher: prefetcher{lifetime: ctx}}
 	if options.StateDir != "" {
 		r.cache = cache.Cache{Folder: filepath.Join(options.StateDir, "builds"), MaxBytes: cacheBytes}
 	}
