@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
+	"gpurepro/internal/packagetest"
 	"gpurepro/internal/sweep"
 	"gpurepro/internal/testbed"
 	"gpurepro/repro"
@@ -47,5 +50,32 @@ params.n = { default = 4, min = 1, max = 16 }`)
 	got := awaitSweep(t, server.API, id, hasEnded)
 	if got.State != repro.Finished || got.Conclusion != "Broke between n = 1 and 4, fixed at 16" {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAnAgentSweepsTheReleasesOfItsOwnersMirror(t *testing.T) {
+	testbed.NeedSandbox(t)
+	packagetest.NeedMicromamba(t)
+	server := testbed.StartServer(t, "--local-agent=false") // It starts first, and so knows no mirror.
+	release := func(version, prints string, depends ...string) packagetest.Package {
+		files := map[string]string{"bin/tool": "#!/bin/sh\necho " + prints}
+		return packagetest.Package{Name: "tool", Version: version, Files: files, Depends: depends}
+	}
+	packagetest.NewMirror(t).Add(
+		release("1.4.0", "wrong"), release("1.4.1", "right"), release("1.4.2", "wrong", "missing"),
+		release("1.9.0", "wrong", "missing"), release("1.10.0", "wrong", "helper"), release("2.0.0rc1", "right"),
+		packagetest.Package{Name: "helper", Version: "3"},
+	)
+	server.StartAgent("lent", "--accept", "approved", "--install-packages")
+	report := server.Submit("packages = ['tool=1.10']\nrun = 'tool'\nrepeat = 2\nsymptom.output = 'wrong'")
+
+	got := awaitSweep(t, server.API, requestSweep(server.API, report.ID, `{"package": "tool"}`), hasEnded)
+	if got.Conclusion != "Broke between tool 1.4.1 and 1.10.0" || got.Points[1].Verdict != repro.Unsupported ||
+		fmt.Sprint(got.Changes[0].Packages) != "[{helper  3}]" {
+		t.Errorf("got %+v", got)
+	}
+	got = awaitSweep(t, server.API, requestSweep(server.API, report.ID, `{"package": "missing"}`), hasEnded)
+	if got.State != repro.Errored || !strings.Contains(got.Reason, "missing has no release") {
+		t.Errorf("over a package that does not exist: %+v", got)
 	}
 }

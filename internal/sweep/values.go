@@ -3,12 +3,12 @@ package sweep
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"gpurepro/internal/pkgspec"
+	"gpurepro/internal/toolkits"
 	"gpurepro/internal/words"
 	"gpurepro/repro"
 )
@@ -21,11 +21,6 @@ const (
 	// fractionPowers is how many powers of two below its far end are tried for a fraction that may be zero.
 	fractionPowers = 10
 )
-
-var toolkitVersion = regexp.MustCompile(`^\d{1,3}(\.\d{1,4}){0,2}$`)
-
-// IsToolkitVersion reports whether text is a version of the CUDA toolkit, such as 12.4.
-func IsToolkitVersion(text string) bool { return toolkitVersion.MatchString(text) }
 
 // NeedsReleases reports whether the plan has no values until WithReleases gives it some.
 func (p Plan) NeedsReleases() bool { return len(p.Values) == 0 }
@@ -55,7 +50,7 @@ func (p Plan) WithReleases(releases []string) (Plan, error) {
 
 func (p Plan) isVersion(text string) bool {
 	if p.Kind == Toolkit {
-		return IsToolkitVersion(text)
+		return toolkits.IsVersion(text)
 	}
 	return pkgspec.IsVersion(text) && p.Kind.Source().Check("name=="+text) == nil
 }

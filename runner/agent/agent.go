@@ -54,6 +54,7 @@ type agent struct {
 	longestPause time.Duration
 
 	reporting sync.Mutex // keeps each status from overtaking a newer one
+	listing   sync.Mutex // held while versions are listed
 
 	mu       sync.Mutex
 	conn     *socket.Conn // nil while disconnected

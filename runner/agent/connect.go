@@ -132,6 +132,13 @@ func (a *agent) converse(ctx context.Context, conn *socket.Conn) error {
 					r.deliver(link, conn, 0)
 				}
 			})
+		case message.ListVersions != nil && welcome != nil:
+			senders.Go(func() {
+				// A listing that the end of the link cut short is no answer. The server asks again.
+				if list := a.listVersions(link, *message.ListVersions); link.Err() == nil {
+					conn.Send(wire.FromAgent{Versions: list})
+				}
+			})
 		case message.Ack != nil:
 			a.acknowledge(*message.Ack)
 		case message.Release != "":

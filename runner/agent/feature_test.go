@@ -100,3 +100,23 @@ func TestEachLimitIsTheLowerOneOrElseTheAgents(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAgentListsPackagesOnlyIfItMayInstallThem(t *testing.T) {
+	testbed.NeedSandbox(t)
+	for accept, want := range map[wire.Accept]string{
+		wire.AcceptPresets: "accepts only presets", wire.AcceptApproved: "--install-packages",
+	} {
+		s := startAgent(t, accept)
+		ask := func(query wire.VersionQuery) wire.VersionList {
+			s.send(wire.FromServer{ListVersions: &query})
+			return *s.next(func(m wire.FromAgent) bool { return m.Versions != nil }).Versions
+		}
+		got := ask(wire.VersionQuery{Sweep: "a", Source: "packages", Package: "pocl"})
+		if got.Sweep != "a" || len(got.Versions) > 0 || !strings.Contains(got.Problem, want) {
+			t.Errorf("accepting %s, it answers %+v", accept, got)
+		}
+		if got := ask(wire.VersionQuery{Sweep: "b"}); got.Problem != "" {
+			t.Errorf("accepting %s, it does not list its own toolkits: %+v", accept, got)
+		}
+	}
+}

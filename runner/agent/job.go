@@ -27,6 +27,12 @@ func (a *agent) makeJob(ctx context.Context, offer wire.Offer, serverFeatures []
 
 		Toolkit: offer.Toolkit, Locks: offer.Locks, NoInstalls: a.installProblem != nil,
 	}
+	if toolkits.IsVersion(offer.Prefetch.Toolkit) {
+		job.PrefetchToolkit = offer.Prefetch.Toolkit
+	}
+	if a.Accept == wire.AcceptApproved { // An agent that accepts only presets downloads only toolkits.
+		job.PrefetchPackages = offer.Prefetch.Packages[:min(len(offer.Prefetch.Packages), job.Limits.Cases)]
+	}
 	if !validRunID.MatchString(offer.Run) || a.seat(offer.Seat).ID != offer.Seat {
 		return job, errors.New("was sent an offer that it does not understand")
 	}
