@@ -66,6 +66,7 @@ func TestAPickedLineMatchesInTheNextRunAndNothingElse(t *testing.T) {
 		},
 		{picked: "errors: 1", again: "errors: 1", other: "errors: 10"},
 		{picked: "0 tests passed", again: "  0 tests passed", other: "10 tests passed"},
+		{picked: "50%\r7 errors", again: "99%\r7 errors", other: "50%\r17 errors"},
 		{picked: "error = 0", again: "error = 0", other: "error = 0.5"},
 		{
 			picked: "2026-01-02 03:04:05.6 pid=7 lost the device",
@@ -73,14 +74,14 @@ func TestAPickedLineMatchesInTheNextRunAndNothingElse(t *testing.T) {
 			other:  "2027-11-12 13:14:15.16 pid=88 found the device",
 		},
 	} {
-		pattern := propose.PatternFor(c.picked)
+		pattern := propose.SplitLine(c.picked).Pattern(nil)
 		if !shows(t, pattern, c.picked) || !shows(t, pattern, c.again) || shows(t, pattern, c.other) {
 			t.Errorf("%q gave /%s/", c.picked, pattern)
 		}
 	}
 }
 
-func FuzzPatternFor(f *testing.F) {
+func FuzzLinePattern(f *testing.F) {
 	for _, line := range []string{
 		"at 0x7ffd3a2b1c40: 1", "50%\r\x1b[1m100%", "a\x00\xff\xfeb",
 		strings.Repeat("é.", 400), "…it's…", strings.Repeat("\x01a", 300),
@@ -88,7 +89,7 @@ func FuzzPatternFor(f *testing.F) {
 		f.Add(line)
 	}
 	f.Fuzz(func(t *testing.T, line string) {
-		pattern := propose.PatternFor(line)
+		pattern := propose.SplitLine(line).Pattern(nil)
 		if pattern != "" && !strings.Contains(line, "\n") && !shows(t, pattern, line) {
 			t.Fatalf("/%s/ does not match its own line", pattern)
 		}

@@ -13,7 +13,3 @@ func WithSymptom(manifest []byte, s repro.Symptom) ([]byte, error) {
 	edited.Top().SetSymptom(s)
 	return edited.Text()
 }
-
-// PatternFor returns a pattern that matches the line in another run, whose addresses, times of day
-// and process ids differ. It keeps every figure as it was printed.
-func PatternFor(line string) string { return SplitLine(line).Pattern(nil) }
