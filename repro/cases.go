@@ -22,7 +22,7 @@ var (
 )
 
 // sharedKeys may stand at the top level and in a case.
-var sharedKeys = strings.Fields("build run env repeat symptom clean_exit stop_after warm packages pip")
+var sharedKeys = strings.Fields("build run env repeat symptom clean_exit stop_after warm packages pip artifacts")
 
 const defaultCase = "default"
 
@@ -101,6 +101,9 @@ func inherit(c Case, t table, known scope) Case {
 	}
 	c.StopAfter = cmp.Or(t.duration("stop_after"), c.StopAfter)
 	c.Warm = t.flag("warm", c.Warm)
+	if t.has("artifacts") {
+		c.Artifacts = t.texts("artifacts")
+	}
 	c.Packages = parsePackages(t, c.Packages)
 	if t.has("symptom") {
 		c.Symptoms = []Symptom{parseSymptom(t.table("symptom"), known)}

@@ -5,7 +5,7 @@ import "time"
 // An Event is one numbered piece of a run's evidence. Exactly one of the fields after Step is set.
 //
 // A run is a Start, then steps, then a Finish. A step is one command: its Begin, its Output,
-// Snapshots and Spans, and its End. Steps never overlap. An Attempt follows the steps that it names.
+// Snapshots, Spans and Artifacts, and its End. Steps never overlap. An Attempt follows the steps that it names.
 type Event struct {
 	Seq  int64         `json:"seq"`            // from 1, with no gaps
 	Time time.Duration `json:"time"`           // since the run began, on the monotonic clock
@@ -16,6 +16,7 @@ type Event struct {
 	Output    *Output       `json:"output,omitempty"`
 	Snapshots []Snapshot    `json:"snapshots,omitempty"`
 	Spans     []Span        `json:"spans,omitempty"`
+	Artifact  *ArtifactPart `json:"artifact,omitempty"`
 	End       *End          `json:"end,omitempty"`
 	Attempt   *AttemptSteps `json:"attempt,omitempty"`
 	Note      string        `json:"note,omitempty"` // a sentence for the reader, such as why there is no timeline
@@ -31,6 +32,7 @@ const (
 	OutputEvent   EventKind = "output"
 	SnapshotEvent EventKind = "snapshots"
 	SpanEvent     EventKind = "spans"
+	ArtifactEvent EventKind = "artifacts"
 )
 
 // Kind is empty for an event that says nothing, or more than one thing.
@@ -47,6 +49,7 @@ func (e Event) Kind() EventKind {
 	add(OutputEvent, e.Output != nil)
 	add(SnapshotEvent, len(e.Snapshots) > 0)
 	add(SpanEvent, len(e.Spans) > 0)
+	add(ArtifactEvent, e.Artifact != nil)
 	if len(kinds) != 1 {
 		return ""
 	}
@@ -65,6 +68,8 @@ type Purpose struct {
 	Traced  bool   `json:"traced,omitempty"`
 	Suspect string `json:"suspect,omitempty"` // what a diagnosis changed
 	WarmUp  bool   `json:"warm_up,omitempty"` // the unjudged first attempt of a warm case
+	// Inspected marks an unjudged step that is made for its stacks or its generated code.
+	Inspected bool `json:"inspected,omitempty"`
 }
 
 // Counts reports whether an attempt made for this purpose counts towards the verdict.
@@ -120,7 +125,9 @@ type End struct {
 	// SignalLine is a line that reports a signal, as debuggers and shells print. Its Group is the signal.
 	SignalLine *Match `json:"signal_line,omitempty"`
 	// Peaks has each kind of memory that could be measured.
-	Peaks map[MemoryKind]Peak `json:"peaks,omitempty"`
+	Peaks     map[MemoryKind]Peak `json:"peaks,omitempty"`
+	Stacks    []Stack             `json:"stacks,omitempty"`
+	Artifacts []Artifact          `json:"artifacts,omitempty"`
 	// Seen has the Python distributions that were imported, and the GPU drivers and libraries that were loaded.
 	Seen []Software `json:"seen,omitempty"`
 	Lock *Lock      `json:"lock,omitempty"` // of an install that succeeded

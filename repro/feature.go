@@ -11,7 +11,10 @@ import (
 type Feature string
 
 // A key that the manifest gained later is a feature of the same name.
-var laterKeys = []Feature{"any", "clean_exit", "crash", "memory", "packages", "pip", "stop_after", "tolerance", "warm"}
+var laterKeys = []Feature{
+	"any", FeatureArtifacts, "clean_exit", "crash", "memory", "packages", "pip", "stacks", "stop_after", "tolerance",
+	"warm",
+}
 
 // featureDefaultCase is a manifest whose cases are all controls or workarounds.
 const featureDefaultCase Feature = "default_case"

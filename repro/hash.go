@@ -28,6 +28,8 @@ type caseV1 struct {
 
 	Packages []string `json:"packages,omitempty"`
 	Pip      []string `json:"pip,omitempty"`
+
+	Artifacts []string `json:"artifacts,omitempty"`
 }
 
 type symptomV1 struct {
@@ -81,10 +83,15 @@ type reproV1 struct {
 	trace              bool
 	params             []paramV1
 	cases              []caseV1
+	noStacks           bool
 }
 
 func (r reproV1) MarshalJSON() ([]byte, error) {
-	return json.Marshal([]any{r.sources, r.needs, r.timeoutNanoseconds, r.trace, r.params, r.cases})
+	fields := []any{r.sources, r.needs, r.timeoutNanoseconds, r.trace, r.params, r.cases}
+	if r.noStacks {
+		fields = append(fields, "no stacks")
+	}
+	return json.Marshal(fields)
 }
 
 // configurationV1 is hashed as a list of its fields too.
@@ -102,6 +109,7 @@ func hashRepro(r *Repro) string {
 		trace:              r.Trace,
 		params:             convertAll(r.Params, Param.v1),
 		cases:              convertAll(r.Cases, Case.v1),
+		noStacks:           !r.Stacks,
 	})
 }
 
@@ -121,7 +129,7 @@ func (c Case) v1() caseV1 {
 		Name: c.Name, Role: string(c.Role), Build: c.Build, Run: c.Run, Env: c.Env, Repeat: c.Repeat,
 		Symptoms:  convertAll(c.Symptoms, Symptom.v1),
 		CleanExit: c.CleanExit, StopAfterNanoseconds: c.StopAfter.Nanoseconds(), Warm: c.Warm,
-		Packages: c.Packages.Conda, Pip: c.Packages.Pip,
+		Packages: c.Packages.Conda, Pip: c.Packages.Pip, Artifacts: c.Artifacts,
 	}
 }
 

@@ -87,6 +87,8 @@ func TestEachLaterKeyChangesTheHashAndNeedsItsFeature(t *testing.T) {
 		"packages = ['a=1']":                "packages",
 		"packages = ['a=2']":                "packages",
 		"pip = ['a']":                       "pip",
+		"stacks = false":                    "stacks",
+		"artifacts = ['a']":                 "artifacts",
 		"clean_exit = 2":                    "clean_exit",
 		"symptom.crash = true":              "crash",
 		"symptom.any = [{ hang = true }]":   "any",

@@ -15,7 +15,7 @@ const (
 	maxTitleLength   = 200       // A title must fit a list's row and a link's preview.
 )
 
-var topKeys = append(strings.Fields("title about source needs timeout trace params case"), sharedKeys...)
+var topKeys = append(strings.Fields("title about source needs timeout trace stacks params case"), sharedKeys...)
 
 func parseManifest(text []byte) (*Repro, error) {
 	if len(text) > maxManifestBytes {
@@ -33,6 +33,7 @@ func parseManifest(text []byte) (*Repro, error) {
 		Source:  parseSource(top),
 		Needs:   parseNeeds(top),
 		Timeout: cmp.Or(top.duration("timeout"), defaultTimeout),
+		Stacks:  top.flag("stacks", true),
 		Params:  parseParams(top.table("params")),
 	}
 	r.Trace = top.flag("trace", true) && (r.Uses(NeedCUDA) || r.Uses(NeedOpenCL))

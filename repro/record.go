@@ -30,6 +30,7 @@ type Step struct {
 	Snapshots []Snapshot
 	Spans     []Span
 	output    []timedOutput
+	artifacts map[string][]byte
 }
 
 // Step finds a step by its number, or returns nil.
@@ -49,6 +50,10 @@ func (s *Step) Title() string {
 	switch {
 	case s.Install:
 		return title + " · install"
+	case s.Inspected && s.Build:
+		return title + " · build for inspection"
+	case s.Inspected:
+		return title + " · for its stacks"
 	case s.Build:
 		return title + " · build"
 	case s.Suspect != "" && suspects.Named(s.Suspect).Gathers:
@@ -71,6 +76,9 @@ func (r *Record) Add(e Event) error {
 	if step := r.Step(e.Step); step != nil {
 		step.Snapshots = append(step.Snapshots, e.Snapshots...)
 		step.Spans = append(step.Spans, e.Spans...)
+		if e.Artifact != nil {
+			step.addPart(*e.Artifact)
+		}
 		if e.Output != nil {
 			step.output = append(step.output, timedOutput{Output: *e.Output, time: e.Time})
 		}

@@ -38,12 +38,20 @@ func (r *Record) check(e Event) error {
 		return fmt.Errorf("step %d is not running", e.Step)
 	case e.Output != nil && (e.Output.Line < 1 || e.Output.Line > maxLineNumber || len(e.Output.Text) == 0):
 		return errors.New("output needs a line number and text")
-	case e.End != nil && e.End.Lock != nil:
-		return errors.Join(e.End.Lock.Check(), checkSoftware(e.End.Seen))
+	case e.Artifact != nil && !IsArtifactName(e.Artifact.Name):
+		return errors.New("an artifact's name is no plain path")
 	case e.End != nil:
-		return checkSoftware(e.End.Seen)
+		return checkEnd(*e.End)
 	}
 	return nil
+}
+
+func checkEnd(end End) error {
+	err := errors.Join(checkSoftware(end.Seen), checkStacks(end.Stacks), checkArtifacts(end.Artifacts))
+	if end.Lock != nil {
+		err = errors.Join(err, end.Lock.Check())
+	}
+	return err
 }
 
 func (r *Record) checkPurpose(p Purpose) error {

@@ -26,6 +26,7 @@ type Repro struct {
 	Needs   []Need
 	Timeout time.Duration // for each attempt
 	Trace   bool          // whether each case gets a traced attempt
+	Stacks  bool          // whether a crash, a hang or a GPU exception gets its stacks
 	Params  []Param
 	Cases   []Case
 
@@ -62,6 +63,8 @@ type Case struct {
 	Warm bool `json:"warm,omitempty"`
 
 	Packages Packages `json:"install,omitzero"`
+	// Artifacts are patterns for the files to keep of those that its deciding attempt left.
+	Artifacts []string `json:"artifacts,omitempty"`
 }
 
 // Conditions lists the case's symptoms together with their alternatives.

@@ -56,6 +56,7 @@ type Result struct {
 	Machine   *Machine     `json:"machine"`
 	Prebuilt  bool         `json:"prebuilt,omitempty"`
 	Cases     []CaseResult `json:"cases"`
+	Stacks    []Stack      `json:"stacks,omitempty"`
 	Diagnosis []Finding    `json:"diagnosis,omitempty"`
 	// Conclusion sums up a finished diagnosis in a sentence or two.
 	Conclusion string      `json:"conclusion,omitempty"`

@@ -16,6 +16,7 @@ type recorder struct {
 	*run
 	patterns       match.Patterns
 	log, snapshots allowance
+	artifactBytes  repro.Size // kept so far
 }
 
 func newRecorder(r *run, plannedSteps int) *recorder {

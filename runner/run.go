@@ -41,6 +41,8 @@ type Job struct {
 	Locks []repro.Lock
 	// NoInstalls holds this job to what the machine has, whatever its owner allows.
 	NoInstalls bool
+	// NoArtifacts leaves out artifacts and generated code, for a reader that does not know their events.
+	NoArtifacts bool
 }
 
 // errRunTime is the cause with which a run's context ends at its time limit.

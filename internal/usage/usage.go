@@ -18,8 +18,8 @@ const (
 
 // A Meter adds up a run's evidence as it arrives from a machine that may not keep to the limits.
 type Meter struct {
-	log, encoded, outline   repro.Size
-	spans, snapshots, notes int
+	log, artifacts, encoded, outline repro.Size
+	spans, snapshots, notes          int
 }
 
 // Add counts an event that took size bytes as JSON, and refuses it if that passes a limit.
@@ -30,6 +30,9 @@ func (u *Meter) Add(e repro.Event, size int, limits repro.Limits) error {
 	if e.Output != nil {
 		u.log += repro.Size(len(e.Output.Text))
 	}
+	if e.Artifact != nil {
+		u.artifacts += repro.Size(len(e.Artifact.Bytes))
+	}
 	if e.Kind() == repro.OutlineEvent {
 		u.outline += repro.Size(size)
 	}
@@ -39,6 +42,8 @@ func (u *Meter) Add(e repro.Event, size int, limits repro.Limits) error {
 	switch {
 	case u.log > limits.Log:
 		return fmt.Errorf("the log is over the limit of %s", limits.Log)
+	case u.artifacts > repro.MaxArtifactBytes:
+		return fmt.Errorf("the artifacts are over the limit of %s", repro.MaxArtifactBytes)
 	case u.spans > limits.Spans:
 		return fmt.Errorf("the timeline is over the limit of %d events", limits.Spans)
 	case u.snapshots > limits.Snapshots:
@@ -56,9 +61,9 @@ func (u *Meter) Add(e repro.Event, size int, limits repro.Limits) error {
 }
 
 // MaxBytes bounds the JSON of a whole run, with room for the most wasteful honest encoding.
-// That is 657 MiB with the default limits.
+// That is 689 MiB with the default limits.
 func MaxBytes(l repro.Limits) repro.Size {
-	return maxOutline(l) + 16*l.Log + repro.Size(l.Spans)*256 + repro.Size(l.Snapshots)*4096
+	return maxOutline(l) + 16*l.Log + repro.Size(l.Spans)*256 + repro.Size(l.Snapshots)*4096 + 2*repro.MaxArtifactBytes
 }
 
 // maxOutline bounds the events that a verdict rests on, which are all held in memory to judge a run.

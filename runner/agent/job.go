@@ -98,6 +98,7 @@ func suitServer(job *runner.Job, serverFeatures []repro.Feature) error {
 	}
 	// An older server would label the run with the machine's own toolkit, and not with an installed one.
 	job.NoInstalls = job.NoInstalls || !slices.Contains(serverFeatures, "packages")
+	job.NoArtifacts = !slices.Contains(serverFeatures, repro.FeatureArtifacts)
 	return nil
 }
 

@@ -1,0 +1,94 @@
+package repro
+
+import (
+	"errors"
+	"slices"
+)
+
+// The most that one step may report. A runner shortens what it found to fit.
+const (
+	MaxStacks     = 32
+	MaxFrames     = 64
+	MaxStackBytes = 300 // of any one text in a stack
+)
+
+// StackKind says what kind of thread a stack is of.
+type StackKind string
+
+// The kinds of stack.
+const (
+	HostStack   StackKind = "host"
+	DeviceStack StackKind = "device"
+	PythonStack StackKind = "python"
+)
+
+// A Stack has the frames of one thread, or of several that stood in the same place. It never has
+// arguments, memory or a path outside the repro.
+type Stack struct {
+	Case   string    `json:"case"`
+	Kind   StackKind `json:"kind"`
+	Frames []Frame   `json:"frames"`         // innermost first
+	Step   int       `json:"step,omitempty"` // set in a result
+
+	// Fault is the signal or the GPU exception. It is empty for a thread that had not ended at a hang.
+	Fault   string `json:"fault,omitempty"`
+	Process string `json:"process,omitempty"` // the program's name
+	Threads int    `json:"threads,omitempty"` // how many had these frames, if more than one
+	Omitted int    `json:"omitted,omitempty"` // frames left out of the middle, as in an endless recursion
+
+	// These are for a device's stack. A block and a thread are coordinates, as in "(1,0,0)".
+	Kernel string `json:"kernel,omitempty"`
+	Block  string `json:"block,omitempty"`
+	Thread string `json:"thread,omitempty"`
+}
+
+// A Frame is one call in a stack. Whatever is not known is empty.
+type Frame struct {
+	Function string `json:"function"`
+	// File is relative to the repro in one of its own frames. In a library's it is only the last part of a path.
+	File string `json:"file"`
+	Line int    `json:"line"`
+	// Library is the shared library or Python package that the frame is in. It is empty in the repro's own.
+	Library string `json:"library"`
+}
+
+// Wrote reports whether a frame is at a line of one of the repro's files.
+func (r *Repro) Wrote(f Frame) bool {
+	_, found := r.Files[f.File]
+	return found && f.Line > 0 && f.Library == ""
+}
+
+func checkStacks(stacks []Stack) error {
+	if len(stacks) > MaxStacks {
+		return errors.New("it has too many stacks")
+	}
+	for _, s := range stacks {
+		longest := max(len(s.Fault), len(s.Process), len(s.Kernel), len(s.Block), len(s.Thread))
+		for _, f := range s.Frames {
+			longest = max(longest, len(f.Function), len(f.File), len(f.Library))
+		}
+		known := slices.Contains([]StackKind{HostStack, DeviceStack, PythonStack}, s.Kind)
+		if !known || len(s.Frames) > MaxFrames || longest > MaxStackBytes {
+			return errors.New("a stack is of an unknown kind, or too large")
+		}
+	}
+	return nil
+}
+
+// stacks gives each case those of its last step that has any, since a later try is made only to get better ones.
+func (r *Record) stacks() []Stack {
+	var all []Stack
+	for _, c := range r.Repro.Cases {
+		for _, step := range slices.Backward(r.Steps) {
+			if step.Case != c.Name || step.Suspect != "" || step.End == nil || len(step.End.Stacks) == 0 {
+				continue
+			}
+			for _, s := range step.End.Stacks {
+				s.Case, s.Step = c.Name, step.Number
+				all = append(all, s)
+			}
+			break
+		}
+	}
+	return all
+}
