@@ -13,6 +13,7 @@ import (
 
 func TestAMachineLacksWhatItsFactsRuleOut(t *testing.T) {
 	gpu := repro.Machine{GPU: "A100", Toolkit: "12.10.1", Capability: "8.0", GPUMemory: 40 << 30, GPUs: 2}
+	gpu.Driver = "550.54.15"
 	cpu := repro.Machine{Toolkit: "13.0.88", OpenCL: []string{"PoCL"}}
 	for _, c := range []struct {
 		need         string
@@ -23,6 +24,15 @@ func TestAMachineLacksWhatItsFactsRuleOut(t *testing.T) {
 		{"opencl", false, true, "an OpenCL platform"},
 		{"cuda >= 12.4", true, false, "CUDA 12.4 or later"},
 		{"cuda>=12.10.2", false, false, "CUDA 12.10.2 or later"},
+		{"cuda==12.10", true, false, "with CUDA 12.10"},
+		{"cuda==12.1", false, false, "with CUDA 12.1"},
+		{"cuda<=12.10", true, false, "CUDA 12.10 or earlier"},
+		{"cuda>12.10", false, false, "CUDA after 12.10"},
+		{"cuda!=12", false, false, "CUDA other than 12"},
+		{"cuda >= 12.4, < 13", true, false, "CUDA 12.4 or later and before 13"},
+		{"driver>=550", true, false, "with driver 550 or later"},
+		{"driver<550", false, false, "with driver before 550"},
+		{"python:numpy>=2,<3", true, true, "the Python module numpy 2 or later and before 3"},
 		{"sm>=80", true, false, "sm_80"},
 		{"sm>=100", false, false, "sm_100"},
 		{"vram>=40GiB", true, false, "40GiB of memory"},
@@ -37,6 +47,18 @@ func TestAMachineLacksWhatItsFactsRuleOut(t *testing.T) {
 		onGPU, onCPU := len(gpu.Lacks(needs)) == 0, len(cpu.Lacks(needs)) == 0
 		if words := repro.DescribeNeeds(needs); onGPU != c.onGPU || onCPU != c.onCPU || !strings.Contains(words, c.words) {
 			t.Errorf("%s: met with a GPU %t, without %t, in words %q", c.need, onGPU, onCPU, words)
+		}
+	}
+}
+
+func TestANeedThatTheFirstReleaseLacksRequiresAFeature(t *testing.T) {
+	for need, want := range map[string][]repro.Feature{
+		"cuda>=12.4": nil, "python:numpy": nil, "nvidia": {"nvidia"},
+		"cuda<13": {"cuda_bounds"}, "driver>=550": {"driver"}, "python:numpy>=2": {"python_bounds"},
+	} {
+		got := reprotest.Load(t, "run = 'x'\nneeds = ['"+need+"']").Features()
+		if !slices.Equal(got, want) || len(got) > 0 && !slices.Contains(repro.Features(), got[0]) {
+			t.Errorf("%s requires %v", need, got)
 		}
 	}
 }

@@ -42,6 +42,7 @@ func sandboxed(t testing.TB, options Options) *Runner {
 func unsandboxed(t testing.TB, options Options) *Runner {
 	r := newRunner(t, options)
 	r.box, r.sandboxProblem, r.redactor = sandbox.Open(), exec.ErrNotFound, ownersSecrets(false)
+	r.installer = newInstaller(r.box, r.options)
 	return r
 }
 

@@ -133,6 +133,14 @@ func TestTheAgentProtectsItsOwnerFromTheServer(t *testing.T) {
 			change: func(o *wire.Offer) { o.Run = "../instance" },
 			reason: "does not understand",
 		},
+		"an option as the toolkit": {
+			change: func(o *wire.Offer) { o.Toolkit = "12.4 --channel x" },
+			reason: "does not understand",
+		},
+		"a channel in a lock": {
+			change: func(o *wire.Offer) { o.Locks = []repro.Lock{{Conda: []repro.Pin{{Name: "x::y", Version: "1"}}}} },
+			reason: "refuses the report's lock",
+		},
 		"an unknown seat": {
 			change: func(o *wire.Offer) { o.Seat = "other" },
 			reason: "does not understand",

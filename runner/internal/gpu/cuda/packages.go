@@ -131,7 +131,8 @@ func (r ToolkitRequest) usesLibrary(library string) bool {
 		}
 	}
 	for _, content := range r.Repro.Sources() {
-		if bytes.Contains(content, []byte("include <"+library)) || bytes.Contains(content, []byte(`include "`+library)) {
+		includes := func(quote string) bool { return bytes.Contains(content, []byte("include "+quote+library)) }
+		if includes("<") || includes(`"`) {
 			return true
 		}
 	}

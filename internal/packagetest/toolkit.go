@@ -1,0 +1,31 @@
+package packagetest
+
+import (
+	"runtime"
+
+	"gpurepro/internal/pkgspec"
+)
+
+// AddToolkits adds packages with the names of CUDA's. Each version's nvcc only says what it is.
+func (m *Mirror) AddToolkits(versions ...string) {
+	target := "targets/" + map[string]string{"amd64": "x86_64", "arm64": "sbsa"}[runtime.GOARCH] + "-linux/"
+	for _, version := range versions {
+		release := pkgspec.Minor(version)
+		m.Add(
+			Package{Name: "cuda-version", Version: release},
+			Package{Name: "cuda-nvcc-impl", Version: version, Depends: []string{"cuda-nvcc-tools " + version}},
+			Package{
+				Name: "cuda-nvcc-tools", Version: version, Depends: []string{"cuda-version " + release + ".*"},
+				Files: map[string]string{
+					"bin/nvcc": "#!/bin/sh\necho V" + version, target + "include/cuda.h": "", target + "lib/libcudart.so": "",
+				},
+			},
+		)
+	}
+	for _, name := range []string{
+		"cuda-cudart-dev", "cuda-cudart-static", "cuda-driver-dev", "cuda-profiler-api", "cuda-cupti-dev",
+		"cuda-nvtx-dev", "gxx",
+	} {
+		m.Add(Package{Name: name, Version: "1"})
+	}
+}
