@@ -71,6 +71,14 @@ func TestAnInstalledToolkitBuildsAPresetAndTheTracerWithNoGPU(t *testing.T) {
 	job = jobFor(must(repro.Load(files)))
 	job.Toolkit = "12.4"
 	record(t, r, job).wantVerdict(t, repro.Reproduced)
+
+	t.Run("and a manifest's own nvcc judges a build", func(t *testing.T) {
+		record(t, r, jobOf(`packages = ["cuda-version=12.4", "cuda-nvcc-impl", "cuda-cudart-dev"]
+			build = "nvcc -c main.cpp"
+			symptom = { build_error = "the pinned release" }`,
+			"main.cpp", "#if __CUDACC_VER_MINOR__ == 4\n#error the pinned release\n#endif\n",
+		)).wantVerdict(t, repro.Reproduced)
+	})
 }
 
 // The commands do next to nothing, so that the difference is all that an environment adds to a run.

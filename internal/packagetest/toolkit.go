@@ -17,7 +17,9 @@ func (m *Mirror) AddToolkits(versions ...string) {
 			Package{
 				Name: "cuda-nvcc-tools", Version: version, Depends: []string{"cuda-version " + release + ".*"},
 				Files: map[string]string{
-					"bin/nvcc": "#!/bin/sh\necho V" + version, target + "include/cuda.h": "", target + "lib/libcudart.so": "",
+					"bin/nvcc": "#!/bin/sh\necho V" + version,
+
+					target + "include/cuda.h": "", target + "lib/libcudart.so": "",
 				},
 			},
 		)
