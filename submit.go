@@ -13,7 +13,7 @@ import (
 )
 
 type submitCommand struct {
-	Target string   `arg:"" help:"A preset, a folder, a source file, a post, a permalink, or a result saved by run --out."`
+	Target string   `arg:"" help:"A preset, folder, source file, post or permalink, or a result saved by run --out."`
 	Server string   `required:"" placeholder:"URL" help:"The server's address."`
 	Token  string   `help:"A member's API token. Without one, own code waits for approval."`
 	Set    []string `placeholder:"NAME=VALUE" sep:"none" help:"Give a parameter a value."`

@@ -63,6 +63,21 @@ func shownReport(b *browsertest.Browser, api testbed.API, not string) testbed.Re
 	return api.Report(path.Base(b.URL()))
 }
 
+func TestAWholePostBecomesFilesInTheEditor(t *testing.T) {
+	s, b := withOwnCode(t)
+	b.Open(s.URL + "/new")
+	paste(b, 0, "# It aborts\nBuilt with `cc -O2 -L/opt/mine t.c`:\n```\n#include <stdlib.h>\nint main(void) {\n  abort();\n}\n```\n"+
+		"My requirements.txt:\n```\nnumpy==1.26.4\n```")
+	press(b, "#check")
+	press(b, "#run")
+	b.WaitText("#editor", "requirements.txt is not installed")
+	examine(t, b, "post")
+	b.Click("#run")
+	if report := shownReport(b, s.API, ""); report.Title != "It aborts" || len(sourceOf(s.API, report.ID).Files) != 4 {
+		t.Errorf("%+v", report)
+	}
+}
+
 func TestFromAForumPasteToAVerdict(t *testing.T) {
 	s, b := withOwnCode(t)
 	b.Open(s.URL + "/new")

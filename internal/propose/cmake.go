@@ -58,7 +58,8 @@ const noProgram = "%s does not show which program to start. Add a run command."
 // needToolchain adds what a project needs, by its code and by the words of its build files.
 func (p *proposal) needToolchain(in project, buildWords string) (cuda bool) {
 	libraries := librariesOf(in.allC(), nil, buildWords)
-	cuda = len(in.withExtension(".cu")) > 0 || fromToolkit(libraries) || matches(`\b(CUDA(Toolkit)?|nvcc)\b`, buildWords)
+	cuda = len(in.withExtension(".cu")) > 0 || fromToolkit(libraries) ||
+		matches(`\b(CUDA(Toolkit)?|nvcc)\b`, buildWords)
 	switch {
 	case cuda:
 		p.need(repro.NeedCUDA)
@@ -102,7 +103,8 @@ func (c *cmakeProject) read(folder string, variables map[string]string) {
 			}
 		case "add_executable", "cuda_add_executable":
 			output := cmp.Or(variables["CMAKE_RUNTIME_OUTPUT_DIRECTORY"], variables["EXECUTABLE_OUTPUT_PATH"])
-			c.programs = append(c.programs, cmakeProgram{target: name, name: name, folder: within(output), sources: rest})
+			program := cmakeProgram{target: name, name: name, folder: within(output), sources: rest}
+			c.programs = append(c.programs, program)
 		case "set_target_properties":
 			if i := slices.IndexFunc(c.programs, func(p cmakeProgram) bool { return p.target == name }); i >= 0 {
 				program := &c.programs[i]

@@ -26,7 +26,7 @@ func (p *proposal) readEnvironment(in project, file string, seen map[string]bool
 	if len(environment.Dependencies) == 0 {
 		p.note("%s lists no dependencies.", file)
 	}
-	others := keep(environment.Channels, func(name string) bool { return name != "conda-forge" && name != "nodefaults" })
+	others := keep(environment.Channels, func(c string) bool { return c != "conda-forge" && c != "nodefaults" })
 	if len(others) > 0 {
 		p.note("%s also takes packages from %s. Here all come from conda-forge, whose names and builds may differ.",
 			file, withoutSecrets(words.List(others)))

@@ -23,15 +23,17 @@ type compilation struct {
 
 // The options of gcc, clang and nvcc, by what becomes of them.
 const (
-	takesValue = `\A(-[oxDUILl]|-isystem|-include|-X(compiler|ptxas|linker)|-ccbin|--?(arch|code|gencode|std|rdc|cudart|` +
-		`maxrregcount|default-stream|gpu-architecture|generate-code|compiler-options|ptxas-options))\z`
+	takesValue = `\A(-[oxDUILl]|-isystem|-include|-X(compiler|ptxas|linker)|-ccbin|` +
+		`--?(arch|code|gencode|gpu-architecture|generate-code|` + nvccSettings + `))\z`
 	namesArch   = `\A--?(arch|code|gencode|gpu-architecture|generate-code)\b`
 	stopsEarly  = `\A(-[cS]|-dc|--?(ptx|cubin|fatbin|compile))\z`
 	namesFolder = `\A(-I|-isystem|-include) ?`
-	portable    = `\A(-O\w*|-g\w*|-G|-[DU] ?\w.*|-x \S+|-w|-W[\w=+-]+|-Wl,--[a-z-]+|-[fm][\w=,+-]+|-pthread|-pedantic|` +
-		`-static[\w+-]*|-X(compiler|ptxas|linker)[ =][\w=,+ -]+|--?(std|rdc|cudart|maxrregcount|default-stream|ftz|fmad|` +
-		`prec-div|prec-sqrt|relocatable-device-code|compiler-options|ptxas-options)[ =][\w=,+ -]+|` +
+	portable    = `\A(-O\w*|-g\w*|-G|-[DU] ?\w.*|-x \S+|-w|-W[\w=+-]+|-Wl,--[a-z-]+|-[fm][\w=,+-]+|` +
+		`-pthread|-pedantic|-static[\w+-]*|(-X(compiler|ptxas|linker)|--?(` + nvccSettings + `))[ =][\w=,+ -]+|` +
 		`--?(lineinfo|generate-line-info|use_fast_math|extended-lambda|expt-[\w-]+|device-debug))\z`
+
+	nvccSettings = `std|rdc|cudart|maxrregcount|default-stream|ftz|fmad|prec-div|prec-sqrt|` +
+		`relocatable-device-code|compiler-options|ptxas-options`
 )
 
 // compilation follows the first command that compiles, and the later ones up to that which links.

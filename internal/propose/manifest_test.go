@@ -70,6 +70,9 @@ func TestAProposalBuildsAndRunsBareCode(t *testing.T) {
 		"[nvidia cmd:python3] ; bash run.sh": {
 			"run.sh", "# nvcc is not needed\nnvidia-smi -L | grep 'clinfo'\npython3 -V",
 		},
+		"[cmd:cc] cc long.c -o main -lm; ./main": {
+			"long.c", "#include <math.h>\n" + strings.Repeat("// "+strings.Repeat("x", 100)+"\n", 10_000) + mainC,
+		},
 		"[] ; sh go": {"go", "#!/bin/sh\necho nvcc"},
 	})
 	_, err := propose.Manifest(reprotest.Files("notes.txt", ""))

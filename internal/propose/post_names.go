@@ -94,6 +94,8 @@ func (f *pastedFile) repeats(named []*pastedFile) bool {
 
 func (f *pastedFile) isCalled(named []*pastedFile) bool {
 	return slices.ContainsFunc(f.functions(), func(name string) bool {
-		return slices.ContainsFunc(named, func(other *pastedFile) bool { return strings.Contains(other.code.bare, name) })
+		return slices.ContainsFunc(named, func(other *pastedFile) bool {
+			return strings.Contains(other.code.bare, name)
+		})
 	})
 }

@@ -17,18 +17,32 @@ type project struct {
 	said    commands        // the commands in those
 }
 
+// maxSearchedBytes bounds the code and prose that one proposal searches, which keeps that quick.
+const maxSearchedBytes = 512 << 10
+
 func readProject(files repro.Files) project {
 	in := project{files: files, code: map[string]code{}}
+	names := keep(files.Names(), func(name string) bool {
+		return isC(name) || in.isPython(name) || isProse(name) || in.isShell(name)
+	})
+	total, share := 0, maxSearchedBytes
+	for _, name := range names {
+		total += len(files[name])
+	}
+	if total > maxSearchedBytes {
+		share /= len(names)
+	}
 	r := NewReader()
 	var written, comments strings.Builder
-	for _, name := range files.Names() {
+	for _, name := range names {
+		text := bothEnds(string(tidy.Text(files[name])), share)
 		switch {
 		case isC(name):
-			in.code[name] = r.c(string(files[name]))
+			in.code[name] = r.c(text)
 		case in.isPython(name):
-			in.code[name] = r.python(string(files[name]))
-		case isProse(name), in.isShell(name):
-			written.WriteString(in.text(name))
+			in.code[name] = r.python(text)
+		default:
+			written.WriteString(text)
 		}
 		comments.WriteString(in.code[name].comments)
 	}
@@ -37,8 +51,20 @@ func readProject(files repro.Files) project {
 	return in
 }
 
-// text reads a file that is not code, and so has kept its editor's encoding and line ends.
-func (in project) text(name string) string { return string(tidy.Text(in.files[name])) }
+// bothEnds cuts the middle out of a long text. Includes stand at the start, and main usually at the end.
+func bothEnds(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	start, end := text[:size/2], text[len(text)-size/2:]
+	return start[:strings.LastIndex(start, "\n")+1] + end[strings.Index(end, "\n")+1:]
+}
+
+// text reads a file as its author meant it, whatever an editor or a forum did to it.
+func (in project) text(name string) string {
+	repaired, _ := tidy.Repair(tidy.Text(in.files[name]))
+	return string(repaired)
+}
 
 func (in project) isPython(name string) bool {
 	return hasExtension(name, ".py") || path.Ext(name) == "" && in.startsWith(name, `#!.*\bpython`)

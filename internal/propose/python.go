@@ -37,7 +37,7 @@ func (p *proposal) python(in project, scripts []string) {
 	if slices.Contains(imports, "triton") || all.has(`\btorch\.compile\b`) {
 		p.need("cmd:cc") // Triton compiles a launcher for each kernel.
 	}
-	if slices.ContainsFunc(imports, func(name string) bool { return matches(`\A(torch|jax|tensorflow|vllm)\z`, name) }) {
+	if slices.ContainsFunc(imports, expression(`\A(torch|jax|tensorflow|vllm)\z`).MatchString) {
 		p.timeout = "2m" // The import alone can take much of the usual limit.
 	}
 	p.setRun("python3 "+shellPath(p.title), in.said, p.title)

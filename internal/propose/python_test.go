@@ -38,6 +38,8 @@ func TestPackagesComeFromImportsAndLists(t *testing.T) {
 			},
 			want: `[] [] ["pillow" "scikit-learn"]`, notes: []string{"import of reqests."},
 		},
+		{files: []string{"a.py", "#\rimport torch", "requirements.txt", "# a\rnumpy<2\r"}, want: `[] [] ["numpy<2" "torch"]`},
+		{files: []string{"a.py", "", "environment.yml", "```yaml\ndependencies:\u00a0[pocl]\n```"}, want: `[] ["pocl"] []`},
 		{files: []string{"a.py", "import numpy", "requirements.txt", utf16}, want: `[] [] ["numpy==1.26.4"]`},
 		{files: []string{"a.py", "import numpy", "requirements.txt", "\ufeff" + list}, want: `[] [] ["numpy==1.26.4"]`},
 		{

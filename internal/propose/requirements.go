@@ -11,7 +11,7 @@ import (
 
 // packageLists returns the files at the top of a repro that list packages.
 func packageLists(names []string) []string {
-	return keep(names, func(name string) bool { return matches(`(?i)\A(requirements\.txt|environment\.ya?ml)\z`, name) })
+	return keep(names, expression(`(?i)\A(requirements\.txt|environment\.ya?ml)\z`).MatchString)
 }
 
 func (p *proposal) readPackageLists(in project) {
@@ -65,7 +65,8 @@ func (p *proposal) addRequirement(file, line string) {
 		spec = strings.Replace(spec, build, "", 1)
 	}
 	if pkgspec.Pip.Check(spec) != nil {
-		p.note("Left out of %s, since a manifest takes only names and versions from PyPI: %s", file, withoutSecrets(line))
+		p.note("Left out of %s, since a manifest takes only names and versions from PyPI: %s",
+			file, withoutSecrets(line))
 		return
 	}
 	p.packages.Pip = appendNew(p.packages.Pip, spec)

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// notAnArgument is a path on the author's machine, a usage line's placeholder, or a sentence that goes on.
+const notAnArgument = `\A[$/]|[\[\]<>|]|\A[A-Z_]+\z|\A(and|or|to|it|the|is|then|with|gives|prints)\z|[.:,]\z`
+
 // runOf finds how the author runs one of the programs or scripts, and returns the words before and after it.
 func (said commands) runOf(names ...string) (c command, before, after []string, found bool) {
 	for _, c := range said {
@@ -14,10 +17,7 @@ func (said commands) runOf(names ...string) (c command, before, after []string, 
 			continue
 		}
 		before, after = c.words[:at], c.words[at+1:]
-		// These are a usage line's placeholders, paths on the author's machine, or a sentence that goes on.
-		unusable := func(word string) bool {
-			return matches(`\A[$/]|[\[\]<>|]|\A[A-Z_]+\z|\A(and|or|to|it|the|is|then|with|gives|prints)\z|[.:,]\z`, word)
-		}
+		unusable := expression(notAnArgument).MatchString
 		if slices.ContainsFunc(after, unusable) {
 			after = nil
 		}

@@ -28,7 +28,7 @@ func Code(name string, content []byte) (plain []byte, code bool) {
 // Text reads a file as its editor showed it, whatever its byte-order mark and line ends.
 func Text(content []byte) []byte {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	return plainLines(bytes.TrimLeft(text, "\ufeff"))
+	return bytes.ReplaceAll(plainLines(bytes.TrimLeft(text, "\ufeff")), []byte("\r"), []byte("\n"))
 }
 
 func isCode(name string, text []byte) bool {
