@@ -48,6 +48,7 @@ func TestGitBisectFindsABugInTheRepositoryThatAReproUses(t *testing.T) {
 		"links": `write $bug 'cc main.c' '#include "lib.h"
 			#include "all/lib.h"'; ln -s ../src/lib.h $bug; ln -s "$PWD/src" $bug/all`,
 		"an absolute path": `bug=../far/away; write $bug "cc -I$PWD/src main.c" '#include <lib.h>'`,
+		"a search path":    `write $bug 'cc main.c' '#include <lib.h>'; echo "env.CPATH = '$PWD/src'" >>$bug/repro.toml`,
 		"from beside it":   `bug=../my-bug; write $bug 'cc main.c' '#include "../project/src/lib.h"'`,
 	} {
 		t.Run(way, func(t *testing.T) {

@@ -37,7 +37,7 @@ func (r *run) hiddenFrom(step repro.Begin) (hidden []string) {
 	}
 	for _, path := range paths {
 		own := slices.ContainsFunc(ownFolders, func(folder string) bool { return sandbox.Within(path, folder) })
-		if !filepath.IsAbs(path) || path == "/" || own || r.runner.box.Shows(path) {
+		if !filepath.IsAbs(path) || path == "/" || own || r.runner.box.Shows(path) || r.inCopy(path) {
 			continue
 		}
 		path = words.Clip(strings.ToValidUTF8(path, ""), maxHiddenPathBytes)

@@ -96,16 +96,33 @@ func (r *run) enterRepository(command *sandbox.Command) {
 		return
 	}
 	command.Dir = path.Join(command.Dir, layout.Repro)
-	taken := slices.Concat(r.runner.options.Expose, []string{workDir, homeDir, tempDir})
 	var links bytes.Buffer
 	w := dirstream.NewWriter(&links)
-	for _, alias := range layout.Aliases {
-		holdsOurs := slices.ContainsFunc(taken, func(folder string) bool { return sandbox.Within(folder, alias) })
-		if !holdsOurs && !r.runner.box.Shows(alias) {
-			target := path.Join(workDir, layout.Repository)
-			w.Add(dirstream.Entry{Name: alias[1:], Mode: fs.ModeSymlink, Link: target}, nil) // Memory takes any write.
-			command.Folders["/"] = &links
-		}
+	for _, alias := range r.aliases() {
+		target := path.Join(workDir, layout.Repository)
+		w.Add(dirstream.Entry{Name: alias[1:], Mode: fs.ModeSymlink, Link: target}, nil) // Memory takes any write.
+		command.Folders["/"] = &links
 	}
 	w.Close()
+}
+
+// aliases leaves out those at which commands find the repository itself, or another folder of the sandbox.
+func (r *run) aliases() []string {
+	if r.job.Repository == nil {
+		return nil
+	}
+	taken := slices.Concat(r.runner.options.Expose, ownFolders)
+	return slices.DeleteFunc(slices.Clone(r.job.Repository.Aliases), func(alias string) bool {
+		holds := func(folder string) bool { return sandbox.Within(folder, alias) }
+		return r.runner.box.Shows(alias) || slices.ContainsFunc(taken, holds)
+	})
+}
+
+// inCopy reports whether an absolute path leads to tracked files. A folder of the owner's own build is still hidden.
+func (r *run) inCopy(absolute string) bool {
+	return slices.ContainsFunc(r.aliases(), func(alias string) bool {
+		return sandbox.Within(absolute, alias) && slices.ContainsFunc(r.job.Repository.Tracked, func(name string) bool {
+			return sandbox.Within(path.Join(alias, name), absolute)
+		})
+	})
 }
