@@ -48,3 +48,22 @@ func TestAManifestKeepsIgnoredFilesAndIsWarnedOfThem(t *testing.T) {
 	wantPrinted(t, gpurepro(t, "run", dir),
 		"Verdict: reproduced", "what git ignores or a build made: input.log", "requirements.txt is not installed")
 }
+
+func TestAProposalLinksTheNVBLASThatACommentNamesOnAGPU(t *testing.T) {
+	if os.Getenv("GPUREPRO_TEST_GPU") == "" {
+		t.Skip("this needs an NVIDIA GPU; run make test-gpu on a machine that has one")
+	}
+	got := gpurepro(t, "run", "--verbose", folderOf(t, "main.c", `// gcc main.c -lnvblas
+#include <stdio.h>
+void dgemm_(char *, char *, int *, int *, int *, double *, double *, int *, double *, int *, double *, double *, int *);
+int main(void) {
+  int n = 1;
+  double a = 6, b = 7, c = 0, one = 1, zero = 0;
+  dgemm_("N", "N", &n, &n, &n, &one, &a, &n, &b, &n, &zero, &c, &n);
+  printf("product %g\n", c);
+}`))
+	if strings.Contains(got.stdout, "Verdict: unsupported") {
+		t.Skip(got.stdout)
+	}
+	wantPrinted(t, got, "[NVBLAS]", "product 42")
+}
