@@ -13,6 +13,7 @@ import (
 	"gpurepro/internal/match"
 	"gpurepro/repro"
 	"gpurepro/runner/internal/capture"
+	"gpurepro/runner/internal/gpu/cuda"
 	"gpurepro/runner/internal/packages"
 )
 
@@ -57,6 +58,10 @@ func (r *recorder) installAll(ctx context.Context, finish *repro.Finish) error {
 func (r *recorder) install(ctx context.Context, c repro.Case, env *environment) (err error) {
 	constraints := r.job.lockFor(c, env.want)
 	installed := r.runner.installer.Cached(env.want, constraints)
+	untraced, mayBeUntraced := cuda.WithoutTracer(env.want, c.Packages)
+	if installed == nil && mayBeUntraced {
+		installed = r.runner.installer.Cached(untraced, constraints)
+	}
 	number := r.begin(repro.Begin{
 		Purpose: repro.Purpose{Case: c.Name}, Install: true, Build: true, Cached: installed != nil,
 		Command: describeInstall(env.want),
@@ -65,6 +70,10 @@ func (r *recorder) install(ctx context.Context, c repro.Case, env *environment) 
 	if installed == nil {
 		r.logInstall(number, &end, func(log io.Writer) {
 			installed, err = r.runner.installer.Install(ctx, env.want, constraints, log)
+			if mayBeUntraced && packages.Is(err, packages.Unsolvable) {
+				fmt.Fprintln(log, "That cannot be solved, so trying without CUPTI, which only the timeline needs")
+				installed, err = r.runner.installer.Install(ctx, untraced, constraints, log)
+			}
 			if failure, ok := errors.AsType[*packages.Error](err); ok {
 				fmt.Fprintf(log, "Failed, since %s\n", failure)
 			}

@@ -61,6 +61,17 @@ func TestAToolkitIsInstalledOnlyWhereTheMachinesWillNotDo(t *testing.T) {
 	}
 }
 
+func TestAChannelWithNoCUPTIGivesAVerdictAndNoTimeline(t *testing.T) {
+	r, job := withToolkitsToInstall(t, installing(t)), jobOf("needs = ['cuda==12.2']\nrun = 'false'\nsymptom.exit = 1")
+	for _, cached := range []bool{false, true} {
+		got := record(t, r, job)
+		got.wantVerdict(t, repro.Reproduced)
+		if got.Steps[0].Cached != cached || !strings.Contains(strings.Join(got.Notes, ""), "no CUDA timeline") {
+			t.Errorf("the steps are %s, and the notes %q", got.outline(), got.Notes)
+		}
+	}
+}
+
 func TestWithNoConsentARunSaysThatAToolkitCouldBeInstalled(t *testing.T) {
 	got := record(t, withToolkitsToInstall(t, Options{}), jobOf("needs = ['cuda==12.2']\nrun = 'true'"))
 	got.wantEnd(t, repro.Finished, repro.Unsupported, "lacks an NVIDIA GPU with CUDA 12.2.")

@@ -6,7 +6,7 @@ import (
 	"gpurepro/internal/pkgspec"
 )
 
-// AddToolkits adds packages with the names of CUDA's. Each version's nvcc only says what it is.
+// AddToolkits adds packages with the names of CUDA's. Each version's nvcc only says what it is. There is no CUPTI.
 func (m *Mirror) AddToolkits(versions ...string) {
 	target := "targets/" + map[string]string{"amd64": "x86_64", "arm64": "sbsa"}[runtime.GOARCH] + "-linux/"
 	for _, version := range versions {
@@ -24,10 +24,7 @@ func (m *Mirror) AddToolkits(versions ...string) {
 			},
 		)
 	}
-	for _, name := range []string{
-		"cuda-cudart-dev", "cuda-cudart-static", "cuda-driver-dev", "cuda-profiler-api", "cuda-cupti-dev",
-		"cuda-nvtx-dev", "gxx",
-	} {
+	for _, name := range []string{"cuda-cudart-dev", "cuda-cudart-static", "cuda-driver-dev", "gxx"} {
 		m.Add(Package{Name: name, Version: "1"})
 	}
 }

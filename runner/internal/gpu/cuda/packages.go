@@ -18,22 +18,21 @@ const (
 	// CompilerPackage has a version for each toolkit that can be installed.
 	CompilerPackage = "cuda-nvcc-impl"
 	nvccPackage     = "cuda-nvcc-tools" // has the program itself
+	tracerPackage   = "cuda-cupti-dev"
 	releasePackage  = "cuda-version"
 	hostCompiler    = "gxx" // the compiler's package bounds its version
 )
 
 var (
-	// basePackages build a program with the runtime, cudadevrt, the driver API or NVTX, and the tracer.
-	basePackages = []string{
-		"cuda-cudart-dev", "cuda-cudart-static", "cuda-driver-dev", "cuda-profiler-api",
-		"cuda-cupti-dev", "cuda-nvtx-dev",
-	}
-	// libraryPackages are large, so a repro gets only those that it needs, links or includes.
+	// basePackages build a program with the runtime, cudadevrt or the driver API, and the tracer.
+	basePackages = []string{"cuda-cudart-dev", "cuda-cudart-static", "cuda-driver-dev", tracerPackage}
+	// A repro gets only the libraryPackages that it needs, links or includes, since some are large.
 	libraryPackages = map[string]string{
 		"cublas": "libcublas-dev", "nvblas": "libcublas-dev", "cusparse": "libcusparse-dev",
 		"cusolver": "libcusolver-dev", "cufft": "libcufft-dev", "curand": "libcurand-dev", "cufile": "libcufile-dev",
 		"npp": "libnpp-dev", "nvjpeg": "libnvjpeg-dev", "nvJitLink": "libnvjitlink-dev", "nvrtc": "cuda-nvrtc-dev",
-		"nvml": "cuda-nvml-dev", "nvidia-ml": "cuda-nvml-dev",
+		"nvml": "cuda-nvml-dev", "nvidia-ml": "cuda-nvml-dev", "cuda_profiler_api": "cuda-profiler-api",
+		"nvtx": "cuda-nvtx-dev", "nvToolsExt": "cuda-nvtx-dev",
 	}
 	commandPackages = map[repro.Need]string{
 		"cmd:compute-sanitizer": "cuda-sanitizer-api", "cmd:cuobjdump": "cuda-cuobjdump",
@@ -63,6 +62,16 @@ func WithRelease(specs []string, version string) []string {
 	return append(others, releasePackage+"="+strings.Join(numbers[:min(len(numbers), 2)], "."))
 }
 
+// WithoutTracer returns the packages less the one that only the timeline needs, if that came with a toolkit and was
+// not named by the manifest. A channel that lacks it for one release can then still give a verdict.
+func WithoutTracer(all, named repro.Packages) (_ repro.Packages, differs bool) {
+	if !slices.Contains(all.Conda, tracerPackage) || slices.Contains(named.Conda, tracerPackage) {
+		return all, false
+	}
+	all.Conda = slices.DeleteFunc(slices.Clone(all.Conda), func(spec string) bool { return spec == tracerPackage })
+	return all, true
+}
+
 // A ToolkitRequest says what an installed toolkit must suit.
 type ToolkitRequest struct {
 	Repro   *repro.Repro
@@ -73,7 +82,7 @@ type ToolkitRequest struct {
 }
 
 // Specs names the packages of a toolkit, and leaves the choice among those that suit to the solver, which takes the
-// newest. It is nil when none does. Own is true if they include a host compiler.
+// newest. It is nil when none does. The second result says whether they include a host compiler.
 func (r ToolkitRequest) Specs() (specs []string, ownCompiler bool) {
 	usable := toolkits.Usable(r.Machine, r.Bounds)
 	if len(usable) == 0 {
