@@ -1,4 +1,5 @@
-// <live-run> keeps the page of an unfinished run up to date, from the messages of views.Live.
+// <live-part> keeps a page up to date from a socket's messages, such as those of views.SweepMessage.
+// <live-run> does so for an unfinished run, from those of views.Live, and keeps the end of its log in view.
 import { fetchPage } from "./page.js";
 
 /** @typedef {{into: string, html: string}} Patch */
@@ -8,23 +9,13 @@ import { fetchPage } from "./page.js";
 const maxSteps = 40;
 const maxLines = 1000;
 
-class LiveRun extends HTMLElement {
+class LivePart extends HTMLElement {
   /** @type {WebSocket | undefined} */
   #socket;
   #failures = 0;
-  #scrolling = false;
 
   connectedCallback() {
     this.#connect();
-    const log = document.getElementById("steps");
-    let top = 0;
-    log?.addEventListener("scroll", () => {
-      const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 4;
-      if (atEnd || log.scrollTop < top) followBox().checked = atEnd;
-      top = log.scrollTop;
-    });
-    followBox().addEventListener("change", () => this.#follow());
-    this.#follow();
   }
 
   disconnectedCallback() {
@@ -33,25 +24,27 @@ class LiveRun extends HTMLElement {
 
   #connect() {
     const origin = location.origin.replace("http", "ws");
-    const socket = new WebSocket(`${origin}${this.dataset.socket}?after=${this.dataset.after}`);
+    const socket = new WebSocket(`${origin}${this.dataset.socket}?after=${this.dataset.after ?? 0}`);
     let [opened, reloading] = [false, false];
     socket.addEventListener("open", () => (opened = true));
     socket.addEventListener("message", ({ data }) => {
       /** @type {Message} */
-      const { seq, patches = [], reload = false } = JSON.parse(data);
+      const { seq = 0, patches = [], reload = false } = JSON.parse(data);
       this.#failures = 0;
       this.textContent = "";
       reloading = reload;
       if (reload) return void this.#reload();
       this.dataset.after = String(seq);
+      const focused = document.activeElement;
       patches.forEach(apply);
-      this.#follow();
+      if (focused?.id && !focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
+      this.dispatchEvent(new Event("patched"));
     });
     socket.addEventListener("close", async () => {
       if (reloading) return;
       // The socket never opens if the report was removed, or behind some proxies, so look at the page itself.
       const fresh = !opened && this.isConnected && (await fetchPage());
-      if (fresh && !fresh.querySelector("live-run")) swapIn(fresh);
+      if (fresh && !fresh.querySelector(`[data-socket="${this.dataset.socket}"]`)) swapIn(fresh);
       else this.#retry(() => this.#connect());
     });
     this.#socket = socket;
@@ -70,6 +63,24 @@ class LiveRun extends HTMLElement {
     const fresh = await fetchPage();
     if (fresh) swapIn(fresh);
     else this.#retry(() => this.#reload());
+  }
+}
+
+class LiveRun extends LivePart {
+  #scrolling = false;
+
+  connectedCallback() {
+    super.connectedCallback();
+    const log = document.getElementById("steps");
+    let top = 0;
+    log?.addEventListener("scroll", () => {
+      const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 4;
+      if (atEnd || log.scrollTop < top) followBox().checked = atEnd;
+      top = log.scrollTop;
+    });
+    followBox().addEventListener("change", () => this.#follow());
+    this.addEventListener("patched", () => this.#follow());
+    this.#follow();
   }
 
   #follow() {
@@ -117,4 +128,5 @@ function dropOldLines(lines) {
   lines.firstElementChild?.after(Object.assign(document.createElement("a"), link));
 }
 
+customElements.define("live-part", LivePart);
 customElements.define("live-run", LiveRun);

@@ -15,6 +15,7 @@ type handlers struct {
 	editor   *editorHandlers
 	reports  *reportHandlers
 	buttons  *buttonHandlers
+	sweeps   *sweepFormHandlers
 	live     *liveHandlers
 	agents   *agentHandlers
 	accounts *accountHandlers
@@ -48,6 +49,7 @@ func (s *Server) newHandlers(running context.Context) handlers {
 			store: s.store, loader: s.loader, cache: s.cache, failures: failures, baseURL: baseURL,
 		},
 		buttons: &buttonHandlers{actions: service, loader: s.loader, cookies: cookies},
+		sweeps:  &sweepFormHandlers{store: s.store, actions: service, loader: s.loader, failures: failures},
 		live:    &liveHandlers{store: s.store, loader: s.loader, hub: &s.hub, quota: s.quota, sockets: sockets},
 		agents: &agentHandlers{
 			store: s.store, dispatcher: s.dispatcher, actions: service, sockets: sockets,

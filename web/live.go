@@ -27,7 +27,7 @@ const (
 // liveEvidence leaves out the timeline, which is drawn only once the run has ended.
 var liveEvidence = []repro.EventKind{repro.OutlineEvent, repro.OutputEvent, repro.SnapshotEvent}
 
-// liveHandlers keeps the pages of runs up to date until the runs end.
+// liveHandlers keeps the pages of runs and sweeps up to date until those end.
 type liveHandlers struct {
 	store   *store.Store
 	loader  *loader
@@ -50,12 +50,19 @@ func (h *liveHandlers) follow(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	after, _ := strconv.ParseInt(r.URL.Query().Get("after"), 10, 64)
+	v := viewer{address: h.quota.Address(r.Context()), report: report, run: run, after: after}
+	return h.serveViewer(w, r, func(ctx context.Context, ws *websocket.Conn) error { return h.stream(ctx, ws, v) })
+}
+
+// serveViewer counts a viewer against its address's limit, and streams to it until it leaves.
+func (h *liveHandlers) serveViewer(
+	w http.ResponseWriter, r *http.Request, stream func(context.Context, *websocket.Conn) error,
+) error {
 	removeViewer, err := h.quota.AddViewer(r.Context())
 	if err != nil {
 		return err
 	}
-	after, _ := strconv.ParseInt(r.URL.Query().Get("after"), 10, 64)
-	v := viewer{address: h.quota.Address(r.Context()), report: report, run: run, after: after}
 	err = h.sockets.upgrade(w, r, func(ctx context.Context, ws *websocket.Conn) {
 		defer removeViewer()
 		ctx, cancel := context.WithCancel(ctx)
@@ -65,7 +72,7 @@ func (h *liveHandlers) follow(w http.ResponseWriter, r *http.Request) error {
 			ws.SetReadLimit(1)
 			_, _, _ = ws.ReadMessage() // a viewer sends nothing, so this returns when it leaves
 		}()
-		_ = h.stream(ctx, ws, v) // the page connects again, or reloads to show what went wrong
+		_ = stream(ctx, ws) // the page connects again, or reloads to show what went wrong
 	})
 	if err != nil {
 		removeViewer()

@@ -41,10 +41,14 @@ func (h *reportHandlers) page(w http.ResponseWriter, r *http.Request) error {
 	return sendPrepared(w, r, response)
 }
 
-// renderReport also says whether the run has ended, since only then may its page be cached.
+// renderReport also says whether the run and the leading sweep have ended, since only then may the page be cached.
 func (h *reportHandlers) renderReport(r *http.Request) (response *cache.Response, ended bool, err error) {
 	html, err := h.renderRun(r, allEvidence, func(p views.ReportPage) (templ.Component, error) {
-		ended = p.Run.State.Ended()
+		p.Sweeps, err = h.loader.sweeps(r.Context(), p.Report)
+		if err != nil {
+			return nil, err
+		}
+		ended = p.Run.State.Ended() && (len(p.Sweeps) == 0 || p.Sweeps[0].State.Ended())
 		return h.completeReport(r, p)
 	})
 	if err != nil {
@@ -67,7 +71,12 @@ func (h *reportHandlers) completeReport(r *http.Request, p views.ReportPage) (te
 	if p.MayPick {
 		p.Extras = views.SymptomPicker(p)
 	}
-	p.Actions = views.ReportActions(p.Report, p.Run, callerOf(r))
+	viewer := callerOf(r)
+	p.MayCancel = viewer.MayCancel(p.Report)
+	p.Actions = templ.Join(views.SweepButton(p, viewer), views.ReportActions(p.Report, p.Run, viewer))
+	if p.Report.SweepID != "" {
+		p.Actions = views.PointActions(p.Report, p.Run, viewer)
+	}
 	p.Head, p.Share = h.sharing(p)
 	return views.Report(p), nil
 }

@@ -29,6 +29,8 @@ var leastRoles = map[string]string{
 	"POST /r/{report}/pick":                 "member",
 	"POST /r/{report}/runs/{run}/cancel":    "member",
 	"POST /r/{report}/runs/{run}/diagnose":  "member",
+	"GET /r/{report}/sweeps":                "member",
+	"POST /r/{report}/sweeps":               "member",
 	"GET /review":                           "member",
 	"POST /agents":                          "member",
 	"GET /account":                          "member",
@@ -51,7 +53,9 @@ var leastRoles = map[string]string{
 	"GET /api/v1/agent-link": "nobody",
 	"POST /signin":           "nobody",
 
-	"POST /api/v1/sweeps/{sweep}/cancel": "visitor", // No such sweep exists here; the tests of sweeps have its rights.
+	// No such sweep exists here. The tests of sweeps have these rights.
+	"POST /api/v1/sweeps/{sweep}/cancel":     "visitor",
+	"POST /r/{report}/sweeps/{sweep}/cancel": "visitor",
 
 	"POST /api/v1/reports":   "visitor",
 	"POST /presets/{preset}": "visitor",

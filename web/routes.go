@@ -82,6 +82,11 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("POST /r/{report}/delete", visitor, thenRedirect("/", h.buttons.deleteReport))
 	route("POST /r/{report}/runs/{run}/cancel", visitor, h.buttons.cancel)
 	route("POST /r/{report}/runs/{run}/diagnose", member, h.buttons.diagnose)
+	route("GET /r/{report}/sweeps", member, h.sweeps.page)
+	route("POST /r/{report}/sweeps", member, h.sweeps.start)
+	route("GET /r/{report}/sweeps/{sweep}", visitor, h.reports.sweepPage)
+	route("GET /r/{report}/sweeps/{sweep}/live", visitor, h.live.followSweep)
+	route("POST /r/{report}/sweeps/{sweep}/cancel", visitor, h.sweeps.cancel)
 	route("GET /review", member, h.browse.review)
 
 	route("GET /agents", visitor, h.agents.listPage)

@@ -16,23 +16,39 @@ import (
 	"gpurepro/store"
 	"gpurepro/web/internal/cache"
 	"gpurepro/web/internal/share"
+	"gpurepro/web/internal/summary"
 	"gpurepro/web/internal/views"
 )
 
-func (h *reportHandlers) subject(report store.Report, run store.Run, record *repro.Record) share.Subject {
+func (h *reportHandlers) subject(
+	report store.Report, run store.Run, record *repro.Record, answer *summary.Sweep,
+) share.Subject {
 	return share.Subject{
 		Title:    report.Title,
 		URL:      h.baseURL + views.PinnedPath(run),
 		Record:   record,
 		Result:   h.loader.describe(run, record).Result,
 		Uploaded: run.Uploaded,
+		Sweep:    answer,
 	}
 }
 
 // sharing gives a report page its preview tags and its section of links.
 func (h *reportHandlers) sharing(p views.ReportPage) (head, section templ.Component) {
-	links := views.Links{Base: h.baseURL, Report: p.Report, Run: p.Run, Private: isPrivate(h.baseURL)}
-	return views.PreviewTags(links, share.Description(h.subject(p.Report, p.Run, p.Record))), views.ShareLinks(links)
+	answer := summary.Answering(p.Sweeps...)
+	links := views.Links{Base: h.baseURL, Report: p.Report, Run: p.Run, Private: isPrivate(h.baseURL), Sweep: answer}
+	description := share.Description(h.subject(p.Report, p.Run, p.Record, answer))
+	return views.PreviewTags(links, description), views.ShareLinks(links)
+}
+
+// findShared finds the run that the address names, and the answer that is shared with it.
+func (h *reportHandlers) findShared(r *http.Request) (store.Report, store.Run, *summary.Sweep, error) {
+	report, run, err := h.loader.findRun(r)
+	if err != nil {
+		return report, run, nil, err
+	}
+	answer, err := h.loader.findAnswer(r, report)
+	return report, run, answer, err
 }
 
 // sharedAddresses are those of carrier networks and of mesh VPNs.
@@ -50,13 +66,17 @@ func isPrivate(baseURL string) bool {
 }
 
 func (h *reportHandlers) card(w http.ResponseWriter, r *http.Request) error {
-	report, run, err := h.loader.findRun(r)
+	report, run, answer, err := h.findShared(r)
 	if err != nil {
 		return err
 	}
-	card, err := h.cache.Get("card "+run.ID+string(run.State), func() (*cache.Response, bool, error) {
+	key := "card " + run.ID + string(run.State)
+	if answer != nil {
+		key += answer.ID
+	}
+	card, err := h.cache.Get(key, func() (*cache.Response, bool, error) {
 		// Others may be waiting for this card, so it is finished even if its first reader leaves.
-		picture, err := h.drawCard(context.WithoutCancel(r.Context()), report, run)
+		picture, err := h.drawCard(context.WithoutCancel(r.Context()), report, run, answer)
 		return cache.NewResponse("image/png", picture), true, err
 	})
 	if err != nil {
@@ -68,9 +88,11 @@ func (h *reportHandlers) card(w http.ResponseWriter, r *http.Request) error {
 	return sendPrepared(w, r, card)
 }
 
-func (h *reportHandlers) drawCard(ctx context.Context, report store.Report, run store.Run) (picture []byte, err error) {
+func (h *reportHandlers) drawCard(
+	ctx context.Context, report store.Report, run store.Run, answer *summary.Sweep,
+) (picture []byte, err error) {
 	err = h.loader.withEvidence(ctx, run, nil, func(record *repro.Record, _ int64) error {
-		subject := h.subject(report, run, record)
+		subject := h.subject(report, run, record, answer)
 		if !run.State.Ended() { // the card is cached until the state changes, so it must show no progress
 			subject.Result = repro.Result{State: run.State, Machine: run.Machine}
 			subject.Record = &repro.Record{Repro: record.Repro}
@@ -100,13 +122,13 @@ func (h *reportHandlers) post(w http.ResponseWriter, r *http.Request) error {
 	if !slices.Contains(share.Sites, site) {
 		return refuse(http.StatusBadRequest, "site must be one of %s, not %.40q", share.Sites, site)
 	}
-	report, run, err := h.loader.findRun(r)
+	report, run, answer, err := h.findShared(r)
 	if err != nil {
 		return err
 	}
 	var post string
 	err = h.loader.withEvidence(r.Context(), run, nil, func(record *repro.Record, _ int64) error {
-		post = share.Post(h.subject(report, run, record), site)
+		post = share.Post(h.subject(report, run, record, answer), site)
 		return nil
 	})
 	if err != nil {
@@ -116,13 +138,13 @@ func (h *reportHandlers) post(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (h *reportHandlers) bundle(w http.ResponseWriter, r *http.Request) error {
-	report, run, err := h.loader.findRun(r)
+	report, run, answer, err := h.findShared(r)
 	if err != nil {
 		return err
 	}
 	var archive bytes.Buffer
 	err = h.loader.withEvidence(r.Context(), run, allEvidence, func(record *repro.Record, _ int64) error {
-		return share.WriteBundle(&archive, h.subject(report, run, record))
+		return share.WriteBundle(&archive, h.subject(report, run, record, answer))
 	})
 	if err != nil {
 		return err

@@ -92,7 +92,7 @@ func New(r *repro.Repro, values repro.Values, request Request) (Plan, error) {
 		err = problem("", "name either a package or a parameter to sweep over")
 	case len(request.Values) > maxValues:
 		err = problem("values", "there are %d, and the limit is %d", len(request.Values), maxValues)
-	case !slices.ContainsFunc(r.Cases, isJudgedBug):
+	case !CanJudge(r):
 		err = problem("", "the repro declares no symptom, so its points could not be judged; add one first")
 	case request.Param != "":
 		err = plan.overParam(r, request)

@@ -93,10 +93,7 @@ func (p Plan) variedCase(r *repro.Repro) (repro.Case, bool) {
 // findSpec gives the first case's spec of a package, or else the name alone.
 func findSpec(r *repro.Repro, source pkgspec.Source, name string) (spec string, found bool) {
 	for _, c := range r.Cases {
-		specs := c.Packages.Conda
-		if source == pkgspec.Pip {
-			specs = c.Packages.Pip
-		}
+		specs := specsOf(c, source)
 		if i := slices.IndexFunc(specs, isNamed(source, name)); i >= 0 {
 			return specs[i], true
 		}

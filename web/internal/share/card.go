@@ -56,11 +56,17 @@ func Card(s Subject) ([]byte, error) {
 	cases := s.cases()
 	warned := len(s.Result.Warnings) > 0
 	grid := newCaseGrid(cases, warned)
-	y := c.title(s.Title, warned || grid.rows > 1 && grid.detailLines > 0)
+	crowded := warned || grid.rows > 1 && grid.detailLines > 0
+	y := c.title(s.Title, crowded || s.Sweep != nil)
+	if s.Sweep != nil {
+		y = c.answer(s.answer(maxDescription/2), y)
+	}
 	if m := s.Result.Machine; m != nil {
 		y = c.write(face(bold(), 27), textColour, m.String(), margin, y+44, cardInside, 1)
 	}
-	y = c.write(small, neutral.foreground, reasonOnTwoLines(small, s.explanation()), margin, y+38, cardInside, 2)
+	if s.Sweep == nil || !crowded { // On a crowded card, the answer takes the reason's room.
+		y = c.write(small, neutral.foreground, reasonOnTwoLines(small, s.explanation()), margin, y+38, cardInside, 2)
+	}
 	c.write(face(bold(), 23), warn.foreground, s.firstWarning(), margin, y+32, cardInside, 2)
 	c.cases(cases, grid)
 

@@ -83,7 +83,8 @@ func Post(s Subject, site Site) string {
 func (s Subject) opening(site Site) string {
 	reason := escapeText(clipReason(s.Result.Reason, 1000))
 	verdict := append([]string{"**" + s.status() + ".**", reason}, s.caveats()...)
-	parts := []string{"### " + escapeText(s.Title), oneLine(strings.Join(verdict, " "))}
+	parts := append([]string{"### " + escapeText(s.Title)}, s.sweepParagraphs()...)
+	parts = append(parts, oneLine(strings.Join(verdict, " ")))
 	for _, warning := range s.Result.Warnings {
 		parts = append(parts, "**Warning:** "+escapeText(clip(warning, 600)))
 	}

@@ -21,15 +21,19 @@ type Subject struct {
 	Record   *repro.Record // may have no events yet
 	Result   repro.Result
 	Uploaded bool
+	Sweep    *summary.Sweep // the report's answer; may be nil
 }
 
 // Description sums the run up for a link's preview.
 func Description(s Subject) string {
 	// These are in characters. The machine keeps its part however long the reason is.
-	const leastForMachine, mostForWarning = 40, 105
-	lead, caveats := s.status(), ""
+	const leastForMachine, leastForWarning, mostForWarning, mostForAnswer = 40, 30, 105, 95
+	lead, caveats, answer := s.status(), "", s.answer(mostForAnswer)
+	if answer != "" {
+		lead = answer + ". " + lead
+	}
 	if warning := s.firstWarning(); warning != "" {
-		caveats = " " + clip(warning, mostForWarning)
+		caveats = " " + clip(warning, max(mostForWarning-length(answer), leastForWarning))
 	}
 	for _, caveat := range s.caveats() {
 		caveats += " " + caveat

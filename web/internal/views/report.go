@@ -9,6 +9,7 @@ import (
 	"gpurepro/repro"
 	"gpurepro/store"
 	"gpurepro/web/internal/source"
+	"gpurepro/web/internal/summary"
 )
 
 // A ReportPage shows one run of a report.
@@ -22,6 +23,9 @@ type ReportPage struct {
 
 	Standings []store.Run // the report's latest verdict on each configuration
 	MayPick   bool        // the run has no symptom, and the viewer may pick one
+
+	Sweeps    []summary.Sweep // the report's, with the one that leads first
+	MayCancel bool
 
 	Actions templ.Component // buttons by the title; may be nil, like the next two
 	Extras  templ.Component // sections after the first screen, each a <section class="section"> with an h2

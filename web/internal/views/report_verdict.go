@@ -44,5 +44,5 @@ func firstError(build *repro.Step) *repro.Match {
 
 func (e evidence) lacksControl() bool {
 	isControl := func(c repro.CaseResult) bool { return c.Role == repro.Control }
-	return e.result.Verdict.ShowedBug() && !slices.ContainsFunc(e.result.Cases, isControl)
+	return e.result.Verdict.ShowedBug() && e.Report.SweepID == "" && !slices.ContainsFunc(e.result.Cases, isControl)
 }

@@ -392,7 +392,7 @@ func verdictFacts(e evidence) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if e.Report.Parent != "" {
+		if e.Report.Parent != "" && e.Report.SweepID == "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, "<a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
