@@ -11,14 +11,15 @@ import (
 const squares = `title = "Squares grow too large"
 run = 'echo "square=$((n * n))"'
 repeat = 2
-symptom.metric = { pattern = 'square=(\d+)', above = 50 }
+symptom.metrics = [{ pattern = 'square=(\d+)', above = 50 }]
 params.n = { default = 10, min = 1, max = 16 }
 `
 
 func TestASweepGoesFromTheButtonToTheAnswerLive(t *testing.T) {
+	testbed.NeedSandbox(t)
 	member, visitor := browsertest.New(t), browsertest.New(t)
 	server := testbed.StartServer(t, "--local-agent=false")
-	agent := server.StartAgent("laptop")
+	agent := server.StartAgent("laptop", "--accept", "approved")
 	report := server.Submit(squares)
 	server.Await(report.Runs[0].ID)
 	agent.Kill()

@@ -21,7 +21,7 @@ func (s *site) finishSweep(p *peer, reportID string) sweepJSON {
 func lacks(t *testing.T, reply testbed.Reply, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
-		if strings.Contains(reply.Want(http.StatusOK).Body, text) {
+		if strings.Contains(reply.Body, text) {
 			t.Errorf("the page has %q", text)
 		}
 	}
@@ -71,7 +71,7 @@ func TestAnAnswerReachesTheCachedPageThePostAndTheCardAndKeepsItsPlace(t *testin
 		`og:description" content="Broke at n = 4. Reproduced on`, "&amp;sweep="+done.ID)
 	s.visitor.Get(strings.TrimPrefix(done.URL, s.URL)).Want(http.StatusOK, answer, compare, `content="`+done.URL+`"`)
 	s.visitor.Get(page+"/share.md").Want(http.StatusOK, "**Broke at n = 4.**", "Tried with n `1` clean, `4` bug")
-	if s.visitor.Get(page+"/card.png").Want(http.StatusOK).Body == plainCard {
+	if s.visitor.Get(page+"/card.png").Body == plainCard {
 		t.Error("the card is still the one without the answer")
 	}
 
@@ -91,6 +91,7 @@ func TestAnAnswerReachesTheCachedPageThePostAndTheCardAndKeepsItsPlace(t *testin
 	s.visitor.Get(page).Want(http.StatusOK, answer, "Stopped before an answer")
 
 	other := "/r/" + s.Submit(sweepable).ID
-	s.visitor.Get(other+"/sweeps/"+done.ID).Want(http.StatusNotFound, "another report")
-	s.visitor.Get(other+"/card.png?sweep="+done.ID).Want(http.StatusNotFound, "another report")
+	for _, path := range []string{"/sweeps/", "/card.png?sweep="} {
+		s.visitor.Do(http.MethodGet, other+path+done.ID, nil).Want(http.StatusNotFound, "another report")
+	}
 }

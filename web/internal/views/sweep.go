@@ -26,7 +26,7 @@ type SweepPage struct {
 	MayCancel bool
 }
 
-// SweepMessage is the websocket message that brings a page's sweep up to date. Once the sweep has ended, it is the last.
+// SweepMessage is the websocket message that brings a page's sweep up to date. That of an ended sweep is the last.
 func SweepMessage(ctx context.Context, s summary.Sweep) ([]byte, error) {
 	if s.State.Ended() {
 		return []byte(`{"reload":true}`), nil

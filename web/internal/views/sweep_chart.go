@@ -62,7 +62,8 @@ func newSweepChart(s summary.Sweep) *sweepChart {
 	sentences := chart.plot(s, scale)
 	for _, b := range bounds {
 		text := "Symptom " + b.side + " " + formatFigure(s.Measure, b.figure)
-		chart.bounds, sentences = append(chart.bounds, chartLabel{at: scale.at(b.figure), text: text}), append(sentences, text)
+		chart.bounds = append(chart.bounds, chartLabel{at: scale.at(b.figure), text: text})
+		sentences = append(sentences, text)
 	}
 	chart.description = strings.Join(sentences, ". ") + "."
 	return chart
