@@ -8,6 +8,7 @@ import (
 	"gpurepro/internal/match"
 	"gpurepro/internal/words"
 	"gpurepro/repro"
+	"gpurepro/runner/internal/software"
 	"gpurepro/runner/internal/step"
 )
 
@@ -17,6 +18,10 @@ type recorder struct {
 	patterns       match.Patterns
 	log, snapshots allowance
 	artifactBytes  repro.Size // kept so far
+
+	usesPython bool
+	catalogs   map[*environment]*software.Catalog
+	told       map[toldSoftware]bool
 }
 
 func newRecorder(r *run, plannedSteps int) *recorder {
@@ -25,6 +30,10 @@ func newRecorder(r *run, plannedSteps int) *recorder {
 		patterns:  match.Compile(r.job.Repro),
 		log:       newAllowance(int(r.job.Limits.Log), plannedSteps),
 		snapshots: newAllowance(r.job.Limits.Snapshots, plannedSteps),
+
+		usesPython: mayUsePython(r.job.Repro),
+		catalogs:   map[*environment]*software.Catalog{},
+		told:       map[toldSoftware]bool{},
 	}
 }
 
@@ -63,6 +72,7 @@ func (r *recorder) execute(ctx context.Context, request stepRequest) (number int
 	r.addNotes(request.Case, prepared.Matcher, result)
 
 	end = result.End
+	end.Seen = r.newlySeen(request.Begin, result)
 	err = cmp.Or(err, fitInEvent(&end))
 	switch {
 	case err == nil:

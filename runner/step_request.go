@@ -49,6 +49,7 @@ func (r *recorder) prepare(number int, request stepRequest) step.Step {
 	if !request.Build {
 		r.measureMemory(&prepared, request.Begin)
 	}
+	r.watchSoftware(&prepared, request.Begin)
 	if request.collect != nil {
 		prepared.Collect = func(end *repro.End, folder *bufio.Reader) error {
 			return request.collect(number, end, folder)

@@ -81,8 +81,10 @@ type Hello struct {
 	// MaxBytes, if set, is the largest repro that the agent can be sent. It would hang up on a larger one.
 	MaxBytes repro.Size `json:"max_bytes,omitempty"`
 	// Installs says that its owner allows packages to be installed. With AcceptPresets, those are only toolkits.
-	Installs bool   `json:"installs,omitempty"`
-	Status   Status `json:"status"`
+	Installs bool `json:"installs,omitempty"`
+	// Modules has the distribution behind each top-level Python module that commands can import, as in "numpy 2.4.0".
+	Modules map[string]string `json:"modules,omitempty"`
+	Status  Status            `json:"status"`
 }
 
 // Status is what the agent can take now. It is sent again whenever it changes.

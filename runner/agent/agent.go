@@ -44,6 +44,7 @@ type agent struct {
 	Config
 	runner  *runner.Runner
 	state   *state
+	modules map[string]string // for each Hello
 	workers sync.WaitGroup
 	changed chan struct{} // something that the main loop waits for may have happened
 
@@ -82,6 +83,10 @@ func Run(ctx context.Context, r *runner.Runner, config Config) error {
 	a.runs, err = state.recoverRuns()
 	if err != nil {
 		return err
+	}
+
+	if a.Accept == wire.AcceptApproved { // approved code could list them anyway
+		a.modules = r.PythonModules(ctx)
 	}
 
 	work, stop := context.WithCancelCause(context.WithoutCancel(ctx))

@@ -153,6 +153,7 @@ func (a *agent) hello() *wire.Hello {
 		Instance: a.state.instance, Name: a.Name, Accept: a.Accept, MaxBytes: a.Limits.Bytes,
 		Installs: a.installProblem == nil,
 	}
+	hello.Modules = a.modules
 	for _, p := range presets.All() {
 		hello.Presets = append(hello.Presets, p.Hash)
 	}

@@ -31,6 +31,7 @@ type Command struct {
 	Empty   []string             // folders to make
 	Folders map[string]io.Reader // folders to fill, each from a dirstream
 	Collect string               // a folder to bring back
+	Notes   string               // a small file to bring back, in the Report
 	Mounts  []Mount
 	// ExactPeaks has the memory of each process read as it ends, which delays it a little. It needs a sandbox.
 	ExactPeaks bool
@@ -63,7 +64,7 @@ func (b *Box) Start(ctx context.Context, c Command) (*Process, error) {
 	defer context.AfterFunc(ctx, p.Stop)()
 	p.script = withExec(c.Script)
 	request := supervisor.Request{
-		Root: c.Root, Empty: c.Empty, Dir: c.Dir, Script: p.script, Env: c.Env, Collect: c.Collect,
+		Root: c.Root, Empty: c.Empty, Dir: c.Dir, Script: p.script, Env: c.Env, Collect: c.Collect, Notes: c.Notes,
 		Tasks: uint64(b.config.Processes + taskSlack), Scratch: int64(b.config.Scratch), ExactPeaks: c.ExactPeaks,
 	}
 	var streams []io.Reader

@@ -15,6 +15,7 @@ import (
 	"gpurepro/internal/match"
 	"gpurepro/repro"
 	"gpurepro/runner/internal/capture"
+	"gpurepro/runner/internal/sample"
 	"gpurepro/runner/internal/sandbox"
 	"gpurepro/runner/internal/supervisor"
 	"gpurepro/runner/internal/survey"
@@ -33,7 +34,8 @@ type Step struct {
 	OnOutput    func(at time.Duration, output repro.Output)
 	OnSnapshots func([]repro.Snapshot)
 
-	GPUMemory *GPUMemoryPoll // nil for no figures
+	GPUMemory   *GPUMemoryPoll // nil for no figures
+	WatchLoaded bool           // asks for the Result's Loaded
 	// Collect is given the folder that the Command asked for, unless the step was interrupted. It may be nil.
 	Collect func(end *repro.End, folder *bufio.Reader) error
 }
@@ -62,6 +64,9 @@ type Result struct {
 	LogBytes  int
 	Snapshots int
 
+	Loaded []string // the paths of the shared libraries that were seen mapped
+	Notes  []byte   // the content of the file that the Command named
+
 	Stragglers bool // some processes outlived the command, and were ended
 	// KernelKill says that the command got a SIGKILL while the kernel was killing processes for their memory.
 	KernelKill bool
@@ -78,6 +83,11 @@ func (s Step) Run(ctx context.Context, box *sandbox.Box) (Result, error) {
 	log := capture.New(repro.Size(s.Limits.LogBytes), s.Redactor, s.Matcher, s.Now, s.OnOutput)
 	watcher := s.watch(ctx, process, log, box.Sandboxed())
 
+	loaded := func() []string { return nil }
+	if s.WatchLoaded {
+		loaded = sample.WatchLoaded(process)
+	}
+
 	var result Result
 	var collectErr error
 	end := &result.End
@@ -90,6 +100,7 @@ func (s Step) Run(ctx context.Context, box *sandbox.Box) (Result, error) {
 		}
 	})
 	watcher.close()
+	result.Loaded, result.Notes = loaded(), report.Notes
 	end.Libraries = watcher.sampler.Close()
 	end.Peaks = withFinalPeaks(watcher.sampler.Peaks(), report.Peaks)
 	result.LogBytes, result.Snapshots = int(log.Close(end)), s.Limits.Snapshots-watcher.sampler.Budget

@@ -39,6 +39,7 @@ type Request struct {
 	Script  string
 	Env     []string
 	Collect string // a folder to send back, if any
+	Notes   string // a small file to send back in the last Report, if any
 
 	// These apply in a sandbox only.
 	Tasks      uint64 // the kernel's limit on processes and threads
@@ -56,4 +57,5 @@ type Report struct {
 	Stragglers  bool // some processes outlived the command, and had to be ended
 	ScratchFull bool
 	Peaks       exitwatch.Peaks
+	Notes       []byte
 }

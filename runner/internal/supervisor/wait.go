@@ -36,6 +36,7 @@ func (r Request) wait(command int, watch *exitwatch.Watch, stop <-chan struct{})
 		case reaped := <-allGone:
 			report.ScratchFull = report.ScratchFull || r.scratchFull()
 			report.Peaks = peaks(watch, reaped, report)
+			report.Notes = r.readNotes()
 			return report
 		case <-graceOver:
 			report.Stragglers, killing = !killing, true
