@@ -13,6 +13,9 @@ import (
 	"gpurepro/repro"
 )
 
+// maxSoftware is how many names the line of software has. The JSON has all.
+const maxSoftware = 12
+
 func printResult(to io.Writer, result repro.Result) {
 	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
 	defer w.Flush()
@@ -24,8 +27,13 @@ func printResult(to io.Writer, result repro.Result) {
 	}
 	if len(result.Cases) > 0 && len(result.Cases[0].Attempts) > 0 {
 		row("CASE", "ROLE", "OUTCOME", "DECIDED BY")
+		software := details.Software(result.Cases)
 		for _, c := range result.Cases {
-			for i, clue := range explanation(c) {
+			lines := explanation(c)
+			if differing := details.Leading(software, c.Name).Differing; len(differing) > 0 {
+				lines = append(lines, "Ran on: "+strings.Join(differing, ", "))
+			}
+			for i, clue := range lines {
 				if i == 0 {
 					row(c.Name, string(c.Role), outcome(c), clue)
 				} else {
@@ -61,6 +69,9 @@ func closingLines(result repro.Result) []string {
 			where += " · prebuilt programs"
 		}
 		lines = append(lines, where)
+	}
+	if software := details.SoftwareLine(details.Software(result.Cases), maxSoftware); software != "" {
+		lines = append(lines, "Software: "+software)
 	}
 	for _, note := range result.Notes {
 		lines = append(lines, "Note: "+note)

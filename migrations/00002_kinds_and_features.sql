@@ -38,13 +38,26 @@ ALTER TABLE runs ADD COLUMN sweep_id TEXT NOT NULL DEFAULT '';
 ALTER TABLE runs ADD COLUMN observed TEXT NOT NULL DEFAULT '{}'; -- a sweep.Run, once it has ended
 CREATE INDEX runs_sweep ON runs (sweep_id, number) WHERE sweep_id <> '';
 
+-- A run's row in its report's matrix, which release 1 told by the configuration alone.
+ALTER TABLE runs ADD COLUMN setup TEXT NOT NULL DEFAULT '';
+UPDATE runs SET setup = configuration;
+-- What was known of that before the run: the value of want_configuration that asks for such a seat.
+ALTER TABLE runs ADD COLUMN seat_setup TEXT NOT NULL DEFAULT '';
+
+CREATE TABLE locks (
+  report_id TEXT NOT NULL REFERENCES reports (id) ON DELETE CASCADE,
+  packages  TEXT NOT NULL, -- a repro.Packages, sorted
+  lock      TEXT NOT NULL, -- a repro.Lock
+  PRIMARY KEY (report_id, packages)
+) STRICT;
+
 -- The trigger names its columns, so that a later migration can backfill a new one. That migration
 -- then makes the trigger again, with the new column in the list.
 -- +goose StatementBegin
 CREATE TRIGGER runs_frozen BEFORE UPDATE OF
   rowid, number, id, report_id, kind, state, result, verdict, uploaded, retry_of, preset_hash,
   submitter, lane, turn, want_agent, want_configuration, sweep_id, observed,
-  agent_id, instance, agent_name, reporter, configuration, created, started, ended
+  agent_id, instance, agent_name, reporter, configuration, setup, seat_setup, created, started, ended
 ON runs WHEN old.ended IS NOT NULL
 BEGIN
   SELECT RAISE(ABORT, 'an ended run never changes');

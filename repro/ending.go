@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"gpurepro/internal/words"
 )
 
@@ -104,6 +106,10 @@ func (s *Step) Ending() string {
 		return "came from the build cache"
 	case end.Stopped != "":
 		return "was cut short: " + end.Stopped
+	case s.Install && end.Lock != nil:
+		return "installed " + english.Plural(len(end.Lock.Conda)+len(end.Lock.Pip), "package", "")
+	case s.Install:
+		return "could not be installed"
 	case end.StoppedAsAsked:
 		return "ran until stop_after, when we ended it"
 	case end.Hung:

@@ -50,6 +50,9 @@ func (s *Store) appendEvents(ctx context.Context, tx *change, run Run, events []
 		if err != nil {
 			return err
 		}
+		if err := tx.keepLock(run, e.Event); err != nil {
+			return err
+		}
 		if e.Finish != nil {
 			return s.freeze(ctx, tx, run, e.Finish)
 		}
@@ -80,8 +83,9 @@ func (s *Store) freeze(ctx context.Context, tx *change, run Run, finish *repro.F
 	if result.Machine != nil {
 		configuration = result.Machine.Configuration()
 	}
-	_, err = tx.Exec(`UPDATE runs SET state = ?, verdict = ?, result = ?, configuration = ?, ended = ? WHERE id = ?`,
-		result.State, result.Verdict, asJSON(result), configuration, now(), run.ID)
+	_, err = tx.Exec(`
+		UPDATE runs SET state = ?, verdict = ?, result = ?, configuration = ?, setup = ?, ended = ? WHERE id = ?`,
+		result.State, result.Verdict, asJSON(result), configuration, result.Setup(), now(), run.ID)
 	if err != nil {
 		return err
 	}

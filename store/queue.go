@@ -96,18 +96,20 @@ type Taker struct {
 	AgentID  string
 	Instance string
 	Machine  repro.Machine
+	// Setup is the Configuration of a Request for another seat like this one. It may be more exact than the machine's.
+	Setup string
 }
 
 // StartRun hands a queued run to its taker.
 func (s *Store) StartRun(ctx context.Context, runID string, taker Taker) error {
 	return s.write(ctx, func(tx *change) error {
 		run, err := one(ctx, tx, runColumns, refuse(ErrConflict, "the run is no longer waiting"), `
-			UPDATE runs SET state = ?, result = ?, configuration = ?, started = ?, instance = ?,
+			UPDATE runs SET state = ?, result = ?, configuration = ?, started = ?, instance = ?, seat_setup = ?,
 				agent_id = agents.id, agent_name = agents.name, reporter = members.name
 			FROM agents JOIN members ON members.id = agents.owner_id
 			WHERE runs.id = ? AND state = ? AND agents.id = ? AND NOT agents.revoked RETURNING `+runFields,
 			repro.Running, asJSON(repro.Result{Machine: &taker.Machine}), taker.Machine.Configuration(), now(),
-			taker.Instance, runID, repro.Queued, taker.AgentID)
+			taker.Instance, taker.Setup, runID, repro.Queued, taker.AgentID)
 		if err != nil {
 			return err
 		}

@@ -21,10 +21,11 @@ type Run struct {
 	WantAgent         string // only this agent may take it
 	WantConfiguration string // only this configuration may
 
-	AgentID  string // empty until an agent takes it, and for an upload
-	Instance string // which of that agent's processes holds it
-	Agent    string // the agent's name at the time
-	Reporter string // the member who owns that agent, or who uploaded the run
+	AgentID   string // empty until an agent takes it, and for an upload
+	Instance  string // which of that agent's processes holds it
+	SeatSetup string // the Taker's Setup
+	Agent     string // the agent's name at the time
+	Reporter  string // the member who owns that agent, or who uploaded the run
 
 	Created, Started, Ended time.Time
 
@@ -35,7 +36,7 @@ type Run struct {
 const (
 	runFields = `runs.result, runs.id, runs.state, runs.report_id, runs.kind, runs.kind = 'diagnosis',
 		runs.uploaded, runs.retry_of, runs.sweep_id, runs.want_agent, runs.want_configuration,
-		runs.agent_id, runs.instance, runs.agent_name, runs.reporter,
+		runs.agent_id, runs.instance, runs.seat_setup, runs.agent_name, runs.reporter,
 		runs.created, runs.started, runs.ended, runs.submitter, runs.lane`
 	selectRuns = `SELECT ` + runFields + ` FROM runs `
 
@@ -49,7 +50,7 @@ const (
 func runColumns(r *Run) []any {
 	return []any{asJSON(&r.Result), &r.ID, &r.State, &r.ReportID, &r.Kind, &r.Diagnose,
 		&r.Uploaded, &r.RetryOf, &r.SweepID, &r.WantAgent, &r.WantConfiguration,
-		&r.AgentID, &r.Instance, &r.Agent, &r.Reporter,
+		&r.AgentID, &r.Instance, &r.SeatSetup, &r.Agent, &r.Reporter,
 		asTime(&r.Created), asTime(&r.Started), asTime(&r.Ended), &r.submitter, &r.lane}
 }
 
@@ -107,11 +108,14 @@ func (s *Store) AgentHistory(ctx context.Context, agentID string, limit int) ([]
 		selectEntries+`WHERE agent_id = ? AND agent_id <> '' ORDER BY runs.number DESC LIMIT ?`, agentID, limit)
 }
 
-// Standings gives a report's latest counted run on each configuration, newest first.
+// Standings gives a report's latest counted run on each setup, newest first. A run that could not install has no
+// software, and so stands only until its configuration has a later one.
 func (s *Store) Standings(ctx context.Context, reportID string) ([]Run, error) {
 	return all(ctx, s.reader, runColumns, selectRuns+`WHERE number IN
-		(SELECT max(number) FROM runs WHERE report_id = ? AND `+counted+` GROUP BY configuration)
-		ORDER BY number DESC LIMIT ?`, reportID, listLimit)
+		(SELECT max(number) FROM runs WHERE report_id = ?1 AND `+counted+` GROUP BY setup)
+		AND (verdict <> 'unsupported' OR number IN
+			(SELECT max(number) FROM runs WHERE report_id = ?1 AND `+counted+` GROUP BY configuration))
+		ORDER BY number DESC LIMIT ?2`, reportID, listLimit)
 }
 
 // PresetStandings is Standings across all reports of a preset with its default parameters. Those

@@ -71,6 +71,9 @@ func TestRelease1sRunsGetTheirKindAndStayFrozen(t *testing.T) {
 			t.Errorf("its report uses %v", features)
 		}
 	}
+	if rows := s.ask(t, `SELECT count(*) FROM runs WHERE setup = configuration AND setup <> ''`); rows != "3" {
+		t.Errorf("%s of the 3 runs with a machine kept their row in the matrix", rows)
+	}
 	wantEndedRunsFrozen(t, s)
 	runs, events := s.ask(t, `SELECT count(*) FROM runs`), s.ask(t, `SELECT count(*) FROM events`)
 	if runs != "4" || events != "176" {
@@ -114,6 +117,9 @@ func TestEveryInsertSurvivesANewColumn(t *testing.T) {
 	code := must(s.Repro(ctx, must(s.Report(ctx, run.ReportID))))
 	uploaded := must(s.Upload(ctx, Submission{Repro: code, OwnerID: admin.ID}, events))
 	must(s.CreateSweep(ctx, uploaded.ReportID, admin.ID, sweep.Plan{}))
+	must(0, s.write(ctx, func(tx *change) error {
+		return tx.keepLock(Run{ReportID: uploaded.ReportID}, repro.Event{End: &repro.End{Lock: &repro.Lock{}}})
+	}))
 	must(0, s.RemoveReport(ctx, run.ReportID, "gone"))
 
 	for _, table := range tables {

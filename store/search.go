@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"gpurepro/repro"
 )
@@ -33,17 +32,11 @@ func (f Filter) facet() string {
 	return fmt.Sprintf("f%x", sum[:8])
 }
 
-// Search lists reports that have every word of the text and pass the filter, newest first.
+// Search lists reports that have every word of the text, or ran on software that it names, and pass the filter,
+// newest first.
 func (s *Store) Search(ctx context.Context, text string, filter Filter, offset, limit int) ([]Entry, error) {
-	var terms []string
-	// Only letters and digits get through, so no text is a syntax error.
-	words := strings.FieldsFunc(text, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r)
-	})
-	words = words[:min(len(words), maxQueryWords)]
-	if len(words) > 0 {
-		terms = append(terms, `{title about clues} : ("`+strings.Join(words, `" "`)+`")`)
-	} else if strings.TrimSpace(text) != "" {
+	terms := queryTerms(text)
+	if len(terms) == 0 && strings.TrimSpace(text) != "" {
 		return nil, nil
 	}
 	if filter != (Filter{}) || len(terms) == 0 {
@@ -108,6 +101,7 @@ func (tx *change) indexResult(ctx context.Context, run Run, result repro.Result)
 			return err
 		}
 	}
+	updated.facets = withSoftware(updated.facets, result)
 	if updated != stored {
 		_, err = tx.Exec(`UPDATE search SET clues = ?, facets = ? WHERE rowid = ?`,
 			updated.clues, updated.facets, stored.number)

@@ -14,14 +14,21 @@ func (s *Store) Watch(ctx context.Context, reportID string, watched bool) error 
 	})
 }
 
+// Watched lists the watched reports.
+func (s *Store) Watched(ctx context.Context) ([]Report, error) {
+	return all(ctx, s.reader, reportColumns, selectReports+`WHERE watched`)
+}
+
 // watchTries bounds the runs that a watch spends on a configuration that gives no verdict, since
 // the repro may be what brings its machine down.
 const watchTries = 6
 
-// WatchedWithout lists the watched reports that have no verdict on a configuration, and no run on its way to one.
+// WatchedWithout lists the watched reports that have no verdict on a configuration or a Taker's Setup, and no run on
+// its way to one.
 func (s *Store) WatchedWithout(ctx context.Context, configuration string) ([]Report, error) {
 	return all(ctx, s.reader, reportColumns, selectReports+`WHERE watched AND (
 		SELECT count(*) < ?2 AND NOT total(verdict <> '' OR ended IS NULL)
-		FROM runs WHERE report_id = reports.id AND NOT uploaded AND ?1 IN (configuration, want_configuration))`,
+		FROM runs WHERE report_id = reports.id AND NOT uploaded
+			AND ?1 IN (configuration, want_configuration, seat_setup))`,
 		configuration, watchTries)
 }

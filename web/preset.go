@@ -21,7 +21,7 @@ func findPreset(name string) (presets.Preset, error) {
 
 func (h *browseHandlers) presetCard(r *http.Request, preset presets.Preset) (views.Preset, error) {
 	standings, err := h.store.PresetStandings(r.Context(), preset.Hash)
-	fitting := h.dispatcher.Configurations(store.Report{
+	fitting := h.dispatcher.Setups(store.Report{
 		Preset: preset.Name, Hash: preset.Hash, Needs: preset.Needs, Features: preset.Features(),
 	})
 	return views.Preset{Preset: preset, Standings: standings, Runnable: len(fitting) > 0}, err

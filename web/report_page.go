@@ -68,6 +68,10 @@ func (h *reportHandlers) completeReport(r *http.Request, p views.ReportPage) (te
 	if err != nil {
 		return nil, err
 	}
+	p.Locks, err = h.store.Locks(r.Context(), p.Report.ID)
+	if err != nil {
+		return nil, err
+	}
 	if p.MayPick {
 		p.Extras = views.SymptomPicker(p)
 	}

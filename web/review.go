@@ -21,7 +21,7 @@ func (h *browseHandlers) review(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return err
 		}
-		reviews = append(reviews, views.Review{Entry: entry, Files: code.Files})
+		reviews = append(reviews, views.Review{Entry: entry, Repro: code})
 	}
 	return render(w, r, http.StatusOK, views.ReviewQueue(page(r, "Review"), reviews, waiting))
 }

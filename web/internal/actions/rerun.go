@@ -61,7 +61,7 @@ func (s *Service) requestsFor(
 	case target.Everywhere && target.Agent != "":
 		return nil, refuse(ErrInvalid, `ask for one "agent" or for "everywhere", not both`)
 	case target.Everywhere:
-		configurations = s.Dispatcher.Configurations(report)
+		configurations = s.Dispatcher.Setups(report)
 		if len(configurations) == 0 {
 			return nil, refuse(store.ErrConflict,
 				"no connected machine fits this report; run it once instead, and it waits for one")

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 
 	"gpurepro/repro"
@@ -55,7 +56,7 @@ func (s *Service) Diagnose(ctx context.Context, c Caller, runID string) (store.R
 	if err != nil {
 		return store.Run{}, err
 	}
-	request.Kind, request.Configuration = repro.DiagnosisRun, run.Machine.Configuration()
+	request.Kind, request.Configuration = repro.DiagnosisRun, cmp.Or(run.SeatSetup, run.Machine.Configuration())
 	queued, err := s.Store.Enqueue(ctx, run.ReportID, request)
 	if err != nil {
 		return store.Run{}, err

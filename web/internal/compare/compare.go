@@ -29,6 +29,7 @@ func (r Row) Differs() bool { return r.A != r.B }
 type Comparison struct {
 	A, B       Side
 	Machine    []Row
+	Software   []Row
 	Separators []Separator // only where both ran the same thing, so that the machine is all that differs
 	Setup      []Row       // the parameters and files that differ
 	Cases      []Case
@@ -46,7 +47,7 @@ type Case struct {
 func Runs(a, b Side) Comparison {
 	a.Run.Result, b.Run.Result = a.Record.Progress(a.Run.Result), b.Record.Progress(b.Run.Result)
 	runs := []store.Run{a.Run, b.Run}
-	c := Comparison{A: a, B: b, Setup: setup(a.Record, b.Record)}
+	c := Comparison{A: a, B: b, Setup: setup(a.Record, b.Record), Software: software(a, b)}
 	facts := align(machine.Facts(a.Run.Machine), machine.Facts(b.Run.Machine))
 	c.Machine = slices.DeleteFunc(facts, func(r Row) bool { return r.A+r.B == "" })
 	if len(c.Setup) == 0 {

@@ -52,18 +52,29 @@ type Separator struct {
 	Reproduced, Clean []string // the values on either side
 }
 
-// Separators lists the facts that tell reproducing machines from clean ones. It needs runs of both kinds.
+// Separators lists the software and the facts that tell reproducing machines from clean ones. It needs runs of both
+// kinds, and a fact that every one of them has.
 func Separators(runs []store.Run) []Separator {
 	var all []Separator
-	for _, fact := range machine.Facts(nil) {
-		all = append(all, Separator{Name: fact.Name})
-	}
 	for _, run := range runs {
-		for i, fact := range machine.Facts(run.Machine) {
+		if !run.Verdict.ShowedBug() && run.Verdict != repro.NotReproduced {
+			continue
+		}
+		facts := append(softwareFacts(run.Cases), machine.Facts(run.Machine)...)
+		if all == nil {
+			for _, fact := range facts {
+				all = append(all, Separator{Name: fact.Name})
+			}
+		}
+		values := map[string]string{}
+		for _, fact := range facts {
+			values[fact.Name] = fact.Value
+		}
+		for i, s := range all {
 			if run.Verdict.ShowedBug() {
-				all[i].Reproduced = appendNew(all[i].Reproduced, fact.Value)
-			} else if run.Verdict == repro.NotReproduced {
-				all[i].Clean = appendNew(all[i].Clean, fact.Value)
+				all[i].Reproduced = appendNew(s.Reproduced, values[s.Name])
+			} else {
+				all[i].Clean = appendNew(s.Clean, values[s.Name])
 			}
 		}
 	}

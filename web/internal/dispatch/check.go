@@ -17,6 +17,8 @@ const (
 	maxListed = 1024
 	// maxListedBytes is the room for each of those, on average. A preset's hash takes all of it.
 	maxListedBytes = 64
+	// maxModulesBytes is the room for a hello's Python modules, which a few thousand fit.
+	maxModulesBytes = 128 << 10
 	// maxSentence is how many characters of an agent's reason are kept. It also bounds a hello's labels.
 	maxSentence = 1000
 
@@ -65,6 +67,10 @@ func checkHello(hello *wire.Hello) error {
 	labels := hello.Release + hello.Instance + string(hello.Accept)
 	if len(labels) > maxSentence || tooLong(hello.Holding) || tooLong(hello.Presets) || tooLong(hello.Features) {
 		return errors.New("the hello is too long")
+	}
+	// A machine may honestly have more modules. It is then told from others by its configuration alone.
+	if text, _ := json.Marshal(hello.Modules); len(text) > maxModulesBytes {
+		hello.Modules = nil
 	}
 	return checkStatus(hello.Status)
 }

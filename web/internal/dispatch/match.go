@@ -133,7 +133,7 @@ func (p *pass) offerRun(ctx context.Context, entry *store.Entry) (_ blockage, wa
 	}
 	var obstacles []seatObstacle
 	for _, s := range p.seats {
-		if !s.wantedBy(&entry.Run) {
+		if !s.wantedBy(entry) {
 			continue
 		}
 		found := s.obstacleTo(entry)

@@ -50,6 +50,11 @@ func (l *link) sendOffer(ctx context.Context, made *offer, spared []int) {
 		l.settle(made, wire.Answer{Decline: "could not be sent the files"})
 		return
 	}
+	locks, err := l.d.store.Locks(ctx, report.ID)
+	if err != nil {
+		l.settle(made, wire.Answer{Decline: "could not be sent the report's lock"})
+		return
+	}
 	var size repro.Size
 	for _, content := range r.Files {
 		size += repro.Size(len(content))
@@ -60,7 +65,7 @@ func (l *link) sendOffer(ctx context.Context, made *offer, spared []int) {
 	}
 	l.conn.Send(wire.FromServer{Offer: &wire.Offer{
 		Run: run.ID, Seat: made.seat.ID, Files: r.Files, Values: report.Values,
-		Kind: run.Kind, Diagnose: run.Diagnose, Limits: l.d.Limits, Spared: spared,
+		Kind: run.Kind, Diagnose: run.Diagnose, Limits: l.d.Limits, Spared: spared, Locks: locks,
 		Toolkit: report.Toolkit, Prefetch: l.d.prefetchAfter(ctx, run),
 	}})
 }
@@ -79,7 +84,10 @@ func (l *link) takeAnswer(ctx context.Context, answer wire.Answer) error {
 	}
 	_, err := l.open(ctx, made.entry.Run)
 	if err == nil {
-		taker := store.Taker{AgentID: l.holder.agent, Instance: l.holder.instance, Machine: made.seat.Machine}
+		taker := store.Taker{
+			AgentID: l.holder.agent, Instance: l.holder.instance,
+			Machine: made.seat.Machine, Setup: made.seat.setupFor(&made.entry.Report),
+		}
 		err = l.d.store.StartRun(ctx, answer.Run, taker)
 	}
 	return l.releaseIfOver(answer.Run, err)

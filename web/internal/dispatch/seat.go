@@ -44,9 +44,10 @@ func (d *Dispatcher) seats() []*seat {
 }
 
 // wantedBy reports whether the seat has the agent and the configuration that the run asked for, if any.
-func (s *seat) wantedBy(run *store.Run) bool {
+func (s *seat) wantedBy(entry *store.Entry) bool {
+	run, wanted := &entry.Run, entry.Run.WantConfiguration
 	return (run.WantAgent == "" || run.WantAgent == s.link.holder.agent) &&
-		(run.WantConfiguration == "" || run.WantConfiguration == s.configuration)
+		(wanted == "" || wanted == s.configuration || wanted == s.setupFor(&entry.Report))
 }
 
 func (s *seat) obstacleTo(entry *store.Entry) obstacle {
@@ -119,19 +120,6 @@ func (s *seat) whySwitchedOff() string {
 		return cmp.Or(s.Unavailable, "has withdrawn its GPU")
 	}
 	return ""
-}
-
-// Configurations lists the distinct connected configurations that could take an ordinary run of a report.
-func (d *Dispatcher) Configurations(report store.Report) []string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	var fitting []string
-	for _, s := range d.seats() {
-		if !slices.Contains(fitting, s.configuration) && s.fits(&report) {
-			fitting = append(fitting, s.configuration)
-		}
-	}
-	return fitting
 }
 
 func (s *seat) fits(report *store.Report) bool {

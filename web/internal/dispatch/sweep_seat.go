@@ -79,7 +79,7 @@ func (d *Dispatcher) whyRefused(s store.Sweep, swept store.Report, point *store.
 	}
 	var refusals []seatObstacle
 	for _, candidate := range d.seats() {
-		if !candidate.wantedBy(&point.Run) || candidate.whyNotFor(s.Plan, swept) != "" {
+		if !candidate.wantedBy(point) || candidate.whyNotFor(s.Plan, swept) != "" {
 			continue
 		}
 		found := candidate.obstacleTo(point)

@@ -30,7 +30,7 @@ func (d *Dispatcher) keepQueuingWatched(ctx context.Context) {
 	}
 }
 
-// CoverWatched queues each watched report on each connected configuration that it fits and has no
+// CoverWatched queues each watched report on each connected setup that it fits and has no
 // verdict on. What finds no room in the queue follows later.
 func (d *Dispatcher) CoverWatched(ctx context.Context) error {
 	err := d.queueWatched(ctx)
@@ -47,25 +47,26 @@ func (d *Dispatcher) queueWatched(ctx context.Context) error {
 	// Two callers must not both queue the same run.
 	d.queuingWatched.Lock()
 	defer d.queuingWatched.Unlock()
-	byConfiguration := map[string][]*seat{}
-	d.mu.Lock()
-	for _, s := range d.seats() {
-		byConfiguration[s.configuration] = append(byConfiguration[s.configuration], s)
+	watched, err := d.store.Watched(ctx)
+	if err != nil {
+		return err
 	}
-	d.mu.Unlock()
-	for configuration, seats := range byConfiguration {
-		reports, err := d.store.WatchedWithout(ctx, configuration)
+	fitting := map[string][]string{} // the reports that each setup could take
+	for _, report := range watched {
+		for _, setup := range d.Setups(report) {
+			fitting[setup] = append(fitting[setup], report.ID)
+		}
+	}
+	for setup, ids := range fitting {
+		reports, err := d.store.WatchedWithout(ctx, setup)
 		if err != nil {
 			return err
 		}
 		for _, report := range reports {
-			d.mu.Lock()
-			fits := slices.ContainsFunc(seats, func(s *seat) bool { return s.fits(&report) })
-			d.mu.Unlock()
-			if !fits {
+			if !slices.Contains(ids, report.ID) {
 				continue
 			}
-			request := store.Request{Submitter: watchSubmitter, Configuration: configuration, MaxWaiting: d.MaxWaiting}
+			request := store.Request{Submitter: watchSubmitter, Configuration: setup, MaxWaiting: d.MaxWaiting}
 			if _, err := d.store.Enqueue(ctx, report.ID, request); err != nil && !isOver(err) {
 				return err
 			}

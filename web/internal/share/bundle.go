@@ -38,6 +38,9 @@ func WriteBundle(w io.Writer, s Subject) error {
 	}
 	b.add("evidence/result.json", indented(s.Result))
 	b.add("evidence/log.txt", s.Record.WriteLog)
+	if locks := s.Record.Locks(); len(locks) > 0 {
+		b.add("evidence/lock.json", indented(locks))
+	}
 	if snapshots := s.snapshots(); len(snapshots) > 0 {
 		b.add("evidence/proc.json", indented(snapshots))
 	}
@@ -128,10 +131,10 @@ func (s Subject) readme() string {
 		s.opening(GitHub) + "\n" + s.table(),
 		"### Run it",
 		"`sh run.sh` builds and runs every case with the report's parameter values, " +
-			"and `sh run.sh CASE` only one. " + needs,
+			"and `sh run.sh CASE` only one. " + needs + s.aboutPackages(),
 		"To get a verdict too:",
 		codeBlock("sh", command),
 		"`repro/` has the sources and the manifest. `evidence/` has the result and the log, " +
-			"and any memory snapshots and timeline. Perfetto opens `trace.json`.",
+			"and any lock, memory snapshots and timeline. Perfetto opens `trace.json`.",
 	}, "\n\n") + "\n"
 }

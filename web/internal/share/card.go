@@ -53,7 +53,7 @@ func Card(s Subject) ([]byte, error) {
 	brand := face(bold(), 30)
 	c.write(brand, neutral.foreground, "gpurepro", cardWidth-margin-textWidth(brand, "gpurepro"), 95, cardInside, 1)
 
-	cases := s.cases()
+	cases := s.cardCases()
 	warned := len(s.Result.Warnings) > 0
 	grid := newCaseGrid(cases, warned)
 	crowded := warned || grid.rows > 1 && grid.detailLines > 0
@@ -61,8 +61,8 @@ func Card(s Subject) ([]byte, error) {
 	if s.Sweep != nil {
 		y = c.answer(s.answer(maxDescription/2), y)
 	}
-	if m := s.Result.Machine; m != nil {
-		y = c.write(face(bold(), 27), textColour, m.String(), margin, y+44, cardInside, 1)
+	if s.Result.Machine != nil {
+		y = c.write(face(bold(), 27), textColour, s.ranOn(), margin, y+44, cardInside, 1)
 	}
 	if s.Sweep == nil || !crowded { // On a crowded card, the answer takes the reason's room.
 		y = c.write(small, neutral.foreground, reasonOnTwoLines(small, s.explanation()), margin, y+38, cardInside, 2)

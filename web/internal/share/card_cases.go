@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"gpurepro/internal/details"
 	"gpurepro/repro"
 	"gpurepro/web/internal/summary"
 )
 
-const cardCases = 6 // in two rows of three
+const maxCardCases = 6 // in two rows of three
+
+const maxRanOn = 60 // characters, which leave a line for the error
 
 // These are in pixels.
 const (
@@ -18,16 +22,36 @@ const (
 	detailHeight = 24
 )
 
+// A cardCase is a case with the software that its box names.
+type cardCase struct {
+	summary.Case
+	ranOn string
+}
+
+// cardCases names only what differs between the cases, if anything does.
+func (s Subject) cardCases() []cardCase {
+	var cases []cardCase
+	software := s.software()
+	for _, c := range s.cases() {
+		ran := details.Leading(software, c.Name)
+		if len(ran.Differing) == 0 {
+			ran.Differing = ran.Shared
+		}
+		cases = append(cases, cardCase{Case: c, ranOn: strings.Join(ran.Differing, ", ")})
+	}
+	return cases
+}
+
 // A caseGrid lays out the boxes of the cases.
 type caseGrid struct{ rows, columns, detailLines int }
 
 // newCaseGrid makes boxes with details as large as their number, and a warning above them, allow.
-func newCaseGrid(cases []summary.Case, warned bool) caseGrid {
-	shown := min(len(cases), cardCases)
+func newCaseGrid(cases []cardCase, warned bool) caseGrid {
+	shown := min(len(cases), maxCardCases)
 	rows := (shown + 2) / 3
 	columns := (shown + rows - 1) / rows
 	switch {
-	case !slices.ContainsFunc(cases, func(c summary.Case) bool { return len(cardDetails(c)) > 0 }):
+	case !slices.ContainsFunc(cases, func(c cardCase) bool { return len(cardDetails(c)) > 0 }):
 		return caseGrid{rows: rows, columns: 3}
 	case rows == 1:
 		return caseGrid{rows: rows, columns: columns, detailLines: 3}
@@ -39,21 +63,23 @@ func newCaseGrid(cases []summary.Case, warned bool) caseGrid {
 }
 
 // cases draws a box for each case at the foot of the card.
-func (c card) cases(cases []summary.Case, grid caseGrid) {
-	if len(cases) > cardCases {
-		slices.SortStableFunc(cases, func(a, b summary.Case) int { return cardRank(a) - cardRank(b) })
+func (c card) cases(cases []cardCase, grid caseGrid) {
+	if len(cases) > maxCardCases {
+		slices.SortStableFunc(cases, func(a, b cardCase) int { return cardRank(a) - cardRank(b) })
 	}
 	width, height := (cardInside+caseGap)/grid.columns-caseGap, caseHeight+grid.detailLines*detailHeight
 	top := cardHeight - 8 - grid.rows*(height+caseGap)
 	name, outcome := face(bold(), 25), face(regular(), 22)
-	for i, result := range cases[:min(len(cases), cardCases)] {
+	for i, result := range cases[:min(len(cases), maxCardCases)] {
 		x, y := margin+i%grid.columns*(width+caseGap), top+i/grid.columns*(height+caseGap)
 		colours := cmp.Or(outcomeTones[result.Outcome], neutral)
 		heading, text, details := result.Name, string(result.Role)+" · "+result.Phrase(), cardDetails(result)
 		if !result.Judged {
 			colours = neutral
+		} else if result.Doubtful {
+			colours = warn
 		}
-		if i == cardCases-1 && len(cases) > cardCases {
+		if i == maxCardCases-1 && len(cases) > maxCardCases {
 			colours, heading, text, details = neutral, fmt.Sprintf("%d more cases", len(cases)-i), "in the report", nil
 		}
 		c.box(colours.background, x, y, width, height, 10)
@@ -78,18 +104,21 @@ func (c card) details(details []string, x, baseline, width, maxLines int) {
 	}
 }
 
-// cardDetails are a case's endings and ratios, and its last error line.
-func cardDetails(c summary.Case) []string {
-	var details []string
+// cardDetails are a case's endings and ratios, its software, and its last error line.
+func cardDetails(c cardCase) []string {
+	var all []string
 	for _, detail := range c.Details() {
-		details = append(details, detail.Value)
+		all = append(all, detail.Value)
+	}
+	if c.ranOn != "" {
+		all = append(all, clip(c.ranOn, maxRanOn))
 	}
 	lines := c.ErrorLines()
-	return append(details, lines[max(len(lines)-1, 0):]...)
+	return append(all, lines[max(len(lines)-1, 0):]...)
 }
 
 // cardRank orders the cases when not all fit: first the bug cases that showed the symptom, then the other bug cases.
-func cardRank(c summary.Case) int {
+func cardRank(c cardCase) int {
 	switch {
 	case c.Role == repro.Bug && c.Shown > 0:
 		return 0

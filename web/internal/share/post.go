@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gpurepro/internal/details"
 	"gpurepro/repro"
 	"gpurepro/web/internal/source"
 	"gpurepro/web/internal/summary"
@@ -36,6 +37,9 @@ func (s Site) Name() string {
 func (s Site) maxPostBytes() int {
 	return map[Site]int{Discourse: 32_000, GitHub: 65_536, StackOverflow: 30_000}[s] - 2000
 }
+
+// maxPostedSoftware is how many names a post's line of software has.
+const maxPostedSoftware = 20
 
 var languages = map[string]string{
 	".cu": "cpp", ".cuh": "cpp", ".cpp": "cpp", ".cc": "cpp", ".cxx": "cpp", ".hpp": "cpp", ".hip": "cpp",
@@ -96,6 +100,9 @@ func (s Subject) opening(site Site) string {
 		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 		parts = append(parts, "**Machine:** "+codeSpan(clip(strings.Join(facts, " · "), 500)))
 	}
+	if software := details.SoftwareLine(s.software(), maxPostedSoftware); software != "" {
+		parts = append(parts, "**Software:** "+codeSpan(clip(software, 1000)))
+	}
 	if site == Discourse {
 		parts = append(parts, s.URL) // alone on its line, it becomes a preview
 	} else {
@@ -111,14 +118,18 @@ func (s Subject) opening(site Site) string {
 // cell, where a detail is not.
 func (s Subject) table() string {
 	rows := []string{"| Case | Role | Outcome |", "|---|---|---|"}
-	var details []string
+	var notes []string
+	software := s.software()
 	for _, c := range s.cases() {
 		rows = append(rows, fmt.Sprintf("| %s | %s | %s |", codeSpan(c.Name), c.Role, c.Phrase()))
+		if differing := details.Leading(software, c.Name).Differing; len(differing) > 0 {
+			notes = append(notes, "- "+codeSpan(c.Name)+" · Ran on "+codeSpan(strings.Join(differing, ", ")))
+		}
 		for _, d := range c.Details() {
-			details = append(details, "- "+codeSpan(c.Name)+" · "+escapeText(clip(d.Name+": "+d.Value, 500)))
+			notes = append(notes, "- "+codeSpan(c.Name)+" · "+escapeText(clip(d.Name+": "+d.Value, 500)))
 		}
 	}
-	return strings.TrimSpace(strings.Join(rows, "\n") + "\n\n" + strings.Join(details, "\n"))
+	return strings.TrimSpace(strings.Join(rows, "\n") + "\n\n" + strings.Join(notes, "\n"))
 }
 
 func (s Subject) decidingLines() string {
@@ -148,11 +159,15 @@ func (s Subject) commands() string {
 	if values := source.Assignments(s.Record.Values); len(values) > 0 {
 		paragraphs = append(paragraphs, "export "+strings.Join(values, " "))
 	}
-	var lastBuild, lastSymptom string
+	var lastBuild, lastSymptom, lastPackages string
 	for _, c := range s.Record.Repro.Cases {
 		lines := []string{"# " + describeCase(c)}
 		if symptom := s.symptom(c); symptom != lastSymptom && symptom != "" {
 			lines, lastSymptom = append(lines, "# Symptom: "+clip(symptom, 600)), symptom
+		}
+		if packages := describePackages(c.Packages); packages != lastPackages {
+			lines = append(lines, "# Packages: "+clip(cmp.Or(packages, "none"), 1000))
+			lastPackages, lastBuild = packages, ""
 		}
 		if build := withEnv(c.Env, c.Build); build != lastBuild && build != "" {
 			lines, lastBuild = append(lines, build), build

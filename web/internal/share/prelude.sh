@@ -18,7 +18,7 @@ export PATH="$PATH:${CUDA_HOME:-/usr/local/cuda}/bin"
 
 here=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd) || exit 2
 work=$(mktemp -d) || exit 2
-running=
+running='' environment=''
 trap 'stop; discard "$work"' EXIT
 trap 'exit 130' HUP INT TERM
 
@@ -55,13 +55,14 @@ step() {
 	printf '\n=== %s: %s\n$ %s\n' "$name" "$1" "$5"
 	seconds=$2 script=$5 status=
 	shift 5
+	set -- "$@" /bin/sh -c "$script"
+	[ -z "$environment" ] || set -- /bin/sh -c '. "$0" && exec env "$@"' "$environment.sh" "$@"
 	for variable in $kept; do
 		value=$(printenv "$variable") && set -- "$variable=$value" "$@"
 	done
 	# The status goes through a file, so that none is mistaken for a timeout.
 	(cd "$work/repro" && exec timeout -s KILL "$seconds" /bin/sh -c '"$@"; echo $? >"$0"' "$work/status" \
-		env -i HOME="$work/home" TMPDIR="$work/tmp" TERM=dumb PAGER=cat LANG=C.UTF-8 "$@" \
-		/bin/sh -c "$script") </dev/null &
+		env -i HOME="$work/home" TMPDIR="$work/tmp" TERM=dumb PAGER=cat LANG=C.UTF-8 "$@") </dev/null &
 	running=$!
 	wait "$running" 2>/dev/null
 	if [ -s "$work/status" ]; then
@@ -112,6 +113,7 @@ attempt() {
 
 prepare() {
 	printf '\n%s\n' "$about"
+	[ -z "$environment" ] || install_packages
 	discard "$folder"
 	mkdir -p "$folder/home" || exit 2
 	[ "$repeat" -le "$turns" ] || turns=$repeat

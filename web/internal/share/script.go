@@ -40,7 +40,11 @@ func (s Subject) script() string {
 		names = append(names, source.Quote(c.Name))
 		branches = append(branches, s.branch(i+1, c, cases[i]))
 	}
-	return prelude + fmt.Sprintf(scriptEnd, strings.Join(branches, ""), strings.Join(names, " "))
+	functions := prelude
+	if s.Record.Repro.HasPackages() {
+		functions += packagesPrelude
+	}
+	return functions + fmt.Sprintf(scriptEnd, strings.Join(branches, ""), strings.Join(names, " "))
 }
 
 // branch sets what the prelude needs to know of a case. The case's variables are arguments, so that none can clash
@@ -48,7 +52,7 @@ func (s Subject) script() string {
 func (s Subject) branch(number int, c repro.Case, result summary.Case) string {
 	seconds := strconv.FormatFloat(cmp.Or(c.StopAfter, s.Record.Repro.Timeout).Seconds(), 'f', -1, 64)
 	call := slices.Concat([]string{`"$2"`}, source.Assignments(s.Record.Values), source.Assignments(c.Env))
-	return "\t" + strings.Join([]string{
+	lines := []string{
 		source.Quote(c.Name) + ")",
 		"about=" + source.Quote(s.introduce(c, result)),
 		"build=" + singleQuoted(c.Build),
@@ -56,9 +60,11 @@ func (s Subject) branch(number int, c repro.Case, result summary.Case) string {
 		fmt.Sprintf("folder=$work/case-%d repeat=%d run_seconds=%s clean_exit=%d",
 			number, c.Repeat, seconds, c.CleanExit),
 		fmt.Sprintf("warm=%t stops=%t judges_build=%t", c.Warm, c.StopAfter > 0, c.JudgesBuild()),
-		strings.Join(call, " "),
-		";;\n",
-	}, "\n\t\t")
+	}
+	if s.Record.Repro.HasPackages() {
+		lines = append(lines, s.packageSettings(c)...)
+	}
+	return "\t" + strings.Join(append(lines, strings.Join(call, " "), ";;\n"), "\n\t\t")
 }
 
 // singleQuoted quotes even one word, which shellcheck would take for a mistake if it named a command.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"gpurepro/internal/details"
 	"gpurepro/repro"
 	"gpurepro/web/internal/source"
 	"gpurepro/web/internal/summary"
@@ -40,11 +41,21 @@ func Description(s Subject) string {
 	}
 	reason := oneLine(s.explanation())
 	room := maxDescription - length(lead+caveats+" on . ")
-	if m := s.Result.Machine; m != nil {
-		lead += " on " + clip(oneLine(m.String()), max(leastForMachine, room-length(reason)))
+	if s.Result.Machine != nil {
+		lead += " on " + clip(oneLine(s.ranOn()), max(leastForMachine, room-length(reason)))
 	}
 	lead += ". "
 	return strings.TrimSpace(lead+clipReason(reason, maxDescription-length(lead+caveats))) + caveats
+}
+
+// ranOn is the machine of a run that has one. The software that the manifest names leads, since the end may be cut.
+func (s Subject) ranOn() string {
+	const most = 2
+	named := details.Software(details.Declared(s.Result.Cases))
+	if len(named) == 0 {
+		return s.Result.Machine.String()
+	}
+	return details.SoftwareLine(named[:min(len(named), most)], most) + " · " + s.Result.Machine.String()
 }
 
 // firstWarning is for previews, which have room for only one.
@@ -102,6 +113,10 @@ func (s Subject) cases() []summary.Case {
 		cases = append(cases, summary.Final(s.Record, run, result))
 	}
 	return cases
+}
+
+func (s Subject) software() []details.Item {
+	return details.Software(s.Record.Progress(s.Result).Cases)
 }
 
 func (s Subject) symptom(c repro.Case) string { return oneLine(source.Symptom(c, s.Record.Values)) }

@@ -61,6 +61,6 @@ func TestPostsAndCardsGiveEndingsRatiosAndLastErrors(t *testing.T) {
 		wantAll(t, site.Name(), Post(race, site), endings, lastError)
 		wantAll(t, site.Name(), Post(slowdown, site), ratio, "after an unjudged warm-up")
 	}
-	wantAll(t, "the card", strings.Join(cardDetails(race.cases()[0]), "\n"), endings, lastError)
-	wantAll(t, "the card", strings.Join(cardDetails(slowdown.cases()[0]), "\n"), ratio)
+	wantAll(t, "the card", strings.Join(cardDetails(race.cardCases()[0]), "\n"), endings, lastError)
+	wantAll(t, "the card", strings.Join(cardDetails(slowdown.cardCases()[0]), "\n"), ratio)
 }

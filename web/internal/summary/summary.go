@@ -38,6 +38,8 @@ type Case struct {
 	AttemptsJudged bool
 	// AwaitsReference means that the case is compared with another that has attempts left.
 	AwaitsReference bool
+	// Doubtful means that a bug case was clean in a run with a warning, and so must not look like good news.
+	Doubtful bool
 }
 
 // Of sums up one of a run's cases. It needs only the record's Repro.
@@ -49,6 +51,7 @@ func Of(r *repro.Record, run repro.Result, result repro.CaseResult) Case {
 		Judged:          r.Judged(run, result.Name),
 		AwaitsReference: slices.ContainsFunc(declared.References(), unfinished),
 	}
+	c.Doubtful = Doubtful(run) && c.Role == repro.Bug && c.Outcome == repro.Clean
 	asIfFinished := repro.Result{State: repro.Finished, Cases: run.Cases}
 	c.AttemptsJudged = !c.AwaitsReference && r.Judged(asIfFinished, c.Name)
 	switch {

@@ -70,6 +70,9 @@ func outcomeAppearance(o repro.Outcome) appearance {
 func summaryAppearance(c summary.Case) appearance {
 	a := outcomeAppearance(c.Outcome)
 	a.label = string(c.Status)
+	if c.Doubtful {
+		a.tone, a.icon = "warn", questionIcon
+	}
 	switch c.Status {
 	case summary.Unfinished:
 		a.tone, a.icon = "neutral", barredIcon

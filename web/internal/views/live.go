@@ -96,6 +96,7 @@ func (l *Live) Add(e repro.Event) error {
 		l.charts.stale = true
 	case e.End != nil:
 		l.steps[last].ended = true
+		l.machine.stale = l.machine.stale || l.steps[last].Install // an environment may bring its own drivers
 	}
 	return nil
 }

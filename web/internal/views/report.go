@@ -6,6 +6,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"gpurepro/internal/details"
 	"gpurepro/repro"
 	"gpurepro/store"
 	"gpurepro/web/internal/source"
@@ -21,8 +22,9 @@ type ReportPage struct {
 	Seq    int64         // of the last event in Record
 	Runs   []store.Run   // the report's latest, newest first
 
-	Standings []store.Run // the report's latest verdict on each configuration
-	MayPick   bool        // the run has no symptom, and the viewer may pick one
+	Standings []store.Run  // the report's latest verdict on each configuration
+	Locks     []repro.Lock // the report's
+	MayPick   bool         // the run has no symptom, and the viewer may pick one
 
 	Sweeps    []summary.Sweep // the report's, with the one that leads first
 	MayCancel bool
@@ -59,6 +61,7 @@ type reportPart struct {
 type evidence struct {
 	ReportPage
 	result   repro.Result
+	software []details.Item
 	timeline timelineView
 	memory   []caseMemory
 	peaks    []judgedPeak
@@ -71,7 +74,7 @@ func newEvidence(p ReportPage) evidence {
 	if len(result.Cases) == 0 {
 		result.Cases = p.Record.Result().Cases // The page lists the cases even of a run that never began.
 	}
-	return evidence{ReportPage: p, result: result}
+	return evidence{ReportPage: p, result: result, software: details.Software(result.Cases)}
 }
 
 func gatherEvidence(p ReportPage) evidence {
@@ -105,6 +108,7 @@ func (e evidence) parts() []reportPart {
 	add(!memoryLeads && (live || executed), "memory", "Memory and threads", memoryPart(e))
 	add(live && about != "", "about", "About this bug", aboutPart(about))
 	add(true, "source", "Source", sourcePart(e))
+	add(!live && len(e.software)+len(e.Record.Locks()) > 0, "software", "Software", softwarePart(e))
 	add(live || e.machine() != nil, "machine", "Machine", machinePart(e.ReportPage))
 	add(len(e.Standings) > 0, "configurations", "Configurations", matrix(e.Record.Repro, e.Standings))
 	add(len(e.Runs) > 1, "runs", "Runs", runsPart(e.ReportPage))

@@ -20,8 +20,10 @@ func (e evidence) summarise(c repro.CaseResult) summary.Case {
 func (e evidence) caseAppearance(result repro.CaseResult) appearance {
 	c := e.summarise(result)
 	// Cases take turns, so all that have begun are under way, whichever has the latest step.
-	begun := slices.ContainsFunc(e.Record.Steps, func(s *repro.Step) bool { return s.Case == c.Name })
+	begun := slices.ContainsFunc(e.Record.Steps, func(s *repro.Step) bool { return s.Case == c.Name && !s.Install })
 	switch {
+	case e.Run.State == repro.Running && e.installing() != nil && e.installing().Case == c.Name:
+		return appearance{label: "Installing", tone: "busy", icon: spinnerIcon}
 	case begun && e.Run.State == repro.Running && e.hasAttemptsLeft(result):
 		return stateAppearances[repro.Running]
 	case c.Status == summary.NotRun && !e.Run.State.Ended():

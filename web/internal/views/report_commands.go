@@ -26,6 +26,8 @@ type caseSetting struct {
 // caseSettings sorts what the cases declare into what all share and what tells them apart.
 func caseSettings(cases []repro.Case) (shared, differing []caseSetting) {
 	for _, s := range []caseSetting{
+		{name: "From conda-forge", of: func(c repro.Case) string { return specList(c.Packages.Conda) }},
+		{name: "From PyPI", of: func(c repro.Case) string { return specList(c.Packages.Pip) }},
 		{name: "Build", of: func(c repro.Case) string { return c.Build }},
 		{name: "Environment", of: func(c repro.Case) string { return environment(c.Env) }},
 		{name: "Run", of: func(c repro.Case) string { return c.Run }},

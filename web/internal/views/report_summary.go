@@ -17,6 +17,8 @@ func (e evidence) headline() string {
 	switch failed := e.failedBuilds(); {
 	case len(failed) > 0:
 		return e.failedBuildSentence(failed)
+	case e.Run.State == repro.Running && e.installing() != nil:
+		return "Installing " + safeText(installed(e.installing())) + "…"
 	case e.Run.State == repro.Running && len(e.Record.Steps) > 0:
 		return "Now at " + safeText(e.Record.Steps[len(e.Record.Steps)-1].Title()) + "."
 	case e.Run.State == repro.Finished:
@@ -25,6 +27,17 @@ func (e evidence) headline() string {
 		return safeTextUpTo(e.result.Reason, 2000)
 	}
 }
+
+// installing is the latest step if that is an install, and otherwise nil.
+func (e evidence) installing() *repro.Step {
+	if step := e.Record.Step(len(e.Record.Steps)); step != nil && step.Install {
+		return step
+	}
+	return nil
+}
+
+// installed says what an install step is for, as in "pocl=5.0 from conda-forge".
+func installed(step *repro.Step) string { return strings.TrimPrefix(step.Command, "install ") }
 
 // markCases sets off the names of cases for withNames, since they are often plain words such as "default".
 func markCases(phrases []repro.Phrase) string {

@@ -55,6 +55,9 @@ func TestAWarningStandsBesideItsVerdict(t *testing.T) {
 	if tone := statusAppearance(p.Run.Result).tone; tone != "warn" {
 		t.Errorf("the verdict's tone is %q", tone)
 	}
+	if card := newEvidence(p).caseAppearance(p.Run.Cases[0]); card.label != "Clean" || card.tone != "warn" {
+		t.Errorf("the case's card is %+v", card)
+	}
 }
 
 func TestEverySummaryOfACaseHasItsEndingsRatioAndLastError(t *testing.T) {
