@@ -7,6 +7,7 @@ import (
 
 	"gpurepro/internal/words"
 	"gpurepro/repro"
+	"gpurepro/runner/internal/packages"
 	"gpurepro/runner/internal/sandbox"
 	"gpurepro/runner/internal/searchpath"
 )
@@ -18,7 +19,7 @@ const (
 )
 
 // ownFolders are those that a sandbox makes for itself.
-var ownFolders = []string{workDir, homeDir, tempDir, "/env", "/dev", "/proc"}
+var ownFolders = []string{workDir, homeDir, tempDir, packages.MountPoint, "/dev", "/proc"}
 
 // hiddenFrom lists the search paths that the manifest names for a step, and that the sandbox hides. It never looks
 // whether this machine has them, because the evidence would then tell a stranger that.

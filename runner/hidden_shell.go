@@ -61,7 +61,9 @@ func programsOf(of *repro.Repro) (programs []string) {
 		return strings.Fields("cc c++ clang nvcc")
 	}
 	for _, c := range of.Cases {
-		programs = append(programs, searchpath.Read(c.Build+"\n"+c.Run, nil).Programs...)
+		if c.Packages.IsZero() { // packages are meant to replace the owner's programs
+			programs = append(programs, searchpath.Read(c.Build+"\n"+c.Run, nil).Programs...)
+		}
 	}
 	slices.Sort(programs)
 	return slices.Compact(programs)

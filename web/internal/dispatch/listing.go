@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"gpurepro/internal/awake"
 	"gpurepro/internal/sweep"
 	"gpurepro/repro"
 	"gpurepro/repro/wire"
@@ -16,8 +17,8 @@ const listingTime = 15 * time.Minute
 
 // A listing is the search for the versions of a sweep that was given none. It is guarded by d.mu.
 type listing struct {
-	seat   *seat     // the one that was asked; nil while none fits
-	since  time.Time // of the question, or of the wait for a seat
+	seat   *seat      // the one that was asked; nil while none fits
+	since  awake.Time // of the question, or of the wait for a seat
 	reason string
 	answer *wire.VersionList
 }
@@ -38,9 +39,9 @@ func (d *Dispatcher) listReleases(ctx context.Context, s store.Sweep, swept stor
 			return d.endSweep(ctx, s.ID, repro.Errored, fmt.Sprintf("There is nothing to try: %v.", err))
 		}
 		return d.store.PlaceSweep(ctx, s.ID, l.seat.link.holder.agent, l.seat.configuration, plan)
-	case l.seat != nil && time.Since(l.since) > listingTime:
+	case l.seat != nil && awake.Since(l.since) > listingTime:
 		return d.endSweep(ctx, s.ID, repro.Errored, fmt.Sprintf("The machine listed no versions in %s.", listingTime))
-	case l.seat == nil && time.Since(l.since) > d.Expiry:
+	case l.seat == nil && awake.Since(l.since) > d.Expiry:
 		return d.endSweep(ctx, s.ID, repro.Cancelled, d.expired(l.reason))
 	}
 	return nil
@@ -56,7 +57,7 @@ func (d *Dispatcher) ask(s store.Sweep, swept store.Report, best *seat) listing 
 		return *l
 	}
 	if l == nil || l.seat != nil || best != nil {
-		l = &listing{seat: best, since: time.Now()}
+		l = &listing{seat: best, since: awake.Now()}
 		d.listings[s.ID] = l
 	}
 	before := l.reason
