@@ -33,8 +33,8 @@ func (r *Runner) ShellWarnings(of *repro.Repro) (warnings []string) {
 			advice = "If it matters, show it with --expose."
 		}
 		listed := words.List(hidden[:min(len(hidden), maxHiddenPaths)])
-		warnings = append(warnings,
-			fmt.Sprintf("Commands run without %s, which your %s leads to and the sandbox hides. %s", listed, name, advice))
+		const message = "Commands run without %s, which your %s leads to and the sandbox hides. %s"
+		warnings = append(warnings, fmt.Sprintf(message, listed, name, advice))
 	}
 	return warnings
 }

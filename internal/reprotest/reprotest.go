@@ -150,7 +150,9 @@ func (b *eventBuilder) step(begin repro.Begin, output string, end repro.End) int
 		b.add(repro.Event{Step: b.steps, Output: &repro.Output{Line: 1, Text: text}})
 		matcher := b.patterns.For(begin)
 		matcher.Scan(1, text)
+		lastErrors := end.LastErrors // a script's output has no streams, so it gives these itself
 		matcher.Record(&end)
+		end.LastErrors = lastErrors
 		end.Lines = strings.Count(string(text), "\n")
 	}
 	b.add(repro.Event{Step: b.steps, End: &end})
