@@ -2,8 +2,10 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"gpurepro/internal/tidy"
@@ -39,13 +41,23 @@ func (p progress) show(record *repro.Record, e repro.Event) {
 		}
 	case e.End != nil:
 		fmt.Fprintf(p.to, "%s (%s)\n", step.Ending(), (step.Ended - step.Began).Round(time.Millisecond))
-		if step.Build && !step.Install && !e.End.Succeeded() && !p.verbose {
+		if step.Build && !step.Install && !e.End.Succeeded() && !p.verbose && !failedAlikeBefore(record, step) {
 			p.showFailure(step)
 			p.showPasteFlaws(record.Repro.Sources())
 		}
 	case e.Finish != nil && len(record.Steps) > 0:
 		fmt.Fprintln(p.to)
 	}
+}
+
+// failedAlikeBefore keeps one error from being printed again for every attempt and suspect.
+func failedAlikeBefore(record *repro.Record, step *repro.Step) bool {
+	firstError := func(s *repro.Step) string {
+		return cmp.Or(s.End.Complaint, s.End.LastLine, &repro.Match{}).Text
+	}
+	return slices.ContainsFunc(record.Steps[:step.Number-1], func(earlier *repro.Step) bool {
+		return earlier.Build && !earlier.End.Succeeded() && firstError(earlier) == firstError(step)
+	})
 }
 
 func (p progress) showFailure(step *repro.Step) {

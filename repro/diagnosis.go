@@ -2,7 +2,7 @@ package repro
 
 import (
 	"fmt"
-	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,6 +28,9 @@ type Gathering struct {
 	Suspect string `json:"suspect"`
 	Step    int    `json:"step"`
 	Summary string `json:"summary"` // a sanitizer's last line and first message, or else what there is to read
+	// Found is a sanitizer's first message. At is its place in the repro, if it names one.
+	Found string `json:"found,omitempty"`
+	At    string `json:"at,omitempty"`
 }
 
 // diagnosis lists the suspects in the order in which they were tried. Under each, the diagnosed
@@ -86,49 +89,16 @@ func (r *Record) gatherings() []Gathering {
 		if last := step.End.LastLine; last != nil && strings.HasPrefix(last.Text, "=====") {
 			summary = strings.TrimLeft(last.Text, "= ")
 		}
+		gathered := Gathering{Suspect: step.Suspect, Step: step.Number, Summary: summary}
 		if first := step.End.Complaint; first != nil {
-			summary += ", starting with “" + strings.TrimLeft(first.Text, "= ") + "”"
+			gathered.Found = aroundFinding.ReplaceAllString(first.Text, "")
+			gathered.At = words.Clip(step.End.ComplaintAt, maxQuotedBytes)
+			gathered.Summary += ", starting with “" + gathered.Found + "”"
 		}
-		all = append(all, Gathering{Suspect: step.Suspect, Step: step.Number, Summary: summary})
+		all = append(all, gathered)
 	}
 	return all
 }
 
-// conclusion sums up findings, of which the baseline is the first.
-func conclusion(findings []Finding, cutShort bool) string {
-	if len(findings) == 0 {
-		return ""
-	}
-	baseline := findings[0]
-	if baseline.Shown == 0 {
-		return "Run again unchanged, " + baseline.Case +
-			" did not show the symptom, so nothing can be said of the suspects."
-	}
-	var cures, breakers []string
-	for _, f := range findings[1:] {
-		if f.Outcome == Clean {
-			cures = append(cures, fmt.Sprintf("%s (0 of %d attempts)", f.Suspect, len(f.Attempts)))
-		} else if f.Outcome == Failed && !f.Unsettled {
-			breakers = append(breakers, f.Suspect)
-		}
-	}
-	text := "No suspect made the symptom vanish."
-	switch {
-	case len(cures) > 0:
-		text = "The symptom vanished with " + words.List(cures) + "."
-	case cutShort:
-		text = "The diagnosis was cut short before any suspect made the symptom vanish."
-	case len(findings) == 1:
-		text = "No suspect applies to this repro."
-	}
-	text += fmt.Sprintf(" Unchanged, %s showed it in %d of %d.",
-		baseline.Case, baseline.Shown, len(baseline.Attempts))
-	rate, tries := float64(baseline.Shown)/float64(len(baseline.Attempts)), float64(len(baseline.Attempts))
-	if len(cures) > 0 && math.Pow(1-rate, tries) > 0.05 {
-		text += " That is so seldom that it may have stayed away by chance."
-	}
-	if len(breakers) > 0 {
-		text += " With " + words.List(breakers) + ", the program broke in another way."
-	}
-	return text
-}
+// aroundFinding is what sanitizers print before their messages, and the addresses after them.
+var aroundFinding = regexp.MustCompile(`^(=+\d*=* *)?((ERROR|WARNING): )?| on address 0x.*| \(pid=\d+\)$`)

@@ -118,6 +118,8 @@ type End struct {
 	LastLine *Match           `json:"last_line,omitempty"`
 	// Complaint is a compiler's first error, or the first message of a diagnosis's sanitizer.
 	Complaint *Match `json:"complaint,omitempty"`
+	// ComplaintAt is where in the repro a sanitizer's first message points, as in "main.c:12".
+	ComplaintAt string `json:"complaint_at,omitempty"`
 	// LastErrors are the last few lines on stderr, in order.
 	LastErrors []Match `json:"last_errors,omitempty"`
 	// NearMisses has, for a pattern that matched nothing, a line that it misses only by its digits.

@@ -3,6 +3,8 @@ package repro
 import (
 	"cmp"
 	"slices"
+
+	"gpurepro/internal/errorcodes"
 )
 
 // A judge gives outcomes to the attempts made for one purpose. It compares like with like: the
@@ -111,6 +113,11 @@ func (j judge) readAny(symptoms []Symptom, step *Step) (none reading) {
 }
 
 func (s *Step) decides(outcome Outcome, clues []Clue) Attempt {
+	for i, clue := range clues {
+		if clue.Remark == "" && outcome != Clean {
+			clues[i].Remark = errorcodes.Explain(clue.Text)
+		}
+	}
 	return Attempt{Outcome: outcome, Step: s.Number, Ending: s.shortEnding(), Clues: clues}
 }
 

@@ -1,7 +1,9 @@
 package repro
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 )
 
@@ -91,4 +93,31 @@ func (r *Record) stacks() []Stack {
 		}
 	}
 	return all
+}
+
+// Locate says where a thread stood, as in "in memcpy (libc.so.6), called from copy at main.c:12".
+func (r *Repro) Locate(s Stack) string {
+	own := slices.IndexFunc(s.Frames, r.Wrote)
+	named := slices.IndexFunc(s.Frames, func(f Frame) bool { return f.Function != "" })
+	switch {
+	case own >= 0 && (named < 0 || own <= named):
+		return "in " + s.Frames[own].String()
+	case own >= 0:
+		return "in " + s.Frames[named].String() + ", called from " + s.Frames[own].String()
+	case len(s.Frames) > 0:
+		return "in " + s.Frames[max(named, 0)].String()
+	}
+	return "at an unknown place"
+}
+
+// String gives all that is known of the frame.
+func (f Frame) String() string {
+	text := cmp.Or(f.Function, "an unnamed function")
+	if f.File != "" && f.Line > 0 {
+		text += fmt.Sprintf(" at %s:%d", f.File, f.Line)
+	}
+	if f.Library != "" {
+		text += " (" + f.Library + ")"
+	}
+	return text
 }

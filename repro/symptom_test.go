@@ -109,7 +109,8 @@ func TestACaseCountsEveryWayThatItsAttemptsEnded(t *testing.T) {
 
 func TestAnEndingComesWithTheLastErrorLines(t *testing.T) {
 	end := repro.End{Signal: "SIGABRT", LastErrors: []repro.Match{{Line: 1, Text: "terminate called"}, {Line: 2, Text: "what(): no"}}}
-	result := judged(t, "run = 'x'\nsymptom.crash = true", attempts{"default": {{Output: "terminate called\nwhat(): no", End: end}}})
+	end.LastLine = &end.LastErrors[1]
+	result := judged(t, "run = 'x'\nsymptom.crash = true", attempts{"default": {{End: end}}})
 	want := []repro.Clue{{Line: 1, Text: "terminate called"}, {Line: 2, Text: "what(): no"}, {Remark: "ended with SIGABRT"}}
 	if got := result.Cases[0].Attempts[0].Clues; !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)

@@ -36,7 +36,7 @@ func (r *Record) Result() Result {
 		verdict, reason := r.verdict(result.Cases)
 		result.Verdict, result.Reason = verdict, reason.String()+certainty(verdict, result.Cases)
 		result.Warnings = r.warnings(result)
-		result.Conclusion = conclusion(result.Diagnosis, r.cutShort())
+		result.Conclusion = r.conclude(result)
 	}
 	for i, c := range result.Cases {
 		result.Cases[i].Works = c.Role == Workaround && c.Outcome == Clean && result.Verdict.ShowedBug()

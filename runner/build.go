@@ -45,6 +45,7 @@ func (b *builder) build(ctx context.Context, c repro.Case, suspect suspects.Susp
 	}
 	if suspect.Rebuilds() || c.JudgesBuild() {
 		begin.Suspect, begin.Env = suspect.Name, suspect.Apply(begin.Env)
+		begin.Command = suspect.BuildCommand(c.Build)
 	}
 	if c.JudgesBuild() {
 		begin.Attempt = attempt

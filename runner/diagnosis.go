@@ -122,9 +122,17 @@ func (d *diagnosis) withReferences(cases ...repro.Case) []repro.Case {
 
 // gather makes a step that is no attempt, because a tool changes too much for the outcome to mean anything.
 func (d *diagnosis) gather(ctx context.Context, tool suspects.Suspect) error {
-	built, err := d.attempts.builds.build(ctx, d.bug, noSuspect, 1)
-	if err == nil && !built.failed {
+	builtFor := noSuspect
+	if tool.Rebuilds() {
+		builtFor = tool
+	}
+	built, err := d.attempts.builds.build(ctx, d.bug, builtFor, 1)
+	switch {
+	case err != nil:
+	case !built.failed:
 		_, _, err = d.attempts.steps.execute(ctx, d.attempts.runStep(d.bug, tool, 1, built))
+	case !d.bug.JudgesBuild():
+		d.journal.note("The program could not be built for %s, so its findings are missing.", tool.Name)
 	}
 	return err
 }

@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"bytes"
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -46,10 +48,20 @@ func (d *diagnosis) applicableSuspects(ctx context.Context) ([]suspects.Suspect,
 // subject is what the table of suspects is told of the bug case.
 func (d *diagnosis) subject() suspects.Subject {
 	of, bug := d.job.Repro, d.bug
-	subject := suspects.Subject{Build: bug.Build, Run: bug.Run, Env: bug.Env, CUDA: of.Uses(repro.NeedCUDA)}
+	subject := suspects.Subject{
+		Build: bug.Build, Run: bug.Run, Env: bug.Env,
+		CUDA: of.Uses(repro.NeedCUDA) || of.Uses("nvidia"), OpenCL: of.Uses(repro.NeedOpenCL),
+		Sources: string(bytes.Join(slices.Collect(maps.Values(of.Sources())), []byte("\n"))),
+	}
+	hasFile := func(endings ...string) bool {
+		return slices.ContainsFunc(of.Files.Names(), func(name string) bool {
+			return slices.Contains(endings, path.Ext(name))
+		})
+	}
 	builtHere := bug.Build != "" && d.prebuilt == nil
-	deviceCode := slices.ContainsFunc(of.Files.Names(), func(name string) bool { return path.Ext(name) == ".cu" })
-	subject.NVCC = strings.Contains(bug.Run, "nvcc") || builtHere && (deviceCode || strings.Contains(bug.Build, "nvcc"))
+	subject.HostCode = builtHere && !bug.JudgesBuild() && hasFile(".c", ".cc", ".cpp", ".cxx", ".cu")
+	subject.NVCC = strings.Contains(bug.Run, "nvcc") ||
+		builtHere && (hasFile(".cu") || strings.Contains(bug.Build, "nvcc"))
 	for _, need := range of.Needs {
 		if kind, name := need.Split(); kind == "lib" {
 			subject.Libraries = append(subject.Libraries, "lib"+name)
@@ -58,6 +70,9 @@ func (d *diagnosis) subject() suspects.Subject {
 	for _, step := range d.journal.record.Steps {
 		if step.Case == bug.Name {
 			subject.Libraries = append(subject.Libraries, step.End.Libraries...)
+			for _, software := range slices.Concat(step.Declared, step.End.Seen) { // Sampling misses a short program's.
+				subject.Libraries = append(subject.Libraries, "lib"+software.Name)
+			}
 		}
 	}
 	return subject

@@ -38,6 +38,7 @@ func TestDiagnosisTellsCuresFromOtherBreakage(t *testing.T) {
 		}`))
 	want := map[string]string{
 		"unchanged": "symptom 3/3", "CUDA_MODULE_LOADING=EAGER": "clean 0/3", "nvcc -G": "clean 0/3",
+		"nvcc -Xptxas -O0": "symptom 1/1", "nvcc --default-stream per-thread": "symptom 1/1",
 		"nvcc --fmad=false":      "symptom 1/1",
 		"CUDA_LAUNCH_BLOCKING=1": "failed 0/1", "CUDA_DEVICE_MAX_CONNECTIONS=1": "failed 0/3",
 		"CUDA_DEVICE_MAX_CONNECTIONS=32": "symptom 1/1",
@@ -50,7 +51,7 @@ func TestDiagnosisTellsCuresFromOtherBreakage(t *testing.T) {
 		t.Error(result.Conclusion)
 	}
 	g := result.Gathered
-	if len(g) != 4 || g[1].Summary != "ERROR SUMMARY: 1 error, starting with “Invalid racecheck”" {
+	if len(g) != 7 || g[1].Summary != "ERROR SUMMARY: 1 error, starting with “Invalid racecheck”" {
 		t.Errorf("gathered %+v", g)
 	}
 }

@@ -46,6 +46,7 @@ func (r *recorder) prepare(number int, request stepRequest) step.Step {
 			r.journal.add(repro.Event{Step: number, Snapshots: snapshots})
 		},
 	}
+	prepared.Matcher.Files = r.job.Repro.Files
 	if !request.Build {
 		r.measureMemory(&prepared, request.Begin)
 	}

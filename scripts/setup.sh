@@ -51,6 +51,7 @@ if [ "$target" = test ]; then
   [ -x /usr/bin/python3 ] || want Python python3
   has cmake || want CMake 'cmake make'
   has gdb || want gdb gdb
+  has oclgrind || want Oclgrind oclgrind
   has nginx || [ -x /usr/sbin/nginx ] || want nginx nginx
 fi
 case $target in test | lint)

@@ -13,9 +13,12 @@ import (
 )
 
 var (
-	// toolError matches an error message of a compiler, a linker or compute-sanitizer.
-	toolError = compile(`\b(error|fatal)( #?\w+)? *:|undefined reference|cannot find -l|`+
-		`^========= (Warning|Error|Invalid|Uninitialized|Program hit|Leaked)`, false)
+	// toolError matches an error message of a compiler or a linker.
+	toolError = compile(`\b(error|fatal)( #?\w+)? *:|undefined reference|cannot find -l`, false)
+	// checkerFinding matches the first line of what compute-sanitizer, a host sanitizer or Oclgrind found.
+	checkerFinding = compile(`^========= (Warning|Error|Invalid|Uninitialized|Program hit|Leaked|Barrier)|`+
+		`(ERROR: Address|WARNING: Thread)Sanitizer: |:\d+:\d+: runtime error: |`+
+		`^(Invalid (read|write) of size |\S+ data race at |Work-group divergence detected)`, false)
 	noSpace = []byte("No space left on device")
 )
 
@@ -68,6 +71,10 @@ func Compile(r *repro.Repro) Patterns {
 
 // A Matcher watches all of one step's output.
 type Matcher struct {
+	// Files are the repro's, in which a checker's finding may have its place.
+	Files repro.Files
+	place string
+
 	Redact  func([]byte) []byte // applies to what is quoted, never to what is matched
 	NoSpace bool                // some line said that a file system is full
 
@@ -82,8 +89,10 @@ type Matcher struct {
 
 // For returns a step's Matcher. For a build or a sanitizer, it also looks for the first error message.
 func (p Patterns) For(step repro.Begin) *Matcher {
-	if step.Build || suspects.Named(step.Suspect).Tool != "" {
+	if step.Build {
 		p = append(slices.Clip(p), toolError)
+	} else if suspects.Named(step.Suspect).Checks {
+		p = append(slices.Clip(p), checkerFinding)
 	}
 	return &Matcher{
 		Redact:     func(text []byte) []byte { return text },
@@ -112,6 +121,7 @@ func (m *Matcher) Scan(first int, lines []byte) {
 		}
 	}
 	m.lookForSignal(first, lines)
+	m.lookForPlace(first, lines)
 	if m.lastLine == nil || m.lastLine.Line <= first {
 		if last := m.lastLines(first, lines, 1); len(last) > 0 {
 			m.lastLine = &last[0]
@@ -158,12 +168,13 @@ func (p *compiledPattern) matchingPart(line []byte) (part []byte, matches bool) 
 func (m *Matcher) Record(end *repro.End) {
 	end.Matches, end.LastLine = map[string]repro.Match{}, m.lastLine
 	for p, match := range m.matches {
-		if p == toolError {
+		if p == toolError || p == checkerFinding {
 			end.Complaint = &match
 		} else {
 			end.Matches[p.String()] = match
 		}
 	}
+	end.ComplaintAt = m.place
 	end.LastErrors, end.SignalLine, end.NearMisses = m.lastErrors, m.signalLine, map[string]repro.Match{}
 	for p, line := range m.nearMisses {
 		if _, matched := m.matches[p]; !matched {

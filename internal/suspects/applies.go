@@ -10,7 +10,10 @@ import (
 type Subject struct {
 	Build, Run string
 	Env        map[string]string
-	CUDA       bool     // the repro needs CUDA
+	CUDA       bool // the repro needs CUDA
+	OpenCL     bool
+	HostCode   bool     // the build compiles C or C++, and is not itself what is judged
+	Sources    string   // all of them, joined
 	NVCC       bool     // the case compiles device code
 	Libraries  []string // the file names of the libraries that the case needs or was seen to load
 }
@@ -21,12 +24,16 @@ func For(c Subject) []Suspect {
 		switch {
 		case s.Name == Unchanged:
 			return false
-		case s.cuda && !c.CUDA, s.library != "" && !c.usesAny(strings.Fields(s.library)):
+		case s.cuda && !c.CUDA, s.notCUDA && c.CUDA, s.openCL && !c.OpenCL, !strings.Contains(c.Sources, s.mention):
 			return true
-		case s.Rebuilds():
-			return !c.NVCC || slices.Contains(strings.Fields(c.Build), s.flag)
+		case s.library != "" && !c.usesAny(strings.Fields(s.library)):
+			return true
 		case s.Tool != "":
 			return c.Run == "" || strings.Contains(c.Run, s.Tool)
+		case s.hostFlag != "":
+			return c.Run == "" || !c.HostCode || strings.Contains(c.Build, "-fsanitize")
+		case s.flag != "":
+			return !c.NVCC || strings.Contains(" "+strings.Join(strings.Fields(c.Build), " ")+" ", " "+s.flag+" ")
 		default:
 			return c.Run == "" || maps.Equal(s.Apply(c.Env), c.Env) || s.overriddenBy(c.Run)
 		}
