@@ -35,6 +35,7 @@ type Command struct {
 	Mounts  []Mount
 	// ExactPeaks has the memory of each process read as it ends, which delays it a little. It needs a sandbox.
 	ExactPeaks bool
+	Debugger   supervisor.Debugger // it cannot go with ExactPeaks
 }
 
 // A Process is a supervisor with its command. Whoever starts one must Wait for it.
@@ -66,6 +67,7 @@ func (b *Box) Start(ctx context.Context, c Command) (*Process, error) {
 	request := supervisor.Request{
 		Root: c.Root, Empty: c.Empty, Dir: c.Dir, Script: p.script, Env: c.Env, Collect: c.Collect, Notes: c.Notes,
 		Tasks: uint64(b.config.Processes + taskSlack), Scratch: int64(b.config.Scratch), ExactPeaks: c.ExactPeaks,
+		Debugger: c.Debugger,
 	}
 	var streams []io.Reader
 	for folder, content := range c.Folders {
@@ -109,6 +111,9 @@ func (p *Process) Stop() {
 	p.requests.Close()
 	p.results.SetReadDeadline(time.Now().Add(killWait))
 }
+
+// Order sends supervisor.Freeze or supervisor.Inspect.
+func (p *Process) Order(order byte) { p.requests.Write([]byte{order}) }
 
 // Wait copies the command's output until every process has ended. Then, unless collect is nil,
 // it calls collect with a dirstream of the folder that Command.Collect named.

@@ -34,6 +34,11 @@ type Step struct {
 	OnOutput    func(at time.Duration, output repro.Output)
 	OnSnapshots func([]repro.Snapshot)
 
+	// OnHang, if set, has the Command's Debugger look at a program that has hung. It is called just before.
+	OnHang func()
+	// Unjudged keeps what the program prints while a debugger looks at it.
+	Unjudged bool
+
 	GPUMemory   *GPUMemoryPoll // nil for no figures
 	WatchLoaded bool           // asks for the Result's Loaded
 	// Collect is given the folder that the Command asked for, unless the step was interrupted. It may be nil.
@@ -70,6 +75,8 @@ type Result struct {
 	Stragglers bool // some processes outlived the command, and were ended
 	// KernelKill says that the command got a SIGKILL while the kernel was killing processes for their memory.
 	KernelKill bool
+
+	Inspections []supervisor.Inspection
 }
 
 // Run returns once every process of the step has ended. An error means that ctx ended, or that we or the machine
@@ -91,9 +98,11 @@ func (s Step) Run(ctx context.Context, box *sandbox.Box) (Result, error) {
 	var result Result
 	var collectErr error
 	end := &result.End
-	report, err := process.Wait(log.Stdout(), log.Stderr(), func(report supervisor.Report, folder *bufio.Reader) {
+	stdout, stderr := watcher.untilSettled(log.Stdout()), watcher.untilSettled(log.Stderr())
+	report, err := process.Wait(stdout, stderr, func(report supervisor.Report, folder *bufio.Reader) {
 		result.Ended = s.Now()
 		watcher.close()
+		result.Ended = cmp.Or(watcher.hungAt, result.Ended)
 		s.describeEnd(end, report, watcher.limit)
 		if s.Collect != nil && !watcher.interrupted {
 			collectErr = s.Collect(end, folder)
@@ -110,7 +119,7 @@ func (s Step) Run(ctx context.Context, box *sandbox.Box) (Result, error) {
 	}
 	killed := end.Signal == "SIGKILL" || end.Exit == 128+int(syscall.SIGKILL)
 	result.KernelKill = killed && survey.OutOfMemoryKills() > kernelKills
-	result.Stragglers = report.Stragglers
+	result.Stragglers, result.Inspections = report.Stragglers, report.Inspections
 	if watcher.interrupted {
 		return result, ctx.Err()
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"gpurepro/internal/awake"
@@ -17,11 +18,13 @@ type watcher struct {
 	step       Step
 	log        *capture.Log
 	stop, done chan struct{}
+	settled    atomic.Bool // later output is no evidence
 
 	// These may be read once the watcher is closed.
 	sampler     sample.Sampler
 	limit       string // the name of the limit that was passed
 	interrupted bool
+	hungAt      time.Duration // by the step's clock; 0 unless a debugger was to look
 }
 
 func (s Step) watch(ctx context.Context, process *sandbox.Process, log *capture.Log, sandboxed bool) *watcher {
@@ -38,7 +41,11 @@ func (s Step) watch(ctx context.Context, process *sandbox.Process, log *capture.
 	}
 	go func() {
 		defer close(w.done)
-		if mustStop := w.sampleUntilOver(ctx); mustStop {
+		mustStop := w.sampleUntilOver(ctx)
+		if mustStop && s.OnHang != nil && s.Limits.StopAfter == 0 && w.limit == "" && !w.interrupted {
+			mustStop = w.inspect(ctx, process)
+		}
+		if mustStop {
 			process.Stop()
 		}
 	}()

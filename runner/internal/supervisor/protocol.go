@@ -6,9 +6,10 @@
 // ready packages in order of name, so importing one that comes late, such as regexp or net, would let
 // the slow ones go first. A test in e2e checks the real program.
 //
-// On stdin the supervisor reads a Request, and then a dirstream for each of its Folders. When stdin closes,
-// because the runner closed it or died, the supervisor ends every process. On stdout it writes one Report as
-// the command starts, another when every process has ended, and then a dirstream of the folder to Collect.
+// On stdin the supervisor reads a Request, and then a dirstream for each of its Folders. Freeze and Inspect
+// may follow. When stdin closes, because the runner closed it or died, the supervisor ends every process. On stdout it
+// writes one Report as the command starts, another when every process has ended, and then a dirstream of the folder
+// to Collect.
 package supervisor
 
 import (
@@ -19,6 +20,12 @@ import (
 
 // Argument makes a binary a supervisor.
 const Argument = "gpurepro-supervisor"
+
+// These bytes take the place of closing stdin for a command that has hung, and that has a Debugger.
+const (
+	Freeze  = 'f' // stop every process, and report the command as it is now, whatever happens later
+	Inspect = 'i' // run the Debugger, and then end every process
+)
 
 // The descriptors that become the command's stdout and stderr.
 const (
@@ -41,6 +48,8 @@ type Request struct {
 	Collect string // a folder to send back, if any
 	Notes   string // a small file to send back in the last Report, if any
 
+	Debugger Debugger // the zero value for none
+
 	// These apply in a sandbox only.
 	Tasks      uint64 // the kernel's limit on processes and threads
 	Scratch    int64  // the bytes that files may take
@@ -58,4 +67,5 @@ type Report struct {
 	ScratchFull bool
 	Peaks       exitwatch.Peaks
 	Notes       []byte
+	Inspections []Inspection
 }

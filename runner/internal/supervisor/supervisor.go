@@ -3,7 +3,6 @@ package supervisor
 import (
 	"bufio"
 	"encoding/gob"
-	"io"
 	"io/fs"
 	"os"
 	"os/signal"
@@ -50,19 +49,22 @@ func supervise(stdin *bufio.Reader, reports *gob.Encoder) error {
 		return err
 	}
 	watch := request.watchExits()
-	command, err := request.start(watch)
+	inspector := newInspector(request.Debugger)
+	command, err := request.start(watch, inspector)
 	if err != nil {
 		return err
 	}
 	// This fails only if the runner has gone, which also closes stdin.
 	reports.Encode(Report{SegmentsFD: request.openSegments()})
 
-	stop := make(chan struct{})
+	orders := make(chan byte)
 	go func() {
-		io.Copy(io.Discard, stdin)
-		close(stop)
+		defer close(orders)
+		for order, err := stdin.ReadByte(); err == nil; order, err = stdin.ReadByte() {
+			orders <- order
+		}
 	}()
-	if err := reports.Encode(request.wait(command, watch, stop)); err != nil || request.Collect == "" {
+	if err := reports.Encode(request.wait(command, watch, inspector, orders)); err != nil || request.Collect == "" {
 		return err
 	}
 	restoreAccess(request.Collect)
@@ -105,7 +107,7 @@ func (r Request) makeFolders(streams *bufio.Reader) error {
 }
 
 // start returns the process id of the command.
-func (r Request) start(watch *exitwatch.Watch) (int, error) {
+func (r Request) start(watch *exitwatch.Watch, inspector *inspector) (int, error) {
 	lowerLimit(unix.RLIMIT_CORE, 1) // unlike 0, this also keeps a core from being piped to the host's crash handler
 	if r.sandboxed() {
 		lowerLimit(unix.RLIMIT_NPROC, r.Tasks)
@@ -121,9 +123,12 @@ func (r Request) start(watch *exitwatch.Watch) (int, error) {
 		command, err := syscall.ForkExec("/bin/sh", shellArguments(r.Script), &syscall.ProcAttr{
 			Dir: r.Dir, Env: r.Env,
 			Files: []uintptr{devNull.Fd(), stdoutFD, stderrFD},
-			Sys:   &syscall.SysProcAttr{Setpgid: true},
+			Sys:   &syscall.SysProcAttr{Setpgid: true, Ptrace: inspector.AtCrash},
 		})
 		return command, os.NewSyscallError("starting sh", err)
+	}
+	if inspector.AtCrash {
+		return inspector.startTraced(fork)
 	}
 	if watch != nil {
 		return watch.Start(fork)

@@ -2,6 +2,8 @@ package supervisor
 
 import (
 	"os"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -19,29 +21,54 @@ const (
 )
 
 // wait returns once no descendant is left.
-func (r Request) wait(command int, watch *exitwatch.Watch, stop <-chan struct{}) Report {
-	var report Report
-	exited, allGone := make(chan syscall.WaitStatus), make(chan int64)
-	go reap(command, exited, allGone)
+func (r Request) wait(command int, watch *exitwatch.Watch, inspector *inspector, orders <-chan byte) Report {
+	children := &reaper{exited: make(chan syscall.WaitStatus), allGone: make(chan struct{})}
+	go children.reap(command, inspector.passOn)
 	checks := time.NewTicker(checkInterval)
 	defer checks.Stop()
+	endInspection := sync.OnceFunc(func() { close(inspector.over) })
 
-	var graceOver <-chan time.Time
-	killing := false
+	var report Report
+	var settled *Report // is what a frozen command reports
+	var graceOver, inspectionOver <-chan time.Time
+	inspected, killing := inspector.done, false
 	for {
 		select {
-		case report.Status = <-exited:
+		case report.Status = <-children.exited:
 			report.Killed = killing && report.Status.Signal() == syscall.SIGKILL
-			graceOver = time.After(grace)
-		case reaped := <-allGone:
-			report.ScratchFull = report.ScratchFull || r.scratchFull()
-			report.Peaks = peaks(watch, reaped, report)
-			report.Notes = r.readNotes()
-			return report
+			if inspectionOver == nil && settled == nil {
+				graceOver = time.After(grace)
+			}
+		case <-children.allGone:
+			if settled == nil {
+				report.ScratchFull = report.ScratchFull || r.scratchFull()
+				report.Peaks = peaks(watch, children.resident.Load(), report)
+				settled = &report
+			}
+			endInspection()
+			settled.Inspections, settled.Notes = inspector.results(), r.readNotes()
+			return *settled
 		case <-graceOver:
 			report.Stragglers, killing = !killing, true
-		case <-stop:
-			stop, killing = nil, true
+		case order, open := <-orders:
+			switch {
+			case !open:
+				orders, killing = nil, true
+			case order == Freeze && graceOver == nil && !killing:
+				r.signalAll(syscall.SIGSTOP)
+				settled = &Report{Status: syscall.WaitStatus(syscall.SIGKILL), Killed: true}
+				settled.ScratchFull, settled.Peaks = r.scratchFull(), peaks(nil, children.resident.Load(), *settled)
+			case order == Inspect && settled != nil:
+				inspector.work(func() { inspector.inspectAll(r.Script) })
+			default:
+				killing = true
+			}
+		case <-inspector.began:
+			graceOver, inspectionOver = nil, time.After(inspector.Time)
+		case <-inspected:
+			inspected, killing = nil, true
+		case <-inspectionOver:
+			killing = true
 		case <-checks.C:
 			if r.scratchFull() {
 				report.ScratchFull, killing = true, true
@@ -51,39 +78,46 @@ func (r Request) wait(command int, watch *exitwatch.Watch, stop <-chan struct{})
 			watch.BeforeKill()
 		}
 		if killing {
-			r.killAll()
+			endInspection()
+			r.signalAll(syscall.SIGKILL)
 		}
 	}
 }
 
-// reap waits for every child. It sends the status of the command, and when no child is left, the most resident
-// memory that any had.
-func reap(command int, exited chan<- syscall.WaitStatus, allGone chan<- int64) {
-	var resident int64
+// A reaper waits for every child.
+type reaper struct {
+	exited   chan syscall.WaitStatus // gets the status of the command
+	allGone  chan struct{}
+	resident atomic.Int64 // the most memory that any has had
+}
+
+func (r *reaper) reap(command int, onStop func(traceStop)) {
 	for {
 		var status syscall.WaitStatus
 		var usage syscall.Rusage
 		id, err := syscall.Wait4(-1, &status, syscall.WALL, &usage)
 		if err == syscall.ECHILD {
-			allGone <- resident
+			close(r.allGone)
 			return
 		}
-		resident = max(resident, usage.Maxrss<<10)
-		// A child that asks to be traced also reports each time that it stops. A stop is not an exit.
-		if id == command && !status.Stopped() {
-			exited <- status
+		r.resident.Store(max(r.resident.Load(), usage.Maxrss<<10))
+		// A child that is traced also reports each time that it stops. A stop is not an exit.
+		if status.Stopped() {
+			onStop(traceStop{thread: id, status: status})
+		} else if id == command {
+			r.exited <- status
 			command = 0
 		}
 	}
 }
 
-func (r Request) killAll() {
+func (r Request) signalAll(signal syscall.Signal) {
 	if r.sandboxed() && os.Getpid() == 1 {
-		syscall.Kill(-1, syscall.SIGKILL) // every other process in the sandbox, in one call
+		syscall.Kill(-1, signal) // every other process in the sandbox, in one call
 		return
 	}
 	for id := range proctree.Descendants(os.Getpid()) {
-		syscall.Kill(id, syscall.SIGKILL)
+		syscall.Kill(id, signal)
 	}
 }
 
