@@ -21,6 +21,7 @@ type attempter struct {
 	made        map[repro.Purpose]int          // how many attempts there have been
 	unbuildable map[repro.Purpose]bool         // the shared build failed, and one attempt has recorded that
 	homes       map[repro.Purpose]*cache.Entry // what each warm-up left
+	troubles    map[string]*troubles           // by bug case
 }
 
 // newAttempter shares the run's limits on evidence among the given number of steps. Its caller must close it.
@@ -29,6 +30,7 @@ func newAttempter(r *run, plannedSteps int) *attempter {
 	return &attempter{
 		run: r, steps: steps, builds: newBuilder(r, steps),
 		made: map[repro.Purpose]int{}, unbuildable: map[repro.Purpose]bool{}, homes: map[repro.Purpose]*cache.Entry{},
+		troubles: map[string]*troubles{},
 	}
 }
 
@@ -112,7 +114,9 @@ func (a *attempter) attempt(ctx context.Context, c repro.Case, suspect suspects.
 		if err := a.warmUp(ctx, c, suspect, built); err != nil {
 			return err
 		}
-		attempt.Run, _, err = a.steps.execute(ctx, a.runStep(c, suspect, a.made[purpose], built))
+		request := a.runStep(c, suspect, a.made[purpose], built)
+		a.watchForTrouble(c, &request)
+		attempt.Run, _, err = a.steps.execute(ctx, request)
 		if err != nil {
 			return err
 		}

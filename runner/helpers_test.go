@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -119,7 +120,11 @@ func recordWhile(ctx context.Context, t testing.TB, r *Runner, job Job, see func
 	return recording{record, encoded.String()}
 }
 
-func (r recording) last() *repro.Step { return r.Steps[len(r.Steps)-1] }
+// last passes over the steps that were made for stacks.
+func (r recording) last() *repro.Step {
+	steps := slices.DeleteFunc(slices.Clone(r.Steps), func(s *repro.Step) bool { return s.Inspected })
+	return steps[len(steps)-1]
+}
 
 // output is that of the last step.
 func (r recording) output() string {

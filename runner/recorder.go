@@ -68,16 +68,26 @@ func (r *recorder) execute(ctx context.Context, request stepRequest) (number int
 	number = r.begin(request.Begin)
 	prepared := r.prepare(number, request)
 	result, err := prepared.Run(ctx, r.runner.box)
-	r.spend(request, result)
-	r.addNotes(request.Case, prepared.Matcher, result)
-
 	end = result.End
-	end.Seen = r.newlySeen(request.Begin, result)
+	if request.private {
+		end = repro.End{
+			Exit: end.Exit, Signal: end.Signal, Hung: end.Hung, Stopped: end.Stopped, StoppedAsAsked: end.StoppedAsAsked,
+		}
+	} else {
+		end.Seen = r.newlySeen(request.Begin, result)
+		r.spend(request, result)
+		r.addNotes(request.Case, prepared.Matcher, result)
+	}
+	if request.onEnd != nil && err == nil {
+		request.onEnd(&end, result)
+	}
 	err = cmp.Or(err, fitInEvent(&end))
 	switch {
 	case err == nil:
 	case context.Cause(ctx) == errRunTime:
 		end.Stopped = fmt.Sprintf("we ended it at the run's time limit of %s", r.job.Limits.RunTime)
+	case context.Cause(ctx) == errStackTime:
+		end.Stopped = errStackTime.Error()
 	case ctx.Err() != nil:
 		end.Stopped = "the run was cancelled"
 	default:
@@ -95,7 +105,7 @@ func fitInEvent(end *repro.End) error {
 	if !tooLarge(end) {
 		return nil
 	}
-	end.NearMisses = nil
+	end.NearMisses, end.Stacks = nil, nil
 	if !tooLarge(end) {
 		return nil
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"gpurepro/internal/awake"
 	"gpurepro/internal/toolkits"
@@ -58,6 +60,9 @@ type run struct {
 	root         string
 	prebuilt     *cache.Entry // stands in for every build, unless it is nil
 	inRepository *cache.Entry // stands in for the sources, unless it is nil
+
+	// grantedTime is added to the run's limit for debuggers that run between deciding attempts.
+	grantedTime atomic.Int64
 
 	placement // set once the run has started
 }
@@ -134,13 +139,17 @@ func (r *run) carryOut(ctx context.Context, plan plan) (repro.Finish, error) {
 	r.runner.prefetchNext(r.job)
 
 	// Installs have a time limit of their own, so the run's begins here.
-	ctx, cancel := awake.WithTimeoutCause(ctx, r.job.Limits.RunTime, errRunTime)
+	limit := func() time.Duration { return r.job.Limits.RunTime + time.Duration(r.grantedTime.Load()) }
+	ctx, cancel := awake.WithGrowingTimeout(ctx, limit, errRunTime)
 	defer cancel()
 	if err := attempts.repeatAll(ctx); err != nil {
 		return finish, cmp.Or(context.Cause(ctx), err)
 	}
 
 	// The verdict is settled. Only a cancellation can take it away now.
+	if err := takeStacks(ctx, attempts); err != nil {
+		return finish, err
+	}
 	err := plan.carryOut(ctx, attempts)
 	switch {
 	case err == nil:

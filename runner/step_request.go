@@ -2,6 +2,7 @@ package runner
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"gpurepro/runner/internal/capture"
 	"gpurepro/runner/internal/sandbox"
 	"gpurepro/runner/internal/step"
+	"gpurepro/runner/internal/supervisor"
 )
 
 // A stepRequest is one command to execute and record. Its folders are named as they are in a sandbox.
@@ -26,7 +28,20 @@ type stepRequest struct {
 	adjustEnv   func(variables) variables // makes changes that the evidence does not show
 	collectFrom string                    // a folder to pass to collect, once the command has ended
 	collect     func(number int, end *repro.End, folder *bufio.Reader) error
+
+	// These are for stacks.
+	script     string // runs in the place of Command
+	moreMounts []sandbox.Mount
+	moreTime   time.Duration // before the program counts as hung
+	private    bool          // its output goes to onOutput alone, and it takes nothing of the limits on evidence
+	debugger   supervisor.Debugger
+	onHang     func() // if set, the debugger looks at a program that has hung
+	onOutput   func(repro.Output)
+	onEnd      func(*repro.End, step.Result) // may add to the End before it is recorded
 }
+
+// privateLogBytes is how much of a private step's output is read.
+const privateLogBytes = 4 << 20
 
 // planned is false for a build that attempts share, since nobody knows beforehand how many of those there will be.
 func (s stepRequest) planned() bool { return !s.Build || s.Attempt > 0 }
@@ -38,16 +53,23 @@ func (r *recorder) prepare(number int, request stepRequest) step.Step {
 		Limits:   r.limits(request),
 		Now:      r.journal.now,
 		Redactor: slices.Concat(capture.Redactor{{Text: r.root}}, r.runner.redactor),
+		OnHang:   request.onHang,
+		Unjudged: request.private,
 		Matcher:  r.patterns.For(request.Begin),
 		OnOutput: func(at time.Duration, output repro.Output) {
-			r.journal.add(repro.Event{Step: number, Time: at, Output: &output})
+			if request.onOutput != nil {
+				request.onOutput(output)
+			}
+			if !request.private {
+				r.journal.add(repro.Event{Step: number, Time: at, Output: &output})
+			}
 		},
 		OnSnapshots: func(snapshots []repro.Snapshot) {
 			r.journal.add(repro.Event{Step: number, Snapshots: snapshots})
 		},
 	}
 	prepared.Matcher.Files = r.job.Repro.Files
-	if !request.Build {
+	if !request.Build && !request.private {
 		r.measureMemory(&prepared, request.Begin)
 	}
 	r.watchSoftware(&prepared, request.Begin)
@@ -67,8 +89,9 @@ func (r *recorder) command(request stepRequest) sandbox.Command {
 	if request.adjustEnv != nil {
 		env = request.adjustEnv(env)
 	}
-	command := newCommand(r.root, request.Command, env, request.files)
-	command.Mounts = r.environments[request.Case].mounts()
+	command := newCommand(r.root, cmp.Or(request.script, request.Command), env, request.files)
+	command.Mounts = append(r.environments[request.Case].mounts(), request.moreMounts...)
+	command.Debugger = request.debugger
 	r.enterRepository(&command)
 	if request.home != nil {
 		command.Folders[r.root+homeDir] = request.home.Reader()
@@ -94,6 +117,13 @@ func (r *recorder) limits(request stepRequest) step.Limits {
 	}
 	if !request.Build { // a slow compiler is no hang, and its memory is no evidence
 		limits.Timeout, limits.Snapshots = r.job.Repro.Timeout, r.snapshots.share()
+	}
+	if request.private {
+		limits.LogBytes, limits.Snapshots = privateLogBytes, 0
+	}
+	limits.Timeout += request.moreTime
+	if limits.StopAfter > 0 {
+		limits.StopAfter += request.moreTime
 	}
 	return limits
 }

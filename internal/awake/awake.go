@@ -75,10 +75,17 @@ func Since(then Time) time.Duration { return Now() - then }
 
 // WithTimeoutCause is context.WithTimeoutCause on this clock. The context has no Deadline, and its Err is Canceled.
 func WithTimeoutCause(ctx context.Context, timeout time.Duration, cause error) (context.Context, context.CancelFunc) {
+	return WithGrowingTimeout(ctx, func() time.Duration { return timeout }, cause)
+}
+
+// WithGrowingTimeout is WithTimeoutCause for a timeout that may be raised meanwhile.
+func WithGrowingTimeout(
+	ctx context.Context, timeout func() time.Duration, cause error,
+) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	began := Now()
 	go func() {
-		for left := timeout; left > 0; left = timeout - Since(began) {
+		for left := timeout(); left > 0; left = timeout() - Since(began) {
 			select {
 			case <-time.After(left):
 			case <-ctx.Done():

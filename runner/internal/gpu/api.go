@@ -7,6 +7,7 @@ import (
 	"io/fs"
 
 	"gpurepro/repro"
+	"gpurepro/runner/internal/stacks"
 )
 
 // An API is one way for programs to use a GPU. Only its Name and Need are required.
@@ -35,6 +36,7 @@ type API struct {
 	DeviceNodes []string
 
 	Tracer *Tracer
+	Stacks *stacks.GPU
 	Doctor Doctor
 }
 

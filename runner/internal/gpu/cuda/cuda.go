@@ -26,6 +26,7 @@ var API = gpu.API{
 		Sources:  tracerSources,
 		LoadedBy: []string{"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"},
 	},
+	Stacks: kernelStacks,
 	Doctor: gpu.Doctor{
 		Describe: describe,
 		Extras:   []repro.Need{"lib:cupti", "cmd:compute-sanitizer"},
