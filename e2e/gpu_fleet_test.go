@@ -12,6 +12,13 @@ import (
 
 // startGPUFleet starts a server, and an agent in a process of its own that lends this machine's GPU.
 func startGPUFleet(t testing.TB, flags ...string) (*testbed.Server, *testbed.Agent) {
+	flags = gpuAgentFlags(t, flags...)
+	server := testbed.StartServer(t, "--local-agent=false")
+	return server, server.StartAgent("gpu", flags...)
+}
+
+// gpuAgentFlags skips the test on a machine with no GPU.
+func gpuAgentFlags(t testing.TB, flags ...string) []string {
 	if os.Getenv("GPUREPRO_TEST_GPU") == "" {
 		t.Skip("this needs an NVIDIA GPU; run make test-gpu on a machine that has one")
 	}
@@ -19,8 +26,7 @@ func startGPUFleet(t testing.TB, flags ...string) (*testbed.Server, *testbed.Age
 	if folders, err := pyTorchFolders(); err == nil {
 		flags = append(flags, "--expose", folders)
 	}
-	server := testbed.StartServer(t, "--local-agent=false")
-	return server, server.StartAgent("gpu", flags...)
+	return flags
 }
 
 func pyTorchFolders() (string, error) {

@@ -6,6 +6,8 @@ __device__ __noinline__ void store(int *values, long index) {
 
 __global__ void fill(int *values, long far) {
   store(values, blockIdx.x == 2 && threadIdx.x == 5 ? far : 0);
+  // A core dump needs the warp to be alive when its fault arrives.
+  for (auto began = clock64(); clock64() - began < 10000000;) {}
 }
 
 int main() {
