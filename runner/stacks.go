@@ -89,6 +89,7 @@ func (s *stackSearch) close() {
 	}
 }
 
+// findException goes on to the next recipe until one names the thread.
 func (s *stackSearch) findException(ctx context.Context) (found bool, err error) {
 	var missing []string
 	for _, recipe := range s.gpuStacks().Recipes {
@@ -98,12 +99,12 @@ func (s *stackSearch) findException(ctx context.Context) (found bool, err error)
 		}
 		attempt := func() (*sighting, error) { return s.attemptByRecipe(ctx, recipe) }
 		seen, err := s.repeat(gpuException, attempt)
+		found = found || seen.happened
 		if seen.happened && err == nil && s.rebuildFor(ctx, seen) {
-			found = true
 			seen, err = s.repeat(gpuException, attempt)
 		}
-		if seen.happened || err != nil {
-			return true, err
+		if err != nil || seen.happened && seen.stacks[0].Thread != "" {
+			return found, err
 		}
 	}
 	switch {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -42,6 +43,7 @@ type GPU struct {
 
 	Debugger string // a gdb that can attach to running kernels
 	Library  string // a part of the name of the driver, which a process that has kernels has loaded
+	Helper   string // a part of the name of a library whose threads are there only because of the debugger
 	// Commands make the debugger print the kernel that it is stopped in, under "@@ device", and Read reads that.
 	Commands []string
 	Read     func(output string) []repro.Stack
@@ -105,15 +107,21 @@ func (g *GPU) ReadInspection(of supervisor.Inspection) []repro.Stack {
 	mapped := readMaps(sections["maps"])
 	threads := append(readMI(sections["mi"]), readElfutils(sections["elfutils"])...)
 	for _, t := range append(threads, readThreads(sections["text"])...) {
-		if len(t.frames) > 0 && (of.Signal == 0 || t.id == of.Thread) {
-			stack := repro.Stack{Kind: repro.HostStack, Fault: unix.SignalName(of.Signal), Frames: t.located(mapped)}
-			found = append(found, stack)
+		frames := t.located(mapped)
+		if len(frames) > 0 && (of.Signal == 0 && !g.onlyHelps(frames, of.Program) || t.id == of.Thread) {
+			found = append(found, repro.Stack{Kind: repro.HostStack, Fault: unix.SignalName(of.Signal), Frames: frames})
 		}
 	}
 	for i := range found {
 		found[i].Process = path.Base(of.Program)
 	}
 	return found
+}
+
+func (g *GPU) onlyHelps(frames []repro.Frame, program string) bool {
+	inHelper := func(f repro.Frame) bool { return g.Helper != "" && strings.Contains(f.Library, g.Helper) }
+	inProgram := func(f repro.Frame) bool { return f.Library == program }
+	return slices.ContainsFunc(frames, inHelper) && !slices.ContainsFunc(frames, inProgram)
 }
 
 // IsPython reports whether a process is an interpreter, whose own frames say little.

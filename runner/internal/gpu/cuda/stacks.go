@@ -27,6 +27,7 @@ var kernelStacks = &stacks.GPU{
 	},
 	Debugger:  "cuda-gdb",
 	Library:   "/libcuda.so",
+	Helper:    "/libcudadebugger.so",
 	Commands:  []string{`echo \n@@ focus\n`, "cuda kernel block thread", `echo \n@@ device\n`, "backtrace 64"},
 	Read:      readDebugger,
 	LineFlags: map[string]string{"NVCC_APPEND_FLAGS": "-lineinfo -g"},
@@ -68,6 +69,9 @@ func readDebugger(output string) []repro.Stack {
 	}
 	if m := exception.FindStringSubmatch(output); m != nil {
 		stack.Fault = m[1]
+	}
+	if strings.HasPrefix(stack.Fault, "Warp ") { // The focus is then on the warp's first thread, whichever was at fault.
+		stack.Thread = ""
 	}
 	// A warp runs on for a little after its fault, so the innermost frame may be past the line.
 	if m := trigger.FindStringSubmatch(output); m != nil {

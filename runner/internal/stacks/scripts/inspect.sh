@@ -2,7 +2,7 @@
 # Prints what the machine's debuggers say of the stopped process $1, in sections that each begin with "@@ NAME".
 # HUNG is set at a hang, and FAULTHANDLER if Python was started with its fault handler on.
 process=$1
-has() { command -v "$1" >/dev/null; }
+has() { [ "$1" ] && command -v "$1" >/dev/null; }
 
 echo "@@ maps"
 cat "/proc/$process/maps"
