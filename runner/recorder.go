@@ -71,7 +71,8 @@ func (r *recorder) execute(ctx context.Context, request stepRequest) (number int
 	end = result.End
 	if request.private {
 		end = repro.End{
-			Exit: end.Exit, Signal: end.Signal, Hung: end.Hung, Stopped: end.Stopped, StoppedAsAsked: end.StoppedAsAsked,
+			Exit: end.Exit, Signal: end.Signal, Hung: end.Hung,
+			Stopped: end.Stopped, StoppedAsAsked: end.StoppedAsAsked,
 		}
 	} else {
 		end.Seen = r.newlySeen(request.Begin, result)

@@ -70,7 +70,7 @@ func readDebugger(output string) []repro.Stack {
 	if m := exception.FindStringSubmatch(output); m != nil {
 		stack.Fault = m[1]
 	}
-	if strings.HasPrefix(stack.Fault, "Warp ") { // The focus is then on the warp's first thread, whichever was at fault.
+	if strings.HasPrefix(stack.Fault, "Warp ") { // The focus is then on its first thread, whichever was at fault.
 		stack.Thread = ""
 	}
 	// A warp runs on for a little after its fault, so the innermost frame may be past the line.
