@@ -23,6 +23,8 @@ type Ratio struct {
 	Interval *[2]float64 `json:"interval,omitempty"`
 	// SpansBound says that the interval reaches to both sides of a bound of the symptom.
 	SpansBound bool `json:"spans_bound,omitempty"`
+	// MayBeEqual says that the interval includes 1, where the symptom does not hold.
+	MayBeEqual bool `json:"may_be_equal,omitempty"`
 }
 
 // Describe gives the ratio with its spread and interval.
@@ -40,6 +42,16 @@ func formatRatio(ratio float64) string {
 		return fmt.Sprintf("%.0f", ratio)
 	}
 	return fmt.Sprintf("%#.3g", ratio)
+}
+
+// mayBeNoise reports whether a case shows its symptom only by ratios of metrics that cannot be told from 1.
+// A single slow attempt then says no more than that the machine was busy.
+func mayBeNoise(declared Case, ratios []Ratio) bool {
+	lacksRatio := func(s Symptom) bool {
+		return !slices.ContainsFunc(s.Metrics, func(m Metric) bool { return m.RelativeTo != "" })
+	}
+	return len(ratios) > 0 && !slices.ContainsFunc(declared.Symptoms, lacksRatio) &&
+		!slices.ContainsFunc(ratios, func(r Ratio) bool { return !r.MayBeEqual })
 }
 
 // A relativeFigure is a metric or a peak that is divided by another case's.
@@ -95,6 +107,7 @@ func (j judge) ratio(f relativeFigure) (ratio Ratio, ok bool) {
 		margin := welchMargin(stats.Sample{Xs: ownLogs}, stats.Sample{Xs: otherLogs})
 		low, high := finite(math.Exp(difference-margin)), finite(math.Exp(difference+margin))
 		ratio.Interval = &[2]float64{low, high}
+		ratio.MayBeEqual = low <= 1 && 1 <= high && !j.within(1, f.above, f.below)
 		ratio.SpansBound = slices.ContainsFunc([]string{f.above, f.below}, func(text string) bool {
 			bound, set := parseNumber(j.bound(text))
 			return set && low < bound && bound < high

@@ -58,7 +58,7 @@ func (r *Record) caseResult(c Case) CaseResult {
 }
 
 // bugCases sorts the bug cases by what they showed.
-type bugCases struct{ always, sometimes, clean, failed, undeclared []sentence }
+type bugCases struct{ always, sometimes, noisy, clean, failed, undeclared []sentence }
 
 func (r *Record) verdict(cases []CaseResult) (Verdict, sentence) {
 	var bugs bugCases
@@ -84,14 +84,18 @@ func (r *Record) verdict(cases []CaseResult) (Verdict, sentence) {
 			bugs.always = append(bugs.always, name)
 		case c.Shown > 0:
 			rate := fmt.Sprintf(" (%d of %d attempts)", c.Shown, len(c.Attempts))
-			bugs.sometimes = append(bugs.sometimes, around("", name, rate))
+			if mayBeNoise(declared, c.Ratios) {
+				bugs.noisy = append(bugs.noisy, around("", name, rate))
+			} else {
+				bugs.sometimes = append(bugs.sometimes, around("", name, rate))
+			}
 		case c.Outcome == Clean:
 			bugs.clean = append(bugs.clean, name)
 		default:
 			bugs.failed = append(bugs.failed, name)
 		}
 	}
-	noSymptom := len(bugs.always)+len(bugs.sometimes)+len(bugs.clean)+len(bugs.failed) == 0
+	noSymptom := len(bugs.always)+len(bugs.sometimes)+len(bugs.noisy)+len(bugs.clean)+len(bugs.failed) == 0
 	switch hidden := r.hiddenPaths(Bug); {
 	case len(unbuilt) == len(cases):
 		return Inconclusive, plain("Nothing can be concluded, because the build failed.")
@@ -105,7 +109,7 @@ func (r *Record) verdict(cases []CaseResult) (Verdict, sentence) {
 		return Reproduced, around("", bugs.describe(), describeControls(cleanControls))
 	case len(bugs.sometimes) > 0:
 		return Intermittent, around("", bugs.describe(), describeControls(cleanControls))
-	case len(bugs.failed)+len(bugs.undeclared) > 0:
+	case len(bugs.noisy)+len(bugs.failed)+len(bugs.undeclared) > 0:
 		return Inconclusive, bugs.describe()
 	case len(hidden) > 0:
 		return Inconclusive, plain("The symptom did not show, but the program ran without " + describeHidden(hidden))
@@ -135,9 +139,12 @@ func (b bugCases) describe() sentence {
 		add(", but not in ", b.clean, "")
 	case len(b.clean) > 0:
 		add("The bug does not show in ", b.clean, "")
+	case len(b.noisy) > 0:
+		said = plain("Nothing can be concluded")
 	default:
 		said = plain("The symptom did not show")
 	}
+	add("; the ratio of ", b.noisy, " passed its bound no more often than noise may explain")
 	add("; ", b.failed, " failed in another way")
 	add("; no symptom is declared for ", b.undeclared, "")
 	return around("", said, ".")

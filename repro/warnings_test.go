@@ -98,3 +98,20 @@ case = [{ name = "old", role = "control" }]`)}
 	script.InTurns = false
 	wantWarning(t, script.Record(t).Result(), "did not take turns")
 }
+
+func TestAFewSlowAttemptsThatNoiseMayExplainAreNoBug(t *testing.T) {
+	script := reprotest.Script{InTurns: true, Repro: reprotest.Load(t, `run = 'x'
+repeat = 5
+symptom.metrics = [{ pattern = '(\S+)', above = 1.3, relative_to = "old" }]
+case = [{ name = "old", role = "control" }]`)}
+	for figures, want := range map[string]repro.Verdict{
+		"20 10 10 10 10": repro.Inconclusive,
+		"20 20 10 10 10": repro.Inconclusive,
+		"20 20 19 21 12": repro.Intermittent,
+	} {
+		script.Attempts = attempts{"default": reprotest.Prints(strings.Fields(figures)...), "old": reprotest.Prints("10")}
+		if got := script.Record(t).Result(); got.Verdict != want {
+			t.Errorf("%s: %s: %s", figures, got.Verdict, got.Reason)
+		}
+	}
+}
