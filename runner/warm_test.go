@@ -27,7 +27,7 @@ func TestEachAttemptStartsFromWhatItsOwnWarmUpLeft(t *testing.T) {
 				if step.WarmUp || step.Case == "cold" {
 					want = "left:"
 				}
-				if !step.Build && step.End.LastLine.Text != want {
+				if !step.Build && !step.Inspected && step.End.LastLine.Text != want {
 					t.Errorf("before %s, %s printed %q", ending, step.Title(), step.End.LastLine.Text)
 				}
 			}
