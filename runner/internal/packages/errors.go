@@ -88,8 +88,16 @@ var downloadCauses = []struct {
 	{pattern: regexp.MustCompile(`Retrying in`), reason: "the server kept failing"},
 }
 
+// malformed matches what the tools say of a bare name or version that they cannot read, such as 1..2. micromamba's
+// last is for a number that is too large.
+var malformed = regexp.MustCompile(`(?m)^error: Couldn't parse requirement|` +
+	`^critical (Error parsing version|Found invalid version predicate|bad optional access)`)
+
 // downloadError describes the failure of a tool on the host.
 func downloadError(message string) *Error {
+	if malformed.MatchString(message) { // Otherwise one agent's lock could fail all later runs of a report.
+		return &Error{Kind: Unsolvable, Reason: "a package's name or version is malformed", Detail: message}
+	}
 	e := &Error{Kind: Download, Detail: message}
 	if noRoom.MatchString(message) {
 		e.Kind = DiskFull

@@ -76,6 +76,8 @@ func TestALockThatCannotBeKeptIsSolvedAfreshOnce(t *testing.T) {
 	for _, pin := range []repro.Pin{
 		{Name: "lib", Version: "7"},
 		{Name: "app", Version: "7"},
+		{Name: "lib", Version: "1..2"},
+		{Name: "lib", Version: strings.Repeat("9", 30)},
 		{Name: "lib", Version: "1.10", Build: "0", SHA256: strings.Repeat("0", 64)},
 	} {
 		lock := &repro.Lock{Conda: []repro.Pin{pin}}
@@ -95,6 +97,7 @@ func TestPackagesThatCannotBeSolvedSayWhy(t *testing.T) {
 	in := newInstaller(t, Config{})
 	wantFailure(t, in, conda("app=2"), Unsolvable, "app =2 does not exist")
 	wantFailure(t, in, conda("future"), Unsolvable, "__glibc >=99")
+	wantFailure(t, in, conda("app=1..2"), Unsolvable, "malformed")
 	wantFailure(t, in, conda("--file=x"), Unsolvable, "is an option")
 }
 

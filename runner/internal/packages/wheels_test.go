@@ -40,9 +40,11 @@ func TestALockConstrainsWheelsAndNeverAddsOne(t *testing.T) {
 	lock := install(t, in, pip("lib"), nil).Lock
 	lock.Pip = []repro.Pin{{Name: "lib", Version: "1"}, {Name: "extra", Version: "1"}}
 	wantLock(t, install(t, in, pip("lib"), &lock), "lib=1")
-	lock.Pip[0].Version = "7"
-	if env := install(t, in, pip("lib"), &lock); env.KeptConstraints {
-		t.Errorf("it claims to have kept the lock, with %v", env.Lock.Pip)
+	for _, version := range []string{"7", "unreadable"} {
+		lock.Pip[0].Version = version
+		if env := install(t, in, pip("lib"), &lock); env.KeptConstraints {
+			t.Errorf("it claims to have kept %s, with %v", version, env.Lock.Pip)
+		}
 	}
 }
 
