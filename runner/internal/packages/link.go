@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"gpurepro/internal/pkgspec"
 	"gpurepro/runner/internal/sandbox"
 )
 
@@ -72,7 +73,7 @@ func (j *job) finishPython(ctx context.Context, prefix sandbox.Mount, solution [
 	}
 	env := []string{
 		"WHEELS=" + unpacked, "REPLACED=" + strings.Join(w.replaced, " "),
-		"PYTHON_MINOR=" + minorOf(python.Version), "RARELY_IMPORTED=" + rarelyImported,
+		"PYTHON_MINOR=" + pkgspec.Minor(python.Version), "RARELY_IMPORTED=" + rarelyImported,
 	}
 	prefix.Writable = true
 	_, err := j.runScript(ctx, pythonScript, env, prefix, mounts...)

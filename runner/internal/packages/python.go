@@ -19,7 +19,7 @@ func (j *job) solveWithPython(ctx context.Context) ([]condaPackage, error) {
 		return j.solve(ctx, j.want.Conda)
 	}
 	if locked, ok := findPin(j.pins.Conda, "python"); ok {
-		return j.solve(ctx, append(slices.Clone(j.want.Conda), "python="+minorOf(locked.Version)))
+		return j.solve(ctx, append(slices.Clone(j.want.Conda), "python="+pkgspec.Minor(locked.Version)))
 	}
 	var wheelsProblem, condaProblem error
 	for _, python := range pythons {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"gpurepro/internal/pkgspec"
 )
 
 const getMicromamba = "get version 2 or later as mamba.readthedocs.io describes, and put it on the PATH"
@@ -30,19 +32,19 @@ func (in *Installer) Check(ctx context.Context) (Tools, error) {
 		return Tools{}, err
 	}
 	tools := Tools{Micromamba: versionOf(ctx, micromamba)}
-	if compareVersions(tools.Micromamba, "2") < 0 {
+	if pkgspec.Compare(tools.Micromamba, "2") < 0 {
 		return tools, &Error{Kind: MissingTool, Reason: "micromamba is too old or does not run; " + getMicromamba}
 	}
 	tools.UV = versionOf(ctx, findProgram("uv"))
 	for _, name := range []string{uvTool, uvAndPythonTool} {
 		if entry := in.cache.Get(name); entry != nil {
-			if compareVersions(tools.UV, oldestUV) < 0 {
+			if pkgspec.Compare(tools.UV, oldestUV) < 0 {
 				tools.UV = versionOf(ctx, filepath.Join(entry.Path, prefixFolder, "bin", "uv"))
 			}
 			entry.Close()
 		}
 	}
-	if compareVersions(tools.UV, oldestUV) < 0 {
+	if pkgspec.Compare(tools.UV, oldestUV) < 0 {
 		tools.UV = ""
 	}
 	return tools, ctx.Err()

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"gpurepro/internal/pkgspec"
 )
 
 const (
@@ -32,7 +34,7 @@ func (j *job) prepareUV(ctx context.Context) error {
 	}
 	u := &uv{program: findProgram("uv")}
 	hasPython := u.usePython(ctx, "/usr/bin/python3") || u.usePython(ctx, findProgram("python3"))
-	if !hasPython || compareVersions(versionOf(ctx, u.program), oldestUV) < 0 {
+	if !hasPython || pkgspec.Compare(versionOf(ctx, u.program), oldestUV) < 0 {
 		name, specs := uvTool, []string{"uv>=" + oldestUV}
 		if !hasPython {
 			name, specs = uvAndPythonTool, append(specs, "python="+pythons[0])
@@ -57,7 +59,7 @@ func (u *uv) usePython(ctx context.Context, program string) bool {
 	stdout, _, err := hostCommand{args: []string{program, "-I", "-S", "-c", question}}.run(ctx)
 	version, executable, _ := strings.Cut(strings.TrimSpace(string(stdout)), " ")
 	u.python, u.site = executable, "lib/python"+version+"/site-packages"
-	return err == nil && compareVersions(version, "3.8") >= 0
+	return err == nil && pkgspec.Compare(version, "3.8") >= 0
 }
 
 // getTool installs programs of our own choosing on the host, and returns their folder. No repro has a say in them.

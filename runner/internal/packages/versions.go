@@ -1,12 +1,10 @@
 package packages
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -17,12 +15,8 @@ import (
 // maxMinors bounds the minor releases of a wheel that we look for under one Python, since each takes a solve.
 const maxMinors = 32
 
-var (
-	// listingPythons between them have a wheel of almost every release that any of pythons has.
-	listingPythons = []string{"3.14", "3.12", "3.10", "3.8"}
-	preRelease     = regexp.MustCompile(`\d[._]?(a|b|alpha|beta|rc|dev)\d`)
-	versionPart    = regexp.MustCompile(`\d+|[a-z]+`)
-)
+// listingPythons between them have a wheel of almost every release that any of pythons has.
+var listingPythons = []string{"3.14", "3.12", "3.10", "3.8"}
 
 // Versions lists a package's releases in ascending order, without pre-releases. For conda-forge it has all that were
 // built for this platform. uv cannot list, so for PyPI it has only the newest patch with a wheel of each recent minor
@@ -44,12 +38,12 @@ func (in *Installer) Versions(ctx context.Context, source pkgspec.Source, name s
 		return err
 	})
 	versions = slices.DeleteFunc(versions, func(version string) bool {
-		return preRelease.MatchString(version) || !(repro.Software{Name: name, Version: version}).IsBare()
+		return pkgspec.IsPreRelease(version) || !(repro.Software{Name: name, Version: version}).IsBare()
 	})
 	if err == nil && len(versions) == 0 {
 		err = unsolvable(name + " has no release that can be installed here")
 	}
-	slices.SortFunc(versions, compareVersions)
+	slices.SortFunc(versions, pkgspec.Compare)
 	return slices.Compact(versions), in.explain(ctx, err)
 }
 
@@ -78,8 +72,8 @@ func (j *job) wheelVersions(ctx context.Context, name string) ([]string, error) 
 	}
 	err := all.Wait()
 	versions := slices.Concat(found...)
-	slices.SortFunc(versions, func(a, b string) int { return compareVersions(b, a) })
-	return slices.CompactFunc(versions, func(a, b string) bool { return minorOf(a) == minorOf(b) }), err
+	slices.SortFunc(versions, func(a, b string) int { return pkgspec.Compare(b, a) })
+	return slices.CompactFunc(versions, func(a, b string) bool { return pkgspec.Minor(a) == pkgspec.Minor(b) }), err
 }
 
 // descend asks uv for the newest wheel, then for the newest below its minor release, and so on.
@@ -99,20 +93,7 @@ func (j *job) descend(ctx context.Context, name, python string) (versions []stri
 			return versions, err
 		}
 		versions = append(versions, string(found[1]))
-		requirement = name + "<" + minorOf(string(found[1]))
+		requirement = name + "<" + pkgspec.Minor(string(found[1]))
 	}
 	return versions, nil
-}
-
-var minorRelease = regexp.MustCompile(`^(\d+!)?\d+(\.\d+)?`)
-
-func minorOf(version string) string { return minorRelease.FindString(version) }
-
-// compareVersions orders releases by their numbers, from the left.
-func compareVersions(a, b string) int {
-	byNumber := func(a, b string) int {
-		a, b = strings.TrimLeft(a, "0"), strings.TrimLeft(b, "0")
-		return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b))
-	}
-	return slices.CompareFunc(versionPart.FindAllString(a, -1), versionPart.FindAllString(b, -1), byNumber)
 }
