@@ -10,10 +10,15 @@ import (
 // maxLockBytes bounds a report's locks together, so that an offer with them is never too large for an agent.
 const maxLockBytes = 768 << 10
 
-// Locks lists a report's: for each set of packages, the first that an agent reported.
+// Locks lists a report's: for each set of packages, the first that an agent reported. A sweep's point that installs
+// what the swept report does has that report's, so that only the parameter differs.
 func (s *Store) Locks(ctx context.Context, reportID string) ([]repro.Lock, error) {
 	return all(ctx, s.reader, func(lock *repro.Lock) []any { return []any{asJSON(lock)} },
-		`SELECT lock FROM locks WHERE report_id = ? ORDER BY rowid`, reportID)
+		`SELECT lock FROM locks WHERE report_id = coalesce((
+			SELECT swept.id FROM reports point JOIN reports swept ON swept.id = point.parent
+			WHERE point.id = ?1 AND point.sweep_id <> '' AND point.toolkit = '' AND point.hash = swept.hash
+				AND EXISTS (SELECT 1 FROM locks WHERE report_id = swept.id)
+		), ?1) ORDER BY rowid`, reportID)
 }
 
 // keepLock makes a run's lock the report's if it is the first for its packages. It does not wait for the run to end,

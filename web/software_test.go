@@ -149,3 +149,19 @@ func TestAReviewShowsThePackagesOfEachCase(t *testing.T) {
 	s.visitor.Submit("pip = ['numpy']\nrun = 'true'\ncase = [{ name = 'new' }, { name = 'old', packages = ['pocl'] }]")
 	wantIn(t, s.Get("/review").Body, "<dd>old</dd>", "<code>pocl</code>", "<code>numpy</code>")
 }
+
+func TestAPointThatChangesNoPackageHasItsReportsLock(t *testing.T) {
+	s := newSite(t)
+	p := s.withNumPy("box", "")
+	report := s.Submit("packages = ['tool']\nparams.n = { default = 4, min = 1, max = 8 }\n" + oneLine)
+	p.finishOn("boom", lockedAt("1.0"))
+
+	startSweep(s.API, report.ID, `{"package": "tool", "values": [2]}`)
+	if locks := p.runOffered("never").Locks; len(locks) > 0 {
+		t.Errorf("a point of a package was offered %+v", locks)
+	}
+	startSweep(s.API, report.ID, overN)
+	if locks := p.offer().Locks; len(locks) != 1 || locks[0].Conda[0].Version != "1.0" {
+		t.Errorf("a point of a parameter was offered %+v", locks)
+	}
+}
