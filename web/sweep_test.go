@@ -114,6 +114,14 @@ func TestASweepFindsAChangeAndLeavesItsReportAsItWas(t *testing.T) {
 	s.Do(http.MethodGet, "/api/v1/sweeps/"+got.ID, nil).Want(http.StatusNotFound)
 }
 
+func TestTheQueueShowsASweepAndNotItsPoint(t *testing.T) {
+	s := newSite(t)
+	started := startSweep(s.API, s.Submit(sweepable).ID, overN)
+	point := s.waitSweep(started.ID, "machine").Points[0]
+	board := s.visitor.Get("/").Want(http.StatusOK, strings.TrimPrefix(started.URL, s.URL)+`">Sweep: Booms from four`)
+	lacks(t, board, point.Report)
+}
+
 func TestABadSweepIsRefused(t *testing.T) {
 	s := newSite(t)
 	path := "/api/v1/reports/" + s.Submit(sweepable).ID + "/sweeps"
