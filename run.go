@@ -54,7 +54,7 @@ func (c runCommand) run(ctx context.Context) (result repro.Result, err error) {
 	}
 	job := runner.Job{
 		Repro: variant, Values: target.values, Limits: c.limits(),
-		Prebuilt: c.Prebuilt, SandboxOnly: target.foreign,
+		Prebuilt: c.Prebuilt, SandboxOnly: target.foreign, Locks: target.locks,
 	}
 	if c.Prebuilt == "" || c.InRepository {
 		job.Repository, err = c.copyFor(ctx, target)

@@ -147,6 +147,9 @@ func (c sweepCommand) jobFor(plan sweep.Plan, original target, step sweep.Step) 
 		Repro: variant.Repro, Values: variant.Values, Toolkit: variant.Toolkit,
 		Limits: c.limits(), SandboxOnly: original.foreign,
 	}
+	if variant.Repro == original.Repro && variant.Toolkit == "" {
+		job.Locks = original.locks
+	}
 	if err != nil || step.Then == "" || plan.Kind.IsParam() {
 		return job, err
 	}

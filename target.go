@@ -20,6 +20,7 @@ type target struct {
 	*repro.Repro
 	given     repro.Values // the values that --set or the permalink gave
 	values    repro.Values // those, with the defaults for the rest
+	locks     []repro.Lock // those of the permalink's report
 	preset    string       // its name, if it was named as one
 	foreign   bool         // someone else's code, from a permalink
 	permalink bool         // it was named by one, even if it is a preset
@@ -62,6 +63,12 @@ func (t target) load(ctx context.Context, name string, settings []string, limits
 	}
 	if _, ours := presets.WithHash(t.Hash); ours {
 		t.foreign = false
+	}
+	if t.permalink && t.HasPackages() {
+		t.locks, err = client.FetchLocks(ctx, name)
+		if err != nil {
+			return t, exitError{status: exitNothingLearned, cause: fmt.Errorf("getting the report's lock: %w", err)}
+		}
 	}
 	for _, setting := range settings {
 		key, value, ok := strings.Cut(setting, "=")

@@ -52,3 +52,31 @@ func TestAnAgentForPresetsWithOnlyADriverInstallsAToolkit(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAPermalinkRunsHereOnItsReportsVersions(t *testing.T) {
+	testbed.NeedSandbox(t)
+	mirror := packagetest.NewMirror(t)
+	publish := func(version, says string) {
+		files := map[string]string{"bin/tool": "#!/bin/sh\necho " + says + "\n"}
+		mirror.Add(packagetest.Package{Name: "tool", Version: version, Files: files})
+	}
+	publish("1", "wrong")
+	server := testbed.StartServer(t, "--install-packages")
+	report := server.Submit(`packages = ["tool"]
+run = "tool"
+symptom.output = "wrong"
+params.n = { default = 1, min = 1, max = 2 }`)
+	server.Await(report.Runs[0].ID)
+	publish("2", "right")
+
+	if got := gpurepro(t, "run", report.URL, "--expect", "unsupported"); got.status != 0 {
+		t.Errorf("without consent: %s", got)
+	}
+	if got := gpurepro(t, "run", report.URL, "--install-packages", "--expect", "reproduced"); got.status != 0 {
+		t.Error(got)
+	}
+	swept := sweepJSON(t, report.URL, "--install-packages", "--param", "n")
+	if swept.Conclusion != "The bug shows with every point from n = 1 to 2" {
+		t.Errorf("got %+v", swept)
+	}
+}

@@ -25,6 +25,22 @@ func (h *reportHandlers) lockPage(w http.ResponseWriter, r *http.Request) error 
 
 func (h *reportHandlers) locks(w http.ResponseWriter, r *http.Request) error {
 	return h.export(w, r, jsonType, repro.OutlineEvent, func(to io.Writer, record *repro.Record) error {
-		return json.NewEncoder(to).Encode(map[string]any{"locks": append([]repro.Lock{}, record.Locks()...)})
+		return json.NewEncoder(to).Encode(locksJSON(record.Locks()))
 	})
+}
+
+func (h *reportHandlers) reportsLocks(w http.ResponseWriter, r *http.Request) error {
+	report, err := h.loader.findReport(r)
+	if err != nil {
+		return err
+	}
+	locks, err := h.store.Locks(r.Context(), report.ID)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, locksJSON(locks))
+}
+
+func locksJSON(locks []repro.Lock) any {
+	return map[string]any{"locks": append([]repro.Lock{}, locks...)}
 }

@@ -38,6 +38,7 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("GET /api/v1/reports/{report}", visitor, s.loader.queued(h.api.report))
 	route("DELETE /api/v1/reports/{report}", visitor, noContent(h.buttons.deleteReport))
 	route("GET /api/v1/reports/{report}/source", visitor, s.loader.queued(h.api.source))
+	route("GET /api/v1/reports/{report}/lock", visitor, s.loader.queued(h.reports.reportsLocks))
 	route("POST /api/v1/reports/{report}/runs", visitor, h.api.rerun)
 	route("POST /api/v1/reports/{report}/approve", member, h.api.approve)
 	route("POST /api/v1/reports/{report}/watch", member, h.api.watch)

@@ -78,16 +78,33 @@ func (c Client) run(ctx context.Context, id string, wait time.Duration) (run Run
 
 // Fetch gets the files and parameter values behind a permalink, or any link below one.
 func Fetch(ctx context.Context, permalink string) (repro.Files, repro.Values, error) {
+	var source Submission
+	err := fetchPart(ctx, permalink, "source", &source)
+	return source.Files, source.Values, err
+}
+
+// FetchLocks gets the locks of a permalink's report, which a run may take as constraints.
+func FetchLocks(ctx context.Context, permalink string) ([]repro.Lock, error) {
+	var reply struct{ Locks []repro.Lock }
+	if err := fetchPart(ctx, permalink, "lock", &reply); err != nil {
+		return nil, err
+	}
+	for _, lock := range reply.Locks {
+		if err := lock.Check(); err != nil {
+			return nil, err
+		}
+	}
+	return reply.Locks, nil
+}
+
+func fetchPart(ctx context.Context, permalink, part string, reply any) error {
 	address, err := url.Parse(permalink)
 	if err != nil || !strings.HasPrefix(address.Path, "/r/") {
-		message := fmt.Sprintf("%q is not a permalink such as https://HOST/r/ID", permalink)
-		return nil, nil, &repro.Problem{Message: message}
+		return &repro.Problem{Message: fmt.Sprintf("%q is not a permalink such as https://HOST/r/ID", permalink)}
 	}
 	id, _, _ := strings.Cut(strings.TrimPrefix(address.Path, "/r/"), "/")
-	var source Submission
 	server := Client{Server: address.Scheme + "://" + address.Host}
-	err = server.call(ctx, http.MethodGet, "/api/v1/reports/"+url.PathEscape(id)+"/source", nil, &source)
-	return source.Files, source.Values, err
+	return server.call(ctx, http.MethodGet, "/api/v1/reports/"+url.PathEscape(id)+"/"+part, nil, reply)
 }
 
 func (c Client) call(ctx context.Context, method, path string, body, reply any) error {
