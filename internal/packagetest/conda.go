@@ -67,7 +67,9 @@ func (m *Mirror) AddPython() string {
 	minor := strings.TrimSpace(string(output))
 	m.Add(Package{Name: "pip", Version: "1"}, Package{
 		Name: "python", Version: minor + ".0",
-		Files:    map[string]string{"pyvenv.cfg": "home = /usr/bin\n", "lib/python" + minor + "/site-packages/README": ""},
+		Files: map[string]string{
+			"pyvenv.cfg": "home = /usr/bin\n", "lib/python" + minor + "/site-packages/README": "",
+		},
 		PostLink: `ln -s /usr/bin/python3 "$PREFIX/bin/python"; ln -s python "$PREFIX/bin/python3"`,
 	})
 	return minor
