@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -16,8 +17,11 @@ import (
 // maxCommandBytes is well inside what exec takes for one argument or variable.
 const maxCommandBytes = 32 << 10
 
+// maxCaseNameLength is not in the pattern, where counting letters would keep megabytes of memory.
+const maxCaseNameLength = 64
+
 var (
-	caseName     = regexp.MustCompile(`^[\pL\pN][\pL\pN ._+=-]{0,63}$`)
+	caseName     = regexp.MustCompile(`^[\pL\pN][\pL\pN ._+=-]*$`)
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`)
 )
 
@@ -116,7 +120,7 @@ func parseCaseName(t table, taken []string) string {
 	switch {
 	case name == "":
 		t.fail("name", "every case needs a name")
-	case !caseName.MatchString(name):
+	case !caseName.MatchString(name) || utf8.RuneCountInString(name) > maxCaseNameLength:
 		t.fail("name", "use up to 64 letters, digits, spaces and . _ + = -, starting with a letter or digit")
 	case slices.Contains(taken, name):
 		t.fail("name", "two cases are named %q", name)
