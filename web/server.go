@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -67,11 +68,13 @@ type Server struct {
 	metrics    *metrics
 
 	openSockets sync.WaitGroup
+	freeMemory  *time.Timer // fires once no run has changed for a while
 }
 
 // New makes a server, which does nothing until Serve is called.
 func New(db *store.Store, config Config) *Server {
 	s := &Server{config: config, store: db, cache: cache.New()}
+	s.freeMemory = time.AfterFunc(freeMemoryAfter, debug.FreeOSMemory)
 	s.dispatcher = dispatch.New(db, dispatch.Config{
 		Limits:     config.Limits,
 		Heartbeat:  config.Heartbeat,
@@ -90,7 +93,11 @@ func New(db *store.Store, config Config) *Server {
 	return s
 }
 
+// freeMemoryAfter is when a quiet server gives back what its runs used, which the runtime would keep for minutes.
+const freeMemoryAfter = 3 * time.Second
+
 func (s *Server) storeChanged(c store.Change) {
+	s.freeMemory.Reset(freeMemoryAfter)
 	if c.Events == nil { // new evidence alone changes neither the queue nor anything that is cached
 		s.cache.Invalidate(c.ReportID)
 		s.dispatcher.Wake()
