@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"gpurepro/internal/details"
+	"gpurepro/internal/stackview"
 	"gpurepro/internal/suspects"
 	"gpurepro/repro"
 )
@@ -40,6 +41,13 @@ func printResult(to io.Writer, result repro.Result) {
 					row("", "", "", clue)
 				}
 			}
+		}
+		row()
+	}
+	for _, c := range stackview.Cases(result) {
+		row("Stack of " + c.Name + ": " + c.Sentence())
+		for _, line := range c.Summary() {
+			row("  " + line)
 		}
 		row()
 	}

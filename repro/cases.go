@@ -106,7 +106,7 @@ func inherit(c Case, t table, known scope) Case {
 	c.StopAfter = cmp.Or(t.duration("stop_after"), c.StopAfter)
 	c.Warm = t.flag("warm", c.Warm)
 	if t.has("artifacts") {
-		c.Artifacts = t.texts("artifacts")
+		c.Artifacts = parseArtifacts(t)
 	}
 	c.Packages = parsePackages(t, c.Packages)
 	if t.has("symptom") {

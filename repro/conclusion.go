@@ -23,35 +23,14 @@ func (r *Record) conclude(result Result) string {
 	if len(result.Diagnosis) == 0 {
 		return ""
 	}
-	baseline := result.Diagnosis[0]
-	stack := r.stackLead(result.Stacks, baseline.Case)
+	stack := ""
+	if stacks := result.StacksOf(result.Diagnosis[0].Case); len(stacks) > 0 {
+		stack = stacks[0].Sentence()
+	}
 	placed, unplaced := toolLeads(result.Gathered)
 	ofSuspects := conclusion(result.Diagnosis, r.cutShort(), stack+placed+unplaced != "")
 	leads := []string{stack, placed, ofSuspects, unplaced}
 	return strings.Join(slices.DeleteFunc(leads, func(lead string) bool { return lead == "" }), " ")
-}
-
-// stackLead prefers a thread with a fault, then a device's, and then one that is in the repro's own code.
-func (r *Record) stackLead(stacks []Stack, caseName string) string {
-	rank := func(s Stack) (score int) {
-		inRepro := slices.ContainsFunc(s.Frames, r.Repro.Wrote)
-		for _, good := range []bool{s.Fault != "", s.Kind == DeviceStack, inRepro} {
-			score *= 2
-			if good {
-				score++
-			}
-		}
-		return score
-	}
-	own := slices.DeleteFunc(slices.Clone(stacks), func(s Stack) bool { return s.Case != caseName })
-	if len(own) == 0 {
-		return ""
-	}
-	best := slices.MaxFunc(own, func(a, b Stack) int { return rank(a) - rank(b) })
-	if best.Fault == "" {
-		return "It hangs " + r.Repro.Locate(best) + "."
-	}
-	return best.Fault + " " + r.Repro.Locate(best) + "."
 }
 
 // toolLeads gives the first finding that names a line of the repro, or else the first that does not.

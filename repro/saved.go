@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// savedFormat is the version that Write produces. ReadSaved opens it and every earlier one.
-const savedFormat = 1
+// savedFormat is the newest version, which added the events of artifacts. Every earlier one opens too.
+const savedFormat = 2
 
 // Saved is a whole result outside a server: what `gpurepro run --out` writes and `submit` uploads.
 type Saved struct {
@@ -21,9 +22,12 @@ type Saved struct {
 	Events []Event `json:"events"`
 }
 
-// Write stores the result in the current format.
+// Write stores the result in the oldest format that can hold it, so that earlier releases open what they can.
 func (s Saved) Write(w io.Writer) error {
-	s.Format = savedFormat
+	s.Format = 1
+	if slices.ContainsFunc(s.Events, func(e Event) bool { return e.Artifact != nil }) {
+		s.Format = savedFormat
+	}
 	return json.NewEncoder(w).Encode(s)
 }
 

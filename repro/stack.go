@@ -52,6 +52,8 @@ type Frame struct {
 	Line int    `json:"line"`
 	// Library is the shared library or Python package that the frame is in. It is empty in the repro's own.
 	Library string `json:"library"`
+	// Own is set in a result, on a frame that is at a line of one of the repro's files.
+	Own bool `json:"own,omitempty"`
 }
 
 // Wrote reports whether a frame is at a line of one of the repro's files.
@@ -87,7 +89,7 @@ func (r *Record) stacks() []Stack {
 			}
 			for _, s := range step.End.Stacks {
 				s.Case, s.Step = c.Name, step.Number
-				all = append(all, s)
+				all = append(all, r.Repro.markOwn(s))
 			}
 			break
 		}
@@ -95,9 +97,40 @@ func (r *Record) stacks() []Stack {
 	return all
 }
 
-// Locate says where a thread stood, as in "in memcpy (libc.so.6), called from copy at main.c:12".
-func (r *Repro) Locate(s Stack) string {
-	own := slices.IndexFunc(s.Frames, r.Wrote)
+func (r *Repro) markOwn(s Stack) Stack {
+	s.Frames = slices.Clone(s.Frames)
+	for i, f := range s.Frames {
+		s.Frames[i].Own = r.Wrote(f)
+	}
+	return s
+}
+
+// FirstOwn is the index of the innermost frame that is Own, or -1.
+func (s Stack) FirstOwn() int { return slices.IndexFunc(s.Frames, func(f Frame) bool { return f.Own }) }
+
+// StacksOf gives a case's stacks, the most telling first: a thread with a fault, then a device's, and then one that
+// is in the repro's own code.
+func (r Result) StacksOf(caseName string) []Stack {
+	rank := func(s Stack) (score int) {
+		for _, good := range []bool{s.Fault != "", s.Kind == DeviceStack, s.FirstOwn() >= 0} {
+			score *= 2
+			if good {
+				score++
+			}
+		}
+		return score
+	}
+	stacks := slices.DeleteFunc(slices.Clone(r.Stacks), func(s Stack) bool { return s.Case != caseName })
+	slices.SortStableFunc(stacks, func(a, b Stack) int { return rank(b) - rank(a) })
+	return stacks
+}
+
+// Sentence says what happened and where, for the most telling of a case's stacks.
+func (s Stack) Sentence() string { return cmp.Or(s.Fault, "It hangs") + " " + s.Place() + "." }
+
+// Place says where a result's thread stood, as in "in memcpy (libc.so.6), called from copy at main.c:12".
+func (s Stack) Place() string {
+	own := s.FirstOwn()
 	named := slices.IndexFunc(s.Frames, func(f Frame) bool { return f.Function != "" })
 	switch {
 	case own >= 0 && (named < 0 || own <= named):

@@ -114,7 +114,7 @@ func (a *attempter) attempt(ctx context.Context, c repro.Case, suspect suspects.
 		if err := a.warmUp(ctx, c, suspect, built); err != nil {
 			return err
 		}
-		request := a.runStep(c, suspect, a.made[purpose], built)
+		request := a.steps.withArtifacts(a.runStep(c, suspect, a.made[purpose], built))
 		a.watchForTrouble(c, &request)
 		attempt.Run, _, err = a.steps.execute(ctx, request)
 		if err != nil {

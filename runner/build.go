@@ -93,13 +93,22 @@ func (b *builder) isPreset() bool {
 
 func (b *builder) compile(ctx context.Context, begin repro.Begin, key string) (*build, error) {
 	built := &build{}
+	artifacts := b.steps.artifactsFor(begin.Purpose)
 	store := func(_ int, end *repro.End, folder *bufio.Reader) (err error) {
 		if end.Succeeded() {
 			built.folder, err = b.runner.storeBuild(key, folder)
 		}
+		switch { // A build decides an attempt if it fails, or if nothing runs after it.
+		case artifacts == nil || err != nil:
+		case !end.Succeeded():
+			artifacts.search(folder)
+		case artifacts.of.Run == "":
+			artifacts.search(built.folder.Reader())
+		}
 		return err
 	}
 	request := stepRequest{Begin: begin, files: b.files(built), collectFrom: workDir, collect: store}
+	request.artifacts = artifacts
 	number, end, err := b.steps.execute(ctx, request)
 	built.step, built.failed = number, !end.Succeeded()
 	return built, err

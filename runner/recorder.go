@@ -82,6 +82,9 @@ func (r *recorder) execute(ctx context.Context, request stepRequest) (number int
 	if request.onEnd != nil && err == nil {
 		request.onEnd(&end, result)
 	}
+	if err == nil {
+		request.artifacts.keep(number, &end)
+	}
 	err = cmp.Or(err, fitInEvent(&end))
 	switch {
 	case err == nil:

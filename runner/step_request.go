@@ -28,6 +28,7 @@ type stepRequest struct {
 	adjustEnv   func(variables) variables // makes changes that the evidence does not show
 	collectFrom string                    // a folder to pass to collect, once the command has ended
 	collect     func(number int, end *repro.End, folder *bufio.Reader) error
+	artifacts   *artifactCollector // is filled by collect
 
 	// These are for stacks.
 	script     string // runs in the place of Command

@@ -13,7 +13,7 @@ import (
 const (
 	// maxQueryWords is how many words of a search count. The rest are ignored.
 	maxQueryWords = 32
-	// maxCluesBytes is how much of a report's deciding lines, over all its runs, can be searched.
+	// maxCluesBytes is how much of a report's deciding lines and stacks, over all its runs, can be searched.
 	maxCluesBytes = 32 << 10
 )
 
@@ -85,12 +85,9 @@ func (tx *change) indexResult(ctx context.Context, run Run, result repro.Result)
 		return err
 	}
 	updated := stored
-	for _, c := range result.Cases {
-		attempt, _ := c.Deciding()
-		for _, clue := range attempt.Clues {
-			if !strings.Contains(updated.clues, clue.Text) && len(updated.clues) < maxCluesBytes {
-				updated.clues += clue.Text + "\n"
-			}
+	for _, text := range searchable(result) {
+		if len(updated.clues) < maxCluesBytes && !strings.Contains("\n"+updated.clues, "\n"+text+"\n") {
+			updated.clues += text + "\n"
 		}
 	}
 	if machine := result.Machine; !run.Uploaded {
@@ -107,6 +104,24 @@ func (tx *change) indexResult(ctx context.Context, run Run, result repro.Result)
 			updated.clues, updated.facets, stored.number)
 	}
 	return err
+}
+
+// searchable lists a result's deciding lines, and then the names in its stacks.
+func searchable(result repro.Result) []string {
+	var lines, names []string
+	for _, c := range result.Cases {
+		attempt, _ := c.Deciding()
+		for _, clue := range attempt.Clues {
+			lines = append(lines, clue.Text)
+		}
+		for _, s := range result.StacksOf(c.Name) {
+			names = append(names, s.Fault, s.Kernel)
+			for _, f := range s.Frames {
+				names = append(names, f.Function)
+			}
+		}
+	}
+	return slices.DeleteFunc(append(lines, names...), func(text string) bool { return text == "" })
 }
 
 func withFacets(stored string, verdict repro.Verdict, machine repro.Machine) string {

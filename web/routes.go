@@ -50,6 +50,8 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("GET /api/v1/runs/{run}/trace.json", visitor, h.reports.chromeTrace)
 	route("GET /api/v1/runs/{run}/proc", visitor, h.reports.snapshots)
 	route("GET /api/v1/runs/{run}/lock", visitor, h.reports.locks)
+	route("GET /api/v1/runs/{run}/artifacts", visitor, h.reports.artifacts)
+	route("GET /api/v1/runs/{run}/artifact", visitor, h.reports.artifact)
 	route("POST /api/v1/runs/{run}/cancel", visitor, h.api.cancel)
 	route("POST /api/v1/runs/{run}/diagnose", member, h.api.diagnose)
 	route("GET /api/v1/agents", visitor, h.api.agents)

@@ -143,7 +143,8 @@ func (h *reportHandlers) bundle(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	var archive bytes.Buffer
-	err = h.loader.withEvidence(r.Context(), run, allEvidence, func(record *repro.Record, _ int64) error {
+	kinds := append(slices.Clip(allEvidence), repro.ArtifactEvent)
+	err = h.loader.withEvidence(r.Context(), run, kinds, func(record *repro.Record, _ int64) error {
 		return share.WriteBundle(&archive, h.subject(report, run, record, answer))
 	})
 	if err != nil {

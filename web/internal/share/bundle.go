@@ -38,6 +38,14 @@ func WriteBundle(w io.Writer, s Subject) error {
 	}
 	b.add("evidence/result.json", indented(s.Result))
 	b.add("evidence/log.txt", s.Record.WriteLog)
+	if len(s.Result.Stacks) > 0 {
+		b.add("evidence/stacks.txt", verbatim(s.allStacks()))
+	}
+	for _, kept := range s.Record.KeptFiles(s.Result) {
+		for _, a := range kept.Artifacts {
+			b.add("evidence/artifacts/"+kept.Case+"/"+a.Name, verbatim(kept.Step.Content(a.Name)))
+		}
+	}
 	if locks := s.Record.Locks(); len(locks) > 0 {
 		b.add("evidence/lock.json", indented(locks))
 	}
@@ -135,6 +143,6 @@ func (s Subject) readme() string {
 		"To get a verdict too:",
 		codeBlock("sh", command),
 		"`repro/` has the sources and the manifest. `evidence/` has the result and the log, " +
-			"and any lock, memory snapshots and timeline. Perfetto opens `trace.json`.",
+			"and any stacks, artifacts, lock, memory snapshots and timeline. Perfetto opens `trace.json`.",
 	}, "\n\n") + "\n"
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"gpurepro/internal/details"
+	"gpurepro/internal/stackview"
 	"gpurepro/repro"
 	"gpurepro/web/internal/source"
 	"gpurepro/web/internal/summary"
@@ -61,6 +62,7 @@ func Post(s Subject, site Site) string {
 	}
 	add("the table of cases", s.table())
 	add("the deciding lines", s.decidingLines())
+	add("the stacks", s.postedStacks())
 	add("the commands", "**Commands**\n\n"+codeBlock("sh", s.commands()))
 	sources := s.Record.Repro.Sources()
 	names := sources.Names()
@@ -94,6 +96,8 @@ func (s Subject) opening(site Site) string {
 	}
 	if s.Result.Conclusion != "" {
 		parts = append(parts, "**Diagnosis:** "+escapeText(clip(s.Result.Conclusion, 1000)))
+	} else if broken := stackview.Cases(s.Result); len(broken) > 0 {
+		parts = append(parts, "**Where:** "+codeSpan(clip(broken[0].Sentence(), 600)))
 	}
 	if m := s.Result.Machine; m != nil {
 		facts := []string{m.String(), m.Distribution, m.Compiler}

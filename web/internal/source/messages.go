@@ -32,12 +32,12 @@ var compilerMessage = regexp.MustCompile(
 	`^(.+?)(?::(\d+)(?::\d+)?|\((\d+)\)): ((?:fatal |catastrophic )?(error|warning)\b.*)`)
 
 // Messages collects the distinct errors and warnings of the builds that failed, errors first. It
-// leaves out the builds that a suspect or the tracer changed.
+// leaves out the builds that a suspect, the tracer or an inspection changed.
 func Messages(r *repro.Record) []Message {
 	var errors, warnings []Message
 	scanned := 0
 	for _, step := range r.Steps {
-		if !step.Build || step.Suspect != "" || step.Traced || step.End == nil || step.End.Succeeded() {
+		if !step.Build || !step.Counts() || step.End == nil || step.End.Succeeded() {
 			continue
 		}
 		for line := range step.Lines() {

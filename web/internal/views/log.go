@@ -85,14 +85,16 @@ func (e evidence) logExcerpts() []excerpt {
 	return shown
 }
 
-// tellingSteps are those that decided something, each case's first build and its warm-up, and one that broke off.
-// Since cases take turns, the steps are sorted by case. Those of a diagnosis stay last, in their own order.
+// tellingSteps are those that decided something, each case's first build and its warm-up, the step that gave its
+// stacks, and one that broke off. Since cases take turns, the steps are sorted by case. Those of a diagnosis stay
+// last, in their own order.
 func (e evidence) tellingSteps(all map[int]excerpt) []*repro.Step {
 	var steps []*repro.Step
 	built := map[string]bool{}
 	for _, step := range e.Record.Steps {
 		firstBuild := step.Build && step.Counts() && !built[step.Case]
-		if firstBuild || all[step.Number].decisive || step.WarmUp || step.End == nil {
+		if firstBuild || all[step.Number].decisive || step.WarmUp || step.Inspected && e.gaveStacks(step) ||
+			step.End == nil {
 			steps = append(steps, step)
 		}
 		built[step.Case] = built[step.Case] || firstBuild && !step.Install
@@ -122,10 +124,10 @@ func lineWidth(budget int, rows []logview.Row) int {
 	return least
 }
 
-// unfolded leaves folded a build that went well, a warm-up, and the many steps of a diagnosis.
+// unfolded leaves folded a build that went well, a warm-up, an inspection, and the many steps of a diagnosis.
 func (x excerpt) unfolded() bool {
 	s := x.step
-	return x.alone || s.End == nil || s.Suspect == "" && !s.WarmUp && (!s.Build || !s.End.Succeeded())
+	return x.alone || s.End == nil || s.Suspect == "" && !s.WarmUp && !s.Inspected && (!s.Build || !s.End.Succeeded())
 }
 
 func (x excerpt) lineClass(row logview.Row) string {

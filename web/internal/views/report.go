@@ -7,6 +7,7 @@ import (
 	"github.com/a-h/templ"
 
 	"gpurepro/internal/details"
+	"gpurepro/internal/stackview"
 	"gpurepro/repro"
 	"gpurepro/store"
 	"gpurepro/web/internal/source"
@@ -66,6 +67,9 @@ type evidence struct {
 	memory   []caseMemory
 	peaks    []judgedPeak
 	messages []source.Message
+	stacks   []stackview.Case
+	kept     []repro.KeptFiles
+	withheld map[string]string // why the page does not show a file
 }
 
 // newEvidence has only the result so far, which is enough for the summary and the log.
@@ -74,12 +78,19 @@ func newEvidence(p ReportPage) evidence {
 	if len(result.Cases) == 0 {
 		result.Cases = p.Record.Result().Cases // The page lists the cases even of a run that never began.
 	}
-	return evidence{ReportPage: p, result: result, software: details.Software(result.Cases)}
+	e := evidence{
+		ReportPage: p, result: result, software: details.Software(result.Cases), stacks: stackview.Cases(result),
+	}
+	if len(e.stacks) > 0 { // Their frames link to the source.
+		e.withheld = withheldFiles(p.Record.Repro.Files)
+	}
+	return e
 }
 
 func gatherEvidence(p ReportPage) evidence {
 	e := newEvidence(p)
 	if p.Run.State.Ended() {
+		e.kept = p.Record.KeptFiles(e.result)
 		e.messages = source.Messages(p.Record)
 		e.timeline = newTimelineView(p.Record, e.result)
 		e.memory = caseMemories(p.Record, e.result)
@@ -104,6 +115,8 @@ func (e evidence) parts() []reportPart {
 	add(e.timeline.explains(), "timeline", "Timeline", timelinePart(e))
 	add(!live && about != "", "about", "About this bug", aboutPart(about))
 	add(live || len(e.Record.Steps) > 0, "log", "Log", logPart(e))
+	add(len(e.stacks) > 0, "stacks", "Stacks", stacksPart(e))
+	add(len(e.kept) > 0, "artifacts", "Artifacts", artifactsPart(e))
 	add(!e.timeline.explains() && len(e.timeline.traces) > 0, "timeline", "Timeline", timelinePart(e))
 	add(!memoryLeads && (live || executed), "memory", "Memory and threads", memoryPart(e))
 	add(live && about != "", "about", "About this bug", aboutPart(about))

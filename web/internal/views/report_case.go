@@ -52,11 +52,16 @@ func shownClues(a repro.Attempt) []repro.Clue {
 	return clues
 }
 
-// A hint is what the trace or /proc adds to a case's outcome.
+// A hint is what a stack, the trace or /proc adds to a case's outcome.
 type hint struct{ part, title, text string }
 
 func (e evidence) hints(c repro.CaseResult) []hint {
 	var hints []hint
+	for i, broken := range e.stacks {
+		if i > 0 && broken.Name == c.Name { // The first is shown below the cards.
+			hints = append(hints, hint{part: "stacks", title: "Stack", text: safeText(broken.Sentence())})
+		}
+	}
 	for _, m := range e.memory {
 		if m.Name == c.Name && m.decisive && m.keyPoint() != "" {
 			hints = append(hints, hint{part: "memory", title: m.topic(), text: m.keyPoint()})

@@ -50,7 +50,7 @@ func caseMemories(r *repro.Record, result repro.Result) []caseMemory {
 	for _, c := range result.Cases {
 		attempt, _ := c.Deciding()
 		step := r.Step(attempt.Step)
-		if last := r.Step(len(r.Steps)); step == nil && last != nil && last.Case == c.Name {
+		if last := r.Step(len(r.Steps)); step == nil && last != nil && last.Case == c.Name && !last.Inspected {
 			step = last // the run broke off here
 		}
 		if step == nil || len(step.Snapshots) == 0 {

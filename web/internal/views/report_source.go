@@ -1,12 +1,12 @@
 package views
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/a-h/templ"
@@ -31,6 +31,7 @@ type sourceFile struct {
 	withheld string        // why not
 	unfolded bool
 	messages map[int][]source.Message // by line
+	marks    map[int][]string         // of stacks, by line
 }
 
 // fileNames lists the files, with the manifest last. A report's files never change, so an index in this list makes
@@ -47,33 +48,45 @@ func fileID(files repro.Files, name string) string {
 
 func sourceLineID(file string, line int) string { return fmt.Sprintf("%s-l%d", file, line) }
 
+// withheldFiles says, for each file that a page does not show, why not.
+func withheldFiles(all repro.Files) map[string]string {
+	withheld := map[string]string{}
+	bytesLeft, linesLeft := sourceBytes, sourceLines
+	for _, name := range fileNames(all) {
+		content := all[name]
+		switch lines := bytes.Count(content, []byte("\n")) + 1; {
+		case len(content) == 0:
+			withheld[name] = "This file is empty."
+		case len(content) > bytesLeft || lines > linesLeft:
+			withheld[name] = "This file is too long to show here."
+		case !repro.IsText(content):
+			withheld[name] = "This file is not text."
+		default:
+			bytesLeft, linesLeft = bytesLeft-len(content), linesLeft-lines
+		}
+	}
+	return withheld
+}
+
 func (e evidence) sourceFiles() []sourceFile {
 	all := e.Record.Repro.Files
 	deadline := time.Now().Add(highlightTime)
-	bytesLeft, linesLeft := sourceBytes, sourceLines
+	withheld := withheldFiles(all)
 	var files []sourceFile
 	for i, name := range fileNames(all) {
-		text := string(all[name])
-		f := sourceFile{name: name, id: fmt.Sprint("f", i+1), size: repro.Size(len(text))}
-		f.messages = map[int][]source.Message{}
-		switch lines := strings.Count(text, "\n") + 1; {
-		case text == "":
-			f.withheld = "This file is empty."
-		case len(text) > bytesLeft || lines > linesLeft:
-			f.withheld = "This file is too long to show here."
-		case !repro.IsText(all[name]):
-			f.withheld = "This file is not text."
-		default:
-			f.lines = source.Highlight(name, text, deadline)
-			bytesLeft, linesLeft = bytesLeft-len(text), linesLeft-lines
+		f := sourceFile{name: name, id: fmt.Sprint("f", i+1), size: repro.Size(len(all[name]))}
+		f.withheld, f.messages = withheld[name], map[int][]source.Message{}
+		if f.withheld == "" {
+			f.lines = source.Highlight(name, string(all[name]), deadline)
 		}
+		f.marks = e.stackMarks(name)
 		for _, m := range e.messages {
 			if m.File == name {
 				f.messages[m.Line] = append(f.messages[m.Line], m)
 			}
 		}
 		amongFirst := i == 0 || i < 3 && name != repro.ManifestName
-		f.unfolded = amongFirst || len(f.messages) > 0 || e.Run.State == repro.AwaitingApproval
+		f.unfolded = amongFirst || len(f.messages)+len(f.marks) > 0 || e.Run.State == repro.AwaitingApproval
 		files = append(files, f)
 	}
 	return files

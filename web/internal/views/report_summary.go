@@ -100,7 +100,7 @@ func (e evidence) caveats() []string {
 		add(true, shorten(note, 1000))
 	}
 	for _, step := range e.Record.Steps {
-		if step.End != nil && step.End.Stopped != "" {
+		if step.End != nil && step.End.Stopped != "" && !step.Inspected {
 			add(true, safeText(stoppedName(step)+" "+step.Ending())+". That does not count as a hang or a crash.")
 		}
 	}

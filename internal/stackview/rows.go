@@ -1,0 +1,99 @@
+package stackview
+
+import (
+	"fmt"
+	"slices"
+
+	"gpurepro/internal/words"
+	"gpurepro/repro"
+)
+
+const (
+	maxCallers   = 2 // of the repro's innermost frame, in brief
+	maxInnermost = 6 // frames in brief, of a stack that has none of the repro's
+	maxLibraries = 3 // that a fold names
+)
+
+// A Row is a frame, or a remark that stands for several.
+type Row struct {
+	repro.Frame
+	Remark string
+}
+
+func (r Row) String() string {
+	if r.Remark != "" {
+		return "… " + r.Remark
+	}
+	return r.Frame.String()
+}
+
+// Whole has every frame that was recorded.
+func Whole(s repro.Stack) []Row {
+	rows := rowsOf(s.Frames)
+	if s.Omitted > 0 {
+		rows = append(rows, Row{Remark: count(s.Omitted) + " from the middle not recorded"})
+	}
+	return rows
+}
+
+// Brief goes down to the repro's own line and its nearest callers, with the frames of libraries above it folded.
+func Brief(s repro.Stack) []Row {
+	own := s.FirstOwn()
+	if own < 0 { // The outermost frames only start the thread.
+		end := min(len(s.Frames), maxInnermost)
+		return append(rowsOf(s.Frames[:end]), foldRun(s.Frames[end:])...)
+	}
+	end := own + 1
+	for end < len(s.Frames) && end <= own+maxCallers && s.Frames[end].Own {
+		end++
+	}
+	return append(fold(s.Frames[:own]), rowsOf(s.Frames[own:end])...)
+}
+
+// fold keeps the first two frames that have names, and the last frame, which is the call into the library.
+func fold(frames []repro.Frame) []Row {
+	var rows []Row
+	from, named := 0, 0
+	for i, f := range frames {
+		if f.Function != "" && named < 2 || i == len(frames)-1 {
+			rows = append(append(rows, foldRun(frames[from:i])...), Row{Frame: f})
+			from, named = i+1, named+1
+		}
+	}
+	return rows
+}
+
+func foldRun(frames []repro.Frame) []Row {
+	if len(frames) < 2 {
+		return rowsOf(frames)
+	}
+	var libraries []string
+	for _, f := range frames {
+		if f.Library != "" && !slices.Contains(libraries, f.Library) {
+			libraries = append(libraries, f.Library)
+		}
+	}
+	if len(libraries) > maxLibraries {
+		libraries = append(libraries[:maxLibraries-1], "others")
+	}
+	remark := count(len(frames))
+	if len(libraries) > 0 {
+		remark += " in " + words.List(libraries)
+	}
+	return []Row{{Remark: remark}}
+}
+
+func rowsOf(frames []repro.Frame) []Row {
+	var rows []Row
+	for _, f := range frames {
+		rows = append(rows, Row{Frame: f})
+	}
+	return rows
+}
+
+func count(frames int) string {
+	if frames == 1 {
+		return "1 frame"
+	}
+	return fmt.Sprintf("%d frames", frames)
+}
