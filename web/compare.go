@@ -39,6 +39,9 @@ func (h *reportHandlers) comparePage(w http.ResponseWriter, r *http.Request) err
 	if err == nil && len(runs) == 2 {
 		p.Comparison, err = h.compare(ctx, runs[0], runs[1])
 	}
+	if err == nil && len(runs) == 2 && runs[0].SweepID == runs[1].SweepID {
+		p.Sweep, err = h.loader.sweepOfPoint(ctx, runs[0].SweepID)
+	}
 	if err != nil {
 		return err
 	}

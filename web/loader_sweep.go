@@ -25,6 +25,15 @@ func (l *loader) sweeps(ctx context.Context, report store.Report) ([]summary.Swe
 	return sweeps, err
 }
 
+// sweepOfPoint reads a sweep without its machine. It is nil for an empty id.
+func (l *loader) sweepOfPoint(ctx context.Context, id string) (*summary.Sweep, error) {
+	if id == "" {
+		return nil, nil
+	}
+	found, err := l.store.Sweep(ctx, id)
+	return &summary.Sweep{Sweep: found}, err
+}
+
 // findSweep finds a sweep of the report that the address names.
 func (l *loader) findSweep(r *http.Request, id string) (summary.Sweep, error) {
 	report, err := l.findReport(r)

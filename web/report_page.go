@@ -75,10 +75,14 @@ func (h *reportHandlers) completeReport(r *http.Request, p views.ReportPage) (te
 	if p.MayPick {
 		p.Extras = views.SymptomPicker(p)
 	}
+	p.PointOf, err = h.loader.sweepOfPoint(r.Context(), p.Report.SweepID)
+	if err != nil {
+		return nil, err
+	}
 	viewer := callerOf(r)
 	p.MayCancel = viewer.MayCancel(p.Report)
 	p.Actions = templ.Join(views.SweepButton(p, viewer), views.ReportActions(p.Report, p.Run, viewer))
-	if p.Report.SweepID != "" {
+	if p.PointOf != nil {
 		p.Actions = views.PointActions(p.Report, p.Run, viewer)
 	}
 	p.Head, p.Share = h.sharing(p)

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"html"
 	"net/http"
 	"net/url"
 	"strings"
@@ -75,12 +76,15 @@ func TestAnAnswerReachesTheCachedPageThePostAndTheCardAndKeepsItsPlace(t *testin
 		t.Error("the card is still the one without the answer")
 	}
 
+	s.visitor.Get(html.UnescapeString(compare)).
+		Want(http.StatusOK, "A ran <strong>n = 1</strong>, and B ran <strong>n = 4</strong>")
+
 	point := s.Get(strings.TrimPrefix(done.Points[1].URL, s.URL))
-	point.Want(http.StatusOK, "one point of", `href="`+strings.TrimPrefix(done.URL, s.URL)+`"`, "Fork")
+	point.Want(http.StatusOK, "a sweep over n", `href="`+strings.TrimPrefix(done.URL, s.URL)+`"`, "Fork")
 	lacks(t, point, "Which versions?", "Run again", "Run everywhere", "Watch", "Delete", "Add a control", "badge.svg")
 
 	second := s.Post(page+"/sweeps", url.Values{"over": {"param:n"}}).Want(http.StatusSeeOther).Header.Get("Location")
-	s.visitor.Get(page).Want(http.StatusOK, answer, "1 other sweep", second)
+	s.visitor.Get(page).Want(http.StatusOK, answer, "1 other sweep, 1 under way", second)
 	s.Get(second).Want(http.StatusOK, "Which values of n?", "Cancel the sweep")
 	lacks(t, s.visitor.Get(second), "Cancel the sweep")
 	s.visitor.Post(second+"/cancel", nil).Want(http.StatusUnauthorized)

@@ -52,6 +52,14 @@ func (s Sweep) Varied() string {
 	return s.Plan.Name
 }
 
+// LabelOf names the point that has the given report, as in "pocl 5.0".
+func (s Sweep) LabelOf(reportID string) string {
+	if i := slices.IndexFunc(s.Points, func(p sweep.Point) bool { return p.Report == reportID }); i >= 0 {
+		return s.Plan.Label(s.Points[i].Value)
+	}
+	return s.Plan.Label(sweep.Original)
+}
+
 // Machine describes what all points had in common. It is empty until one has begun.
 func (s Sweep) Machine() string {
 	if s.Sample.Machine == nil {

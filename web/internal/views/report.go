@@ -28,6 +28,7 @@ type ReportPage struct {
 	MayPick   bool         // the run has no symptom, and the viewer may pick one
 
 	Sweeps    []summary.Sweep // the report's, with the one that leads first
+	PointOf   *summary.Sweep  // the sweep that the report is a point of, if any
 	MayCancel bool
 
 	Actions templ.Component // buttons by the title; may be nil, like the next two

@@ -14,7 +14,7 @@ import (
 // These bound what stands above a report's verdict. The sweep's own page has the rest.
 const (
 	shownChanges  = 4
-	shownPackages = 5
+	shownPackages = 4
 	shownSkips    = 2
 )
 
@@ -88,6 +88,14 @@ func pointsWhere(s summary.Sweep, wanted func(sweep.Point) bool) []sweep.Point {
 	return slices.DeleteFunc(slices.Clone(s.Points), func(p sweep.Point) bool { return !wanted(p) })
 }
 
+// needsWidePoints reports whether some value or word would not fit a narrow point.
+func needsWidePoints(s summary.Sweep) bool {
+	const narrowValue = 7 // characters
+	return slices.ContainsFunc(s.Points, func(p sweep.Point) bool {
+		return len(p.Value) > narrowValue || p.Verdict == repro.Intermittent
+	})
+}
+
 func skippedPoints(s summary.Sweep) []sweep.Point {
 	return pointsWhere(s, func(p sweep.Point) bool { return p.Skipped != "" })
 }
@@ -122,9 +130,10 @@ func beginsChange(s summary.Sweep, p sweep.Point) bool {
 
 // otherSweepsLabel counts the sweeps that a report does not lead with.
 func otherSweepsLabel(others []summary.Sweep) string {
+	hasEnded := func(s summary.Sweep) bool { return s.State.Ended() }
 	label := plural(len(others), "other sweep")
-	if slices.ContainsFunc(others, func(s summary.Sweep) bool { return !s.State.Ended() }) {
-		label += ", not yet all ended"
+	if open := slices.DeleteFunc(slices.Clone(others), hasEnded); len(open) > 0 {
+		label += fmt.Sprintf(", %d under way", len(open))
 	}
 	return label
 }
