@@ -33,7 +33,7 @@ func TestThePickersDefaultsReproduceWithoutJavaScript(t *testing.T) {
 	s, b := withOwnCode(t)
 	b.JavaScript(false)
 	for _, manifest := range []string{
-		"run = 'exit 3'", "run = 'sleep 60'\ntimeout = '1s'", "run = 'true'",
+		"run = 'exit 3'", "run = 'sleep 60'\ntimeout = '1s'",
 		"run = 'seq 500; echo fatal error; seq 500'",
 		"run = 'echo FAILED: result wrong after $(date +%N).8 ms'",
 	} {
@@ -41,6 +41,18 @@ func TestThePickersDefaultsReproduceWithoutJavaScript(t *testing.T) {
 		b.Click("#pick-run")
 		wantReproduced(t, s, b, first)
 	}
+}
+
+func TestAHealthyProgramTakesARealChoice(t *testing.T) {
+	s, b := withOwnCode(t)
+	b.AllowError("status of 400")
+	first := openFinished(s, b, "run = 'echo start; echo sum=5'")
+	examine(t, b, "healthy")
+	b.Click("#pick-run")
+	b.WaitText("#problem", "nothing was picked")
+	b.Click(`[name="line"][value="1:2"]`)
+	b.Click("#pick-run")
+	wantReproduced(t, s, b, first)
 }
 
 func TestAFailedBuildFoldsThePickerAway(t *testing.T) {

@@ -25,9 +25,11 @@ type Offer struct {
 	Ran       bool // some bug case got past its build
 	NeverEnds bool // every attempt of the bug cases was still running at the timeout
 	Typo      bool // the code did not build or parse, which is seldom the bug that is meant
-	Guessed   bool // nothing looked like a failure, so the last line is the default
+	// LooksHealthy says that nothing looked like a failure. No symptom is then picked from the start, since any
+	// would be reproduced by a program that has no bug.
+	LooksHealthy bool
 
-	// Form holds the values that the forms start with. Submitting them makes a valid symptom.
+	// Form holds the values that the forms start with. They make a valid symptom, unless the run LooksHealthy.
 	Form url.Values
 }
 
@@ -101,7 +103,8 @@ func distinct(steps []*repro.Step) (kept []*repro.Step) {
 	for _, step := range steps {
 		way := step.Case + "\n" + step.Ending()
 		if last := step.End.LastLine; last != nil {
-			way += "\n" + shapeOf([]byte(last.Text))
+			// "errors: 0" and "errors: 7" have one shape, but only the second is a failure.
+			way += "\n" + shapeOf([]byte(last.Text)) + strconv.FormatBool(looksLikeError([]byte(last.Text)))
 		}
 		if !seen[way] && len(kept) < maxSteps {
 			kept = append(kept, step)
@@ -126,11 +129,10 @@ func (o *Offer) setDefaults(r *repro.Record, lineAsked bool) {
 		failures = nil
 	case found && wantsLine:
 		o.Form.Set("line", telling.ID)
-	case len(failures) == 0 && len(o.Lines) > 0:
+	case len(failures) == 0 && o.Ran:
+		o.LooksHealthy = true
+	case len(failures) == 0 && len(o.Lines) > 0: // A build failed, with no line that looks like an error.
 		o.Form.Set("line", o.Lines[len(o.Lines)-1].ID)
-		o.Guessed = o.Ran
-	case len(failures) == 0:
-		failures = []string{exitZero}
 	}
 	o.Form["ending"] = failures
 	o.Form["loose"] = looseByDefault(r, o.Lines)

@@ -57,7 +57,8 @@ func TestAPickJudgesTheNextRun(t *testing.T) {
 		},
 		"a count that varied is loosened, but not to zero": {
 			first: prints("mismatches: 0 of 64", "mismatches: 7 of 64", "mismatches: 9 of 64"),
-			next:  prints("mismatches: 30 of 64", "mismatches: 0 of 64", "mismatches: 7 of 128", "no"), shown: 1,
+			next:  prints("mismatches: 30 of 64", "mismatches: 0 of 64", "mismatches: 7 of 128", "mismatches: 2 of 64"),
+			shown: 2,
 		},
 		"a steady figure stays": {first: prints("error 700"), next: prints("error 700", "error 2"), shown: 2},
 		"a figure is loosened on request": {
@@ -79,7 +80,9 @@ func TestAPickJudgesTheNextRun(t *testing.T) {
 		"any crash": {
 			first: ending(segv), changes: "ending=signal:SIGSEGV&ending=crash", next: ending(abort, hung), shown: 2,
 		},
-		"a silent success": {first: prints(""), next: ending(repro.End{}, repro.End{Exit: 2}), shown: 2},
+		"a silent success": {
+			first: prints(""), changes: "ending=exit:0", next: ending(repro.End{}, repro.End{Exit: 2}), shown: 2,
+		},
 		"a failed build": {
 			manifest: "build = 'cc'", first: []reprotest.Attempt{{Output: "a.c:1: error: ICE\n1 error", BuildFails: true}},
 			next: []reprotest.Attempt{{Output: "a.c:1: error: ICE", BuildFails: true}}, shown: 1,
@@ -103,8 +106,8 @@ func TestAPickJudgesTheNextRun(t *testing.T) {
 			next: prints("sum=1.1", "sum=1.000001"), shown: 1,
 		},
 		"a control that must be refused": {
-			manifest: withControl, first: prints(""), control: ending(repro.End{Exit: 2}), changes: "clean_exit=2:good",
-			next: prints(""), shown: 2,
+			manifest: withControl, first: prints(""), control: ending(repro.End{Exit: 2}),
+			changes: "ending=exit:0&clean_exit=2:good", next: prints(""), shown: 2,
 		},
 		"a program that never exits with 0": {
 			manifest: withControl, first: []reprotest.Attempt{{Output: "wrong", End: repro.End{Exit: 9}}},
@@ -125,6 +128,15 @@ func TestAPickJudgesTheNextRun(t *testing.T) {
 		if !result.Verdict.ShowedBug() || result.Cases[0].Shown != test.shown {
 			t.Errorf("%s: %s in %d attempts, by\n%s", name, result.Verdict, result.Cases[0].Shown,
 				code.Files[repro.ManifestName])
+		}
+	}
+}
+
+func TestNothingIsPickedForAProgramThatLooksHealthy(t *testing.T) {
+	for _, output := range []string{"", "start\nall good", "errors: 0"} {
+		_, err := pick(t, repeated, attempts{"default": reprotest.Prints(output)}, "", "")
+		if err == nil || !strings.Contains(err.Error(), "nothing was picked") {
+			t.Errorf("after %q: %v", output, err)
 		}
 	}
 }
@@ -167,7 +179,7 @@ func TestAWrongChoiceIsNamed(t *testing.T) {
 		"peak=gpu&above-gpu=5": "a size with its unit",
 	} {
 		first := attempts{"default": reprotest.Prints("n=5"), "good": reprotest.Prints("n=1")}
-		if _, err := pick(t, withControl, first, "", changes); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := pick(t, withControl, first, "1:1", changes); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", changes, err)
 		}
 	}
