@@ -18,6 +18,9 @@ import (
 	"gpurepro/runner/internal/sandbox"
 )
 
+// A RepositoryCopy says which files of a repository a job gets, and where its repro stands among them.
+type RepositoryCopy = worktree.Copy
+
 // packRepository makes the folder that holds a repro amid the files of its job's repository. It returns nil for a
 // job that has none.
 func (r *Runner) packRepository(job Job) (*cache.Entry, error) {
@@ -34,7 +37,7 @@ func (r *Runner) packRepository(job Job) (*cache.Entry, error) {
 	return packed, nil
 }
 
-func writeCopy(to io.Writer, of *repro.Repro, layout *worktree.Copy) error {
+func writeCopy(to io.Writer, of *repro.Repro, layout *RepositoryCopy) error {
 	root, err := os.OpenRoot(layout.Root)
 	if err != nil {
 		return err

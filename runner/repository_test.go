@@ -4,7 +4,6 @@ import (
 	"slices"
 	"testing"
 
-	"gpurepro/internal/worktree"
 	"gpurepro/repro"
 )
 
@@ -13,7 +12,7 @@ func TestOnlyUntrackedFoldersOfARepositoryCountAsHidden(t *testing.T) {
 	if r.runner.SandboxProblem() != nil {
 		t.Skip(r.runner.SandboxProblem())
 	}
-	r.job.Repository = &worktree.Copy{Aliases: []string{"/srv/project"}, Tracked: []string{"src/lib.h"}}
+	r.job.Repository = &RepositoryCopy{Aliases: []string{"/srv/project"}, Tracked: []string{"src/lib.h"}}
 	env := map[string]string{"CPATH": "/srv/project/src", "LD_LIBRARY_PATH": "/srv/project/build"}
 	hidden := r.hiddenFrom(repro.Begin{Purpose: repro.Purpose{Case: "default"}, Env: env})
 	if !slices.Equal(hidden, []string{"/srv/project/build"}) {

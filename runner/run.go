@@ -11,7 +11,6 @@ import (
 
 	"gpurepro/internal/awake"
 	"gpurepro/internal/toolkits"
-	"gpurepro/internal/worktree"
 	"gpurepro/repro"
 	"gpurepro/runner/internal/cache"
 )
@@ -29,7 +28,7 @@ type Job struct {
 	Prebuilt    string        // a folder that stands in for the build
 	SandboxOnly bool          // the code is someone else's
 	// Repository, if set, has files that the repro is built and run among. No build of such a job is cached.
-	Repository *worktree.Copy
+	Repository *RepositoryCopy
 
 	// Toolkit, if set, is the version of CUDA to use, such as 12.4: one of the machine's own that begins so, or
 	// else an installed one. The run's Machine names it.
