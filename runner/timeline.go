@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"slices"
 
 	"gpurepro/repro"
 	"gpurepro/runner/internal/cache"
@@ -44,7 +45,12 @@ func recordTimeline(ctx context.Context, attempts *attempter) error {
 	t := timeline{run: attempts.run, attempts: attempts}
 	var cases []repro.Case
 	for _, c := range t.job.Repro.Cases {
-		if t.job.Repro.Trace && c.Run != "" && !attempts.builds.latestOf(c).failed {
+		switch {
+		case !t.wanted() || c.Run == "" || attempts.builds.latestOf(c).failed:
+		case len(c.Symptoms) == 0 && t.alwaysHung(c):
+			t.journal.note("There is no timeline of %s yet, because it would take another timeout. "+
+				"A run with a symptom has one.", c.Name)
+		default:
 			cases = append(cases, c)
 		}
 	}
@@ -57,10 +63,22 @@ func recordTimeline(ctx context.Context, attempts *attempter) error {
 	return nil
 }
 
+// wanted reports whether the manifest asks for a timeline, of an API that has a tracer.
+func (t *timeline) wanted() bool { return t.job.Repro.Trace && slices.ContainsFunc(apis, t.traces) }
+
+func (t *timeline) traces(api gpu.API) bool { return api.Tracer != nil && t.job.Repro.Uses(api.Need) }
+
+// alwaysHung reports whether each of a case's attempts was still running at the timeout.
+func (t *timeline) alwaysHung(c repro.Case) bool {
+	return !slices.ContainsFunc(t.journal.record.Steps, func(s *repro.Step) bool {
+		return s.Purpose == repro.Purpose{Case: c.Name} && !s.Build && !s.Install && !s.End.Hung
+	})
+}
+
 func (t *timeline) buildTracers(ctx context.Context, env *environment) {
 	t.tracers = nil
 	for _, api := range apis {
-		if api.Tracer == nil || !t.job.Repro.Uses(api.Need) {
+		if !t.traces(api) {
 			continue
 		}
 		library, err := t.runner.buildTool(ctx, trace.Files(api), trace.BuildScript, env)

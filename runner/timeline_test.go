@@ -48,6 +48,14 @@ func TestAHangsTimelineEndsInTheCallThatNeverReturned(t *testing.T) {
 	}
 }
 
+func TestAHangWithNoSymptomTakesOneTimeout(t *testing.T) {
+	r := newRunner(t, Options{})
+	got := record(t, r, withOpenCL(t, r, jobOf("needs = ['opencl']\nrun = 'sleep 60'\ntimeout = '200ms'")))
+	if len(got.Steps) != 1 || len(got.Notes) != 1 || !strings.Contains(got.Notes[0], "no timeline of default yet") {
+		t.Errorf("the notes are %q, after\n%s", got.Notes, got.log())
+	}
+}
+
 func TestSpansPastTheLimitAreCounted(t *testing.T) {
 	r := newRunner(t, Options{})
 	job := withOpenCL(t, r, jobOf("needs = ['opencl', 'lib:OpenCL']\nbuild = 'cc main.c -lOpenCL'\nrun = './a.out'",
