@@ -112,11 +112,24 @@ func (r *Record) ratioWarning(c CaseResult, ratio Ratio) string {
 	case ratio.SpansBound:
 		return fmt.Sprintf("%s is %s. That interval spans the symptom's bound, so noise may have decided; "+
 			"more attempts would narrow it.", c.Name, ratio.Describe())
+	case c.Shown > 0 && j.onlyOutliersPass(ratio):
+		return fmt.Sprintf("%s is %s. Only outlying attempts passed the symptom's bound, so noise may have decided.",
+			c.Name, ratio.Describe())
 	case ratio.Interval != nil && !tookTurns:
 		return fmt.Sprintf("%s and %s did not take turns, so a change in the machine's load may have made their ratio.",
 			c.Name, ratio.To)
 	}
 	return ""
+}
+
+// onlyOutliersPass reports whether some attempt's ratio passes the symptom's bound, although the case's does not.
+func (j judge) onlyOutliersPass(ratio Ratio) bool {
+	c, _ := j.record.Repro.Case(j.purpose.Case)
+	return slices.ContainsFunc(c.relativeFigures(), func(f relativeFigure) bool {
+		passes := func(figure float64) bool { return j.within(figure, f.above, f.below) }
+		return f.of == ratio.Of && f.to == ratio.To && !passes(ratio.Value) &&
+			slices.ContainsFunc(ratio.Spread[:], passes)
+	})
 }
 
 // hiddenPaths lists what the sandbox hid from the cases that have one of the roles.

@@ -115,3 +115,14 @@ case = [{ name = "old", role = "control" }]`)}
 		}
 	}
 }
+
+func TestAnOutlierThatAlonePassesARatiosBoundIsWarnedOf(t *testing.T) {
+	script := reprotest.Script{InTurns: true, Repro: reprotest.Load(t, `run = 'x'
+repeat = 8
+symptom.metrics = [{ pattern = '(\S+)', above = 1.5, relative_to = "old" }]
+case = [{ name = "old", role = "control" }]`)}
+	script.Attempts = attempts{
+		"default": reprotest.Prints("10", "10", "16", "10", "10", "10", "10", "10"), "old": reprotest.Prints("10"),
+	}
+	wantWarning(t, script.Record(t).Result(), "Only outlying attempts passed")
+}
