@@ -6,6 +6,13 @@ import (
 	"gpurepro/repro"
 )
 
+// These are the makers of GPUs that have seats.
+const (
+	NVIDIA = "NVIDIA"
+	AMD    = "AMD"
+	Intel  = "Intel"
+)
+
 // A Device is one GPU. The zero value stands for none.
 type Device struct {
 	API   repro.Need // the API whose Vendor found it
@@ -13,6 +20,10 @@ type Device struct {
 	UUID  string
 	// Selector is the value of the API's SelectionVariable that shows only this GPU.
 	Selector string
+
+	Maker string
+	// PCIAddress is spelled as in /sys, such as 0000:0a:00.0. It is empty where it is unknown, or there is none.
+	PCIAddress string
 
 	Name       string
 	Driver     string // its version

@@ -17,6 +17,18 @@ import (
 type nvidia struct{}
 
 func (nvidia) Devices(ctx context.Context) []gpu.Device {
+	var addresses map[string]string
+	var asking sync.WaitGroup
+	asking.Go(func() { addresses = pciAddresses(ctx) })
+	devices := findDevices(ctx)
+	asking.Wait()
+	for i := range devices {
+		devices[i].Maker, devices[i].PCIAddress = gpu.NVIDIA, addresses[devices[i].UUID]
+	}
+	return devices
+}
+
+func findDevices(ctx context.Context) []gpu.Device {
 	var listed, tested []gpu.Device
 	var testErr error
 	var both sync.WaitGroup

@@ -56,6 +56,18 @@ func listDevices(ctx context.Context) []gpu.Device {
 	return devices
 }
 
+// pciAddresses gives each GPU's address by its UUID. It is a query of its own, so that a driver which hides the
+// addresses still lists the GPUs.
+func pciAddresses(ctx context.Context) map[string]string {
+	addresses := map[string]string{}
+	rows, _ := querySMI(ctx, "--query-gpu", "uuid", "pci.bus_id")
+	for _, row := range rows {
+		// nvidia-smi pads the domain to eight digits, and Linux to four.
+		addresses[row[0]] = survey.Find(strings.ToLower(row[1]), `^0*([0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.\d)$`)
+	}
+	return addresses
+}
+
 // querySMI returns the rows of nvidia-smi's answer that have all the columns, also when it fails.
 func querySMI(ctx context.Context, subject string, columns ...string) ([][]string, error) {
 	tool := survey.FirstTool("nvidia-smi", "/usr/local/nvidia/bin/nvidia-smi")
