@@ -21,6 +21,8 @@ type Event struct {
 	Attempt   *AttemptSteps `json:"attempt,omitempty"`
 	Note      string        `json:"note,omitempty"` // a sentence for the reader, such as why there is no timeline
 	Finish    *Finish       `json:"finish,omitempty"`
+
+	Shrink *ShrinkProgress `json:"shrink,omitempty"`
 }
 
 // EventKind sorts events by what a reader may want to leave out.
@@ -46,6 +48,7 @@ func (e Event) Kind() EventKind {
 		}
 	}
 	add(OutlineEvent, e.Start != nil, e.Begin != nil, e.End != nil, e.Attempt != nil, e.Note != "", e.Finish != nil)
+	add(OutlineEvent, e.Shrink != nil)
 	add(OutputEvent, e.Output != nil)
 	add(SnapshotEvent, len(e.Snapshots) > 0)
 	add(SpanEvent, len(e.Spans) > 0)

@@ -28,7 +28,8 @@ const (
 // Features lists all that this release knows.
 func Features() []Feature {
 	ofNeeds := convertAll(needs.Features(), func(name string) Feature { return Feature(name) })
-	return append(slices.Concat(laterKeys, ofNeeds), featureDefaultCase, FeatureToolkit, FeatureVersions)
+	ofKinds := []Feature{Feature(ShrinkRun)}
+	return append(slices.Concat(laterKeys, ofNeeds, ofKinds), featureDefaultCase, FeatureToolkit, FeatureVersions)
 }
 
 // Features lists those that an agent must have to run the repro.

@@ -7,6 +7,7 @@ type RunKind string
 const (
 	OrdinaryRun  RunKind = ""          // records a timeline of each case
 	DiagnosisRun RunKind = "diagnosis" // tries the bug case under each suspect
+	ShrinkRun    RunKind = "shrink"    // searches for a smaller repro with the same bug
 )
 
 // OrDiagnosis is for types that have a Diagnose field beside their kind. The field counts only

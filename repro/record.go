@@ -16,6 +16,7 @@ type Record struct {
 	Steps  []*Step
 	Trials []AttemptSteps // the steps of each attempt
 	Notes  []string
+	Shrink *ShrinkProgress // the latest, with the latest Best
 	Finish *Finish
 	Time   time.Duration // of the latest event
 }
@@ -104,6 +105,8 @@ func (r *Record) Skim(e Event) error {
 		r.Trials = append(r.Trials, *e.Attempt)
 	case e.Note != "":
 		r.Notes = append(r.Notes, e.Note)
+	case e.Shrink != nil:
+		r.keepShrink(*e.Shrink)
 	case e.Finish != nil:
 		r.Finish = e.Finish
 	}

@@ -27,6 +27,10 @@ func (r *Record) check(e Event) error {
 		return errors.New("a run has one start, which comes first")
 	case e.Start != nil, e.Note != "":
 		return nil
+	case e.Shrink != nil:
+		return r.checkShrink(*e.Shrink)
+	case e.Attempt != nil && r.Shrink != nil && e.Attempt.Counts():
+		return errors.New("the verdict was settled before the search began")
 	case e.Attempt != nil:
 		return r.checkAttempt(*e.Attempt)
 	case e.Begin != nil:

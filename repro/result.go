@@ -62,6 +62,8 @@ type Result struct {
 	Conclusion string      `json:"conclusion,omitempty"`
 	Gathered   []Gathering `json:"gathered,omitempty"`
 	Notes      []string    `json:"notes,omitempty"`
+
+	Shrink *ShrinkResult `json:"shrink,omitempty"`
 }
 
 // A CaseResult is one case's attempts so far.

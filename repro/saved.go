@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// savedFormat is the newest version, which added the events of artifacts. Every earlier one opens too.
+// savedFormat is the newest version, which added the events of artifacts and shrinks. Every earlier one opens too.
 const savedFormat = 2
 
 // Saved is a whole result outside a server: what `gpurepro run --out` writes and `submit` uploads.
@@ -25,7 +25,7 @@ type Saved struct {
 // Write stores the result in the oldest format that can hold it, so that earlier releases open what they can.
 func (s Saved) Write(w io.Writer) error {
 	s.Format = 1
-	if slices.ContainsFunc(s.Events, func(e Event) bool { return e.Artifact != nil }) {
+	if slices.ContainsFunc(s.Events, func(e Event) bool { return e.Artifact != nil || e.Shrink != nil }) {
 		s.Format = savedFormat
 	}
 	return json.NewEncoder(w).Encode(s)

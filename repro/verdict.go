@@ -13,7 +13,7 @@ const maxSolverBytes = 1000
 // Result judges the record as it stands. There is a verdict only once the run has finished.
 func (r *Record) Result() Result {
 	result := Result{State: Running, Notes: r.Notes, Diagnosis: r.diagnosis(), Gathered: r.gatherings()}
-	result.Stacks = r.stacks()
+	result.Stacks, result.Shrink = r.stacks(), r.shrinkResult()
 	if r.Start != nil {
 		result.Machine, result.Prebuilt = r.Machine(), r.Start.Prebuilt
 	}

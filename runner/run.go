@@ -30,6 +30,10 @@ type Job struct {
 	// Repository, if set, has files that the repro is built and run among. No build of such a job is cached.
 	Repository *RepositoryCopy
 
+	// ShrinkTime is how long the search of a repro.ShrinkRun may last, within Limits.RunTime.
+	// Zero means repro.DefaultShrinkTime.
+	ShrinkTime time.Duration
+
 	// Toolkit, if set, is the version of CUDA to use, such as 12.4: one of the machine's own that begins so, or
 	// else an installed one. The run's Machine names it.
 	Toolkit string

@@ -20,6 +20,7 @@ const (
 type Meter struct {
 	log, artifacts, encoded, outline repro.Size
 	spans, snapshots, notes          int
+	shrinkEvents, shrinkBytes        int
 }
 
 // Add counts an event that took size bytes as JSON, and refuses it if that passes a limit.
@@ -52,6 +53,8 @@ func (u *Meter) Add(e repro.Event, size int, limits repro.Limits) error {
 		return errors.New("the evidence is larger than any run within the limits can make it")
 	case u.notes > maxNotes, len(e.Note) > maxSentenceBytes, e.Finish != nil && len(e.Finish.Reason) > maxSentenceBytes:
 		return errors.New("the notes are too many or too long")
+	case e.Shrink != nil:
+		return u.addShrink(*e.Shrink, size)
 	case e.Start != nil:
 		return CheckMachine(e.Start.Machine)
 	case e.End != nil && e.End.Runtimes != nil:
