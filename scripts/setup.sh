@@ -56,6 +56,7 @@ if [ "$target" = test ]; then
 fi
 case $target in test | lint)
   has git || want git git
+  has patch || want patch patch
   has npm || want 'Node.js and npm' 'nodejs npm'
 esac
 if [ "$target" = lint ]; then

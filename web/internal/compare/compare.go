@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gpurepro/internal/sourcediff"
 	"gpurepro/repro"
 	"gpurepro/store"
 	"gpurepro/web/internal/machine"
@@ -30,8 +31,9 @@ type Comparison struct {
 	A, B       Side
 	Machine    []Row
 	Software   []Row
-	Separators []Separator // only where both ran the same thing, so that the machine is all that differs
-	Setup      []Row       // the parameters and files that differ
+	Separators []Separator     // only where both ran the same thing, so that the machine is all that differs
+	Setup      []Row           // the parameters and files that differ
+	Sources    sourcediff.Diff // from A to B
 	Cases      []Case
 }
 
@@ -50,6 +52,9 @@ func Runs(a, b Side) Comparison {
 	c := Comparison{A: a, B: b, Setup: setup(a.Record, b.Record), Software: software(a, b)}
 	facts := align(machine.Facts(a.Run.Machine), machine.Facts(b.Run.Machine))
 	c.Machine = slices.DeleteFunc(facts, func(r Row) bool { return r.A+r.B == "" })
+	if a.Record.Repro.Hash != b.Record.Repro.Hash {
+		c.Sources = sourcediff.Of(a.Record.Repro.Files, b.Record.Repro.Files)
+	}
 	if len(c.Setup) == 0 {
 		c.Separators = Separators(runs)
 	}
