@@ -44,6 +44,16 @@ UPDATE runs SET setup = configuration;
 -- What was known of that before the run: the value of want_configuration that asks for such a seat.
 ALTER TABLE runs ADD COLUMN seat_setup TEXT NOT NULL DEFAULT '';
 
+-- A shrink run has the run that showed the bug, and the nanoseconds that its search may take.
+ALTER TABLE runs ADD COLUMN shrink_of TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN shrink_time INTEGER NOT NULL DEFAULT 0;
+
+-- A smaller report has its original, the run that made it, and that run's repro.ShrinkResult.
+ALTER TABLE reports ADD COLUMN shrunk_from TEXT NOT NULL DEFAULT '';
+ALTER TABLE reports ADD COLUMN shrunk_by TEXT NOT NULL DEFAULT '';
+ALTER TABLE reports ADD COLUMN shrunk TEXT NOT NULL DEFAULT '{}';
+CREATE INDEX reports_shrunk ON reports (shrunk_from, number) WHERE shrunk_from <> '';
+
 CREATE TABLE locks (
   report_id TEXT NOT NULL REFERENCES reports (id) ON DELETE CASCADE,
   packages  TEXT NOT NULL, -- a repro.Packages, sorted
@@ -56,6 +66,7 @@ CREATE TABLE locks (
 -- +goose StatementBegin
 CREATE TRIGGER runs_frozen BEFORE UPDATE OF
   rowid, number, id, report_id, kind, state, result, verdict, uploaded, retry_of, preset_hash,
+  shrink_of, shrink_time,
   submitter, lane, turn, want_agent, want_configuration, sweep_id, observed,
   agent_id, instance, agent_name, reporter, configuration, setup, seat_setup, created, started, ended
 ON runs WHEN old.ended IS NOT NULL

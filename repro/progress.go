@@ -15,6 +15,7 @@ func (r *Record) Progress(stored Result) Result {
 	soFar := unfinished.Result()
 	stored.Cases, stored.Notes = soFar.Cases, soFar.Notes
 	stored.Diagnosis, stored.Gathered = soFar.Diagnosis, soFar.Gathered
+	stored.Shrink = soFar.Shrink
 	if soFar.Machine != nil {
 		stored.Machine, stored.Prebuilt = soFar.Machine, soFar.Prebuilt
 	}

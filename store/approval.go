@@ -42,7 +42,7 @@ func (s *Store) Approve(ctx context.Context, reportID, hash, memberID string) er
 		for _, runID := range append(released, "") {
 			tx.touched = append(tx.touched, Change{ReportID: reportID, RunID: runID})
 		}
-		return errors.Join(err, tx.index(reportID, r))
+		return errors.Join(err, tx.index(reportID, r), tx.indexEarlierRuns(ctx, reportID))
 	})
 }
 
@@ -57,7 +57,8 @@ func (tx *change) boundUnapproved(ctx context.Context, submitter string, room re
 	reports, err := all(ctx, tx, func(u *unapproved) []any { return []any{&u.id, &u.waiter, &u.size} }, `
 		SELECT id, coalesce((SELECT submitter FROM runs WHERE report_id = reports.id AND ended IS NULL), ''),
 			max(length(files), ?)
-		FROM reports JOIN sources USING (digest) WHERE approved_hash <> hash ORDER BY number`, leastUnapproved)
+		FROM reports JOIN sources USING (digest) WHERE approved_hash <> hash AND shrunk_from = '' ORDER BY number`,
+		leastUnapproved)
 	if err != nil {
 		return err
 	}

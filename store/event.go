@@ -79,6 +79,12 @@ func (s *Store) freeze(ctx context.Context, tx *change, run Run, finish *repro.F
 	if result.Machine == nil {
 		result.Machine = run.Machine
 	}
+	if err := tx.touchShrunk(ctx, run.ReportID); err != nil {
+		return err
+	}
+	if err := tx.keepSmaller(ctx, run, record, result.Shrink); err != nil {
+		return err
+	}
 	configuration := ""
 	if result.Machine != nil {
 		configuration = result.Machine.Configuration()

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"gpurepro/repro"
 	"gpurepro/repro/wire"
@@ -17,6 +18,9 @@ type Request struct {
 	Diagnose      bool // asks for repro.DiagnosisRun, if Kind is not set
 	// MaxWaiting, if set, refuses the request when its submitter already has that many runs waiting.
 	MaxWaiting int
+
+	ShrinkTime time.Duration // for QueueShrink
+	shrinkOf   string
 
 	retryOf string
 	sweepID string
@@ -52,12 +56,12 @@ func (tx *change) enqueue(ctx context.Context, reportID string, requests []Reque
 		request.Kind = request.Kind.OrDiagnosis(request.Diagnose)
 		run, err := one(ctx, tx, runColumns, nil, `
 			INSERT INTO runs (id, report_id, state, result, kind, retry_of, want_agent, want_configuration,
-				created, preset_hash, submitter, lane, sweep_id, turn)
-			SELECT ?1, id, ?3, '{}', ?4, ?5, ?6, ?7, ?8, iif(standard, hash, ''), ?9, ?10, ?11, `+lastTurn+`
+				created, preset_hash, submitter, lane, sweep_id, shrink_of, shrink_time, turn)
+			SELECT ?1, id, ?3, '{}', ?4, ?5, ?6, ?7, ?8, iif(standard, hash, ''), ?9, ?10, ?11, ?12, ?13, `+lastTurn+`
 			FROM reports WHERE id = ?2
 			RETURNING `+runFields,
 			newID(), reportID, state, request.Kind, request.retryOf, request.Agent, request.Configuration,
-			now(), request.Submitter, laneOf(report, request), request.sweepID)
+			now(), request.Submitter, laneOf(report, request), request.sweepID, request.shrinkOf, request.ShrinkTime)
 		if err != nil {
 			return nil, err
 		}
@@ -124,7 +128,7 @@ func (s *Store) StartRun(ctx context.Context, runID string, taker Taker) error {
 }
 
 // EndRun ends a run that will not finish by itself, with no verdict, and keeps its evidence. A lost
-// run is retried once, as a new run; a sweep sees to that itself.
+// run is retried once, as a new run; a sweep sees to that itself, and a shrink keeps what it has found instead.
 func (s *Store) EndRun(ctx context.Context, runID string, state repro.State, reason string) error {
 	if !state.Ended() || state == repro.Finished {
 		return fmt.Errorf("a run cannot be ended as %q", state)
@@ -137,10 +141,14 @@ func (s *Store) EndRun(ctx context.Context, runID string, state repro.State, rea
 		if run.State.Ended() {
 			return refuse(ErrConflict, "the run has already ended, as %s", run.State)
 		}
-		if state == repro.Lost && run.RetryOf == "" && run.SweepID == "" {
+		hasResult, err := s.foundSmaller(ctx, tx, run)
+		if err != nil {
+			return err
+		}
+		if state == repro.Lost && run.RetryOf == "" && run.SweepID == "" && !hasResult {
 			retry := Request{
 				Submitter: run.submitter, Agent: run.WantAgent, Configuration: run.WantConfiguration,
-				Kind: run.Kind, retryOf: run.ID,
+				Kind: run.Kind, retryOf: run.ID, ShrinkTime: run.ShrinkTime, shrinkOf: run.shrinkOf,
 			}
 			if _, err := tx.enqueue(ctx, run.ReportID, []Request{retry}); err != nil {
 				return err

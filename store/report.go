@@ -28,6 +28,10 @@ type Report struct {
 	Point   string
 	Toolkit string // if set, its runs use this version of CUDA
 
+	// ShrunkFrom is set on a smaller report. ShrunkBy is then the run of the search, and Shrunk its result.
+	ShrunkFrom, ShrunkBy string
+	Shrunk               repro.ShrinkResult
+
 	OwnerID  string // empty for a visitor's
 	Approved bool
 	Watched  bool
@@ -35,6 +39,7 @@ type Report struct {
 
 const (
 	reportFields = `reports.id, reports.title, reports.preset, reports.hash, reports.digest,
+		reports.shrunk_from, reports.shrunk_by, reports.shrunk,
 		reports.needs, reports.features, reports.params, reports.parent, reports.created,
 		coalesce(reports.owner_id, ''), reports.approved_hash = reports.hash, reports.watched,
 		reports.sweep_id, reports.point, reports.toolkit`
@@ -43,6 +48,7 @@ const (
 
 func reportColumns(r *Report) []any {
 	return []any{&r.ID, &r.Title, &r.Preset, &r.Hash, &r.Digest,
+		&r.ShrunkFrom, &r.ShrunkBy, asJSON(&r.Shrunk),
 		asJSON(&r.Needs), asJSON(&r.Features), asJSON(&r.Values), &r.Parent, asTime(&r.Created),
 		&r.OwnerID, &r.Approved, &r.Watched, &r.SweepID, &r.Point, &r.Toolkit}
 }
@@ -154,6 +160,9 @@ func (s *Store) RemoveReport(ctx context.Context, id, reason string) error {
 func (tx *change) removeReport(ctx context.Context, id, reason string) error {
 	report, err := findReport(ctx, tx, id)
 	if err != nil {
+		return err
+	}
+	if err := tx.touchShrunk(ctx, id); err != nil {
 		return err
 	}
 	if err := tx.removePoints(ctx, id, reason); err != nil {

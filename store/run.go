@@ -18,6 +18,9 @@ type Run struct {
 	RetryOf  string // the lost run that this one replaces
 	SweepID  string // the sweep that asked for it
 
+	ShrinkTime time.Duration // how long its search may take
+	shrinkOf   string        // the run that showed the bug to shrink
+
 	WantAgent         string // only this agent may take it
 	WantConfiguration string // only this configuration may
 
@@ -35,6 +38,7 @@ type Run struct {
 
 const (
 	runFields = `runs.result, runs.id, runs.state, runs.report_id, runs.kind, runs.kind = 'diagnosis',
+		runs.shrink_of, runs.shrink_time,
 		runs.uploaded, runs.retry_of, runs.sweep_id, runs.want_agent, runs.want_configuration,
 		runs.agent_id, runs.instance, runs.seat_setup, runs.agent_name, runs.reporter,
 		runs.created, runs.started, runs.ended, runs.submitter, runs.lane`
@@ -49,6 +53,7 @@ const (
 // runColumns reads the result first, because the id and state in their own columns override it.
 func runColumns(r *Run) []any {
 	return []any{asJSON(&r.Result), &r.ID, &r.State, &r.ReportID, &r.Kind, &r.Diagnose,
+		&r.shrinkOf, &r.ShrinkTime,
 		&r.Uploaded, &r.RetryOf, &r.SweepID, &r.WantAgent, &r.WantConfiguration,
 		&r.AgentID, &r.Instance, &r.SeatSetup, &r.Agent, &r.Reporter,
 		asTime(&r.Created), asTime(&r.Started), asTime(&r.Ended), &r.submitter, &r.lane}

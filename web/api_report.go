@@ -30,6 +30,7 @@ type reportJSON struct {
 	Runs        []runJSON    `json:"runs"`
 	Sweeps      []sweepJSON  `json:"sweeps"`
 	PointOf     string       `json:"point_of,omitempty"`
+	ShrunkFrom  string       `json:"shrunk_from,omitempty"`
 	ManageToken string       `json:"manage_token,omitempty"`
 }
 
@@ -151,6 +152,7 @@ func (h *apiHandlers) writeReport(w http.ResponseWriter, r *http.Request, status
 		Runs:        runs,
 		Sweeps:      sweeps,
 		PointOf:     report.SweepID,
+		ShrunkFrom:  report.ShrunkFrom,
 		ManageToken: receipt.ManageToken,
 	})
 }

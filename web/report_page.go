@@ -79,9 +79,12 @@ func (h *reportHandlers) completeReport(r *http.Request, p views.ReportPage) (te
 	if err != nil {
 		return nil, err
 	}
+	if err := h.addShrinking(r, &p); err != nil {
+		return nil, err
+	}
 	viewer := callerOf(r)
 	p.MayCancel = viewer.MayCancel(p.Report)
-	p.Actions = templ.Join(views.SweepButton(p, viewer), views.ReportActions(p.Report, p.Run, viewer))
+	p.Actions = templ.Join(views.SweepButton(p, viewer), views.ShrinkButton(p), views.ReportActions(p.Report, p.Run, viewer))
 	if p.PointOf != nil {
 		p.Actions = views.PointActions(p.Report, p.Run, viewer)
 	}

@@ -30,6 +30,7 @@ func (h *reportHandlers) subject(
 		Result:   h.loader.describe(run, record).Result,
 		Uploaded: run.Uploaded,
 		Sweep:    answer,
+		Shrunk:   report.Shrunk,
 	}
 }
 

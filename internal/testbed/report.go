@@ -23,6 +23,7 @@ type Report struct {
 	ID, URL, Title, Preset, Hash, Parent string
 	Params                               repro.Values
 	Runs                                 []Run
+	ShrunkFrom                           string `json:"shrunk_from"`
 	ManageToken                          string `json:"manage_token"`
 }
 
@@ -52,6 +53,12 @@ func (api API) SubmitFiles(files repro.Files) Report {
 func (api API) Diagnose(id string) string {
 	api.t.Helper()
 	return Decode[Report](api.Post("/api/v1/runs/"+id+"/diagnose", nil).Want(http.StatusCreated)).Runs[0].ID
+}
+
+// Shrink queues a search for a smaller repro, and returns the id of its run. An empty time means the default.
+func (api API) Shrink(id, time string) string {
+	api.t.Helper()
+	return Decode[Run](api.Post("/api/v1/runs/"+id+"/shrink", map[string]string{"time": time}).Want(http.StatusCreated)).ID
 }
 
 // Report reads a report.

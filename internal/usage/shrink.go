@@ -61,3 +61,7 @@ func (u *Meter) addShrink(p repro.ShrinkProgress, size int) error {
 	}
 	return nil
 }
+
+// MaxShrinkTime is the longest search within the limits. The rest of a run's time is for the original's attempts,
+// and for confirming the winner.
+func MaxShrinkTime(l repro.Limits) time.Duration { return l.RunTime / 4 * 3 }

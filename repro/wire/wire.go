@@ -125,6 +125,8 @@ type Offer struct {
 	// Diagnose is how release 1 says repro.DiagnosisRun. A server sets both, and an agent reads
 	// Kind.OrDiagnosis(Diagnose).
 	Diagnose bool `json:"diagnose,omitempty"`
+	// ShrinkTime is how long the search of a repro.ShrinkRun may last. The agent's own limits may shorten it.
+	ShrinkTime time.Duration `json:"shrink_time,omitempty"`
 	// Limits are the server's. The agent keeps to the lower of these and its own, and to its own where one is zero.
 	Limits repro.Limits `json:"limits"`
 	// Spared lists the GPUs that the owner has switched off, which a run on several must not take.

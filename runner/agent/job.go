@@ -1,13 +1,16 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 
 	"gpurepro/internal/toolkits"
+	"gpurepro/internal/usage"
 	"gpurepro/repro"
 	"gpurepro/repro/presets"
 	"gpurepro/repro/wire"
@@ -37,6 +40,9 @@ func (a *agent) makeJob(ctx context.Context, offer wire.Offer, serverFeatures []
 		return job, errors.New("was sent an offer that it does not understand")
 	}
 	if err := a.loadRepro(&job, offer); err != nil {
+		return job, err
+	}
+	if err := a.allowShrink(&job, offer.ShrinkTime); err != nil {
 		return job, err
 	}
 	if err := a.checkInstalls(job); err != nil {
@@ -69,6 +75,19 @@ func (a *agent) loadRepro(job *runner.Job, offer wire.Offer) error {
 	if err != nil {
 		return fmt.Errorf("refuses the parameters (%w)", err)
 	}
+	return nil
+}
+
+// allowShrink holds a search to the owner's limits. Its candidates are nobody's reviewed code, even those of a preset.
+func (a *agent) allowShrink(job *runner.Job, asked time.Duration) error {
+	if job.Kind != repro.ShrinkRun {
+		return nil
+	}
+	if a.Accept != wire.AcceptApproved {
+		return errors.New("accepts only presets, and so does not shrink")
+	}
+	job.SandboxOnly = true
+	job.ShrinkTime = min(cmp.Or(max(asked, 0), repro.DefaultShrinkTime), usage.MaxShrinkTime(job.Limits))
 	return nil
 }
 

@@ -38,6 +38,9 @@ func (c Caller) MayRunEverywhere() bool { return c.Is(MemberRole) }
 // MayDiagnose reports whether the caller may have a bug tried under each suspect.
 func (c Caller) MayDiagnose() bool { return c.Is(MemberRole) }
 
+// MayShrink reports whether the caller may have a machine search for a smaller repro.
+func (c Caller) MayShrink() bool { return c.Is(MemberRole) }
+
 // MaySweep reports whether the caller may run a report over versions or values.
 func (c Caller) MaySweep() bool { return c.Is(MemberRole) }
 

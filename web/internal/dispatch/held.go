@@ -22,7 +22,7 @@ func (l *link) open(ctx context.Context, run store.Run) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	in := &intake{record: &repro.Record{Repro: r, Values: report.Values}, limits: l.d.Limits}
+	in := &intake{record: &repro.Record{Repro: r, Values: report.Values}, kind: run.Kind, limits: l.d.Limits}
 	in.last, err = l.d.store.Events(ctx, run.ID, 0, func(e repro.Event) error {
 		text, _ := json.Marshal(e)
 		_ = in.usage.Add(e, len(text), in.limits) // if a limit was lowered since, the next event is refused

@@ -19,6 +19,7 @@ var errNewerEvent = errors.New("the event is of a newer kind")
 // thrown away, with its link, when a commit fails.
 type intake struct {
 	record *repro.Record
+	kind   repro.RunKind
 	usage  usage.Meter
 	limits repro.Limits
 	last   int64
@@ -44,6 +45,9 @@ func (in *intake) admit(batch []json.RawMessage) ([]store.RawEvent, error) {
 		if e.Finish != nil && len(e.Finish.Lacks) > 0 && !in.foundByInstalling(e.Finish.Lacks) {
 			lacks := repro.DescribeNeeds(e.Finish.Lacks)
 			return fresh, errors.New("it took the run, and then found that it lacks " + lacks)
+		}
+		if e.Shrink != nil && in.kind != repro.ShrinkRun {
+			return fresh, errors.New("it reported a shrink that nobody asked for")
 		}
 		if err := in.usage.Add(e, len(text), in.limits); err != nil {
 			return fresh, err

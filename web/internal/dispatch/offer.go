@@ -50,7 +50,10 @@ func (l *link) sendOffer(ctx context.Context, made *offer, spared []int) {
 		l.settle(made, wire.Answer{Decline: "could not be sent the files"})
 		return
 	}
-	locks, err := l.d.store.Locks(ctx, report.ID)
+	locks, err := l.d.store.ShrinkLocks(ctx, run)
+	if err == nil && len(locks) == 0 {
+		locks, err = l.d.store.Locks(ctx, report.ID)
+	}
 	if err != nil {
 		l.settle(made, wire.Answer{Decline: "could not be sent the report's lock"})
 		return
@@ -66,7 +69,7 @@ func (l *link) sendOffer(ctx context.Context, made *offer, spared []int) {
 	l.conn.Send(wire.FromServer{Offer: &wire.Offer{
 		Run: run.ID, Seat: made.seat.ID, Files: r.Files, Values: report.Values,
 		Kind: run.Kind, Diagnose: run.Diagnose, Limits: l.d.Limits, Spared: spared, Locks: locks,
-		Toolkit: report.Toolkit, Prefetch: l.d.prefetchAfter(ctx, run),
+		Toolkit: report.Toolkit, Prefetch: l.d.prefetchAfter(ctx, run), ShrinkTime: run.ShrinkTime,
 	}})
 }
 

@@ -79,6 +79,8 @@ func (s *seat) whyUnfit(report *store.Report, kind repro.RunKind) string {
 		return "does not install packages, which its owner can allow with --install-packages"
 	case len(lacks) > 0:
 		return "lacks " + repro.DescribeNeeds(lacks)
+	case kind == repro.ShrinkRun && hello.Accept != wire.AcceptApproved:
+		return "accepts only presets, and so does not shrink"
 	case hello.Accept == wire.AcceptApproved || slices.Contains(hello.Presets, report.Hash):
 		return ""
 	case report.Preset != "":

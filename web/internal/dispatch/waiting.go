@@ -78,6 +78,8 @@ func describeWanted(entry *store.Entry) string {
 	switch needs := repro.DescribeNeeds(entry.Report.Needs); {
 	case entry.Run.WantAgent != "" && entry.Run.SweepID != "":
 		return "the machine and configuration that the sweep began on"
+	case entry.Run.WantAgent != "" && entry.Report.ShrunkFrom != "" && !entry.Report.Approved:
+		return "the machine that shrank it"
 	case entry.Run.WantAgent != "":
 		return "the machine that was asked for"
 	case entry.Run.WantConfiguration != "":

@@ -99,6 +99,7 @@ func (s Subject) opening(site Site) string {
 	} else if broken := stackview.Cases(s.Result); len(broken) > 0 {
 		parts = append(parts, "**Where:** "+codeSpan(clip(broken[0].Sentence(), 600)))
 	}
+	parts = append(parts, s.shrinkParagraphs()...)
 	if m := s.Result.Machine; m != nil {
 		facts := []string{m.String(), m.Distribution, m.Compiler}
 		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })

@@ -22,7 +22,8 @@ type Subject struct {
 	Record   *repro.Record // may have no events yet
 	Result   repro.Result
 	Uploaded bool
-	Sweep    *summary.Sweep // the report's answer; may be nil
+	Sweep    *summary.Sweep     // the report's answer; may be nil
+	Shrunk   repro.ShrinkResult // of the search that made the report, if one did
 }
 
 // Description sums the run up for a link's preview.

@@ -31,6 +31,8 @@ type ReportPage struct {
 	PointOf   *summary.Sweep  // the sweep that the report is a point of, if any
 	MayCancel bool
 
+	Shrinking Shrinking
+
 	Actions templ.Component // buttons by the title; may be nil, like the next two
 	Extras  templ.Component // sections after the first screen, each a <section class="section"> with an h2
 	Share   templ.Component // the body of the section "Share", which has its heading already

@@ -19,6 +19,8 @@ func (e evidence) headline() string {
 		return e.failedBuildSentence(failed)
 	case e.Run.State == repro.Running && e.installing() != nil:
 		return "Installing " + safeText(installed(e.installing())) + "…"
+	case e.Run.State == repro.Running && e.result.Shrink != nil:
+		return "The original has run, as shown below. Smaller candidates are being tried."
 	case e.Run.State == repro.Running && len(e.Record.Steps) > 0:
 		return "Now at " + safeText(e.Record.Steps[len(e.Record.Steps)-1].Title()) + "."
 	case e.Run.State == repro.Finished:
