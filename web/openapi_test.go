@@ -55,6 +55,10 @@ func TestRepliesFitTheDescription(t *testing.T) {
 	p.runOffered("n:4")
 	point := p.runOffered("n:4").Run
 	p.ws.Close()
+	s.WaitOnline(p.id, false)
+	search := s.startSearch()
+	smaller := search.win()
+	search.ws.Close()
 	waiting := s.visitor.Submit(oneLine)
 	check := func(request string, body any, ids ...string) {
 		t.Helper()
@@ -87,6 +91,9 @@ func TestRepliesFitTheDescription(t *testing.T) {
 	check("POST /api/v1/reports/{report}/approve", nil, "{report}", waiting.ID)
 	check("POST /api/v1/runs/{run}/cancel", nil, "{run}", waiting.Runs[0].ID)
 	check("POST /api/v1/runs/{run}/diagnose", nil)
+	check("POST /api/v1/runs/{run}/shrink", `{"time": "1m"}`, "{run}", search.shown)
+	check("GET /api/v1/runs/{run}", nil, "{run}", search.run)
+	check("GET /api/v1/reports/{report}", nil, "{report}", smaller)
 	check("POST /api/v1/reports/{report}/sweeps", `{"package": "pocl", "bisect": true}`)
 	check("GET /api/v1/sweeps/{sweep}", nil, "{sweep}", sweep.ID)
 	check("POST /api/v1/sweeps/{sweep}/cancel", nil, "{sweep}", sweep.ID)

@@ -84,7 +84,8 @@ func TestASmallerReportRunsOnlyWhereItWasMadeUntilItIsApproved(t *testing.T) {
 	if page := s.visitor.Get("/r/" + search.original).Body; strings.Contains(page, "Queued") {
 		t.Error("the original's page still has the smaller report waiting")
 	}
-	s.visitor.Get("/r/"+smaller.ID).Want(http.StatusOK, "/r/"+search.original, "1 of 2 files deleted", "unlisted")
+	s.visitor.Get("/r/"+smaller.ID).Want(http.StatusOK, "/r/"+search.original, "1 of 2 files deleted", "unlisted",
+		"<del><span>2</span><code>echo two")
 	s.Get("/api/v1/reports/"+smaller.ID+"/source").Want(http.StatusOK, `echo $WORD\n"`)
 	s.Get("/r/"+smaller.ID+"/share.md").Want(http.StatusOK, "cut from 5 lines to 1")
 	s.Post("/api/v1/reports/"+smaller.ID+"/runs", nil).Want(http.StatusConflict, "approve")

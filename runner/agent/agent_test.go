@@ -121,6 +121,10 @@ func TestTheAgentProtectsItsOwnerFromTheServer(t *testing.T) {
 			},
 			reason: "accepts only presets",
 		},
+		"a shrink, whose candidates are no preset": {
+			change: func(o *wire.Offer) { o.Kind = repro.ShrinkRun },
+			reason: "does not shrink",
+		},
 		"a bad value": {
 			change: func(o *wire.Offer) { o.Values = repro.Values{"threshold": "$(id)"} },
 			reason: "refuses the parameters",
