@@ -145,14 +145,18 @@ func (p *Process) Wait(
 	return report, err
 }
 
-// copyOutput copies until the terminal closes, which it reports as an error, or until its deadline. The deadline
-// may have passed while the writer was blocked, so what the terminal still holds is then read once more.
-func copyOutput(to io.Writer, terminal *os.File) {
-	if _, err := io.Copy(to, terminal); errors.Is(err, os.ErrDeadlineExceeded) {
-		terminal.SetReadDeadline(time.Now().Add(time.Second))
-		rest, _ := io.ReadAll(io.LimitReader(terminal, 1<<20))
-		to.Write(rest)
-	}
+type terminalReader interface {
+	io.Reader
+	SetReadDeadline(time.Time) error
+}
+
+// copyOutput copies until the terminal closes, which it reports as an error, or until its deadline. Then it reads
+// once more, since the deadline may have passed while the writer was blocked. Linux can also report a terminal as
+// closed just before it hands over the last bytes.
+func copyOutput(to io.Writer, terminal terminalReader) {
+	io.Copy(to, terminal)
+	terminal.SetReadDeadline(time.Now().Add(time.Second))
+	io.Copy(to, io.LimitReader(terminal, 1<<20))
 }
 
 func (p *Process) report() (supervisor.Report, error) {
