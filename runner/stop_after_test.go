@@ -44,7 +44,7 @@ func TestStopAfterEndsToolsToo(t *testing.T) {
 	job.Diagnose = true
 	got := record(t, newRunner(t, Options{}), job)
 	others := got.titles(func(step *repro.Step) bool { return !step.End.StoppedAsAsked })
-	if others != "" || len(got.Result().Gathered) != 4 {
+	if others != "" || len(got.Result().Gathered) != 5 {
 		t.Errorf("%q were not stopped, and it gathered %+v", others, got.Result().Gathered)
 	}
 }

@@ -2,6 +2,7 @@ package packages
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -34,6 +35,9 @@ func TestMain(m *testing.M) {
 		env, err := in.Install(ctx, conda(spec), nil, os.Stdout)
 		env.Close()
 		fmt.Println(spec, "gave", err)
+		if failure, ours := errors.AsType[*Error](err); ours {
+			fmt.Println(failure.Detail)
+		}
 	}
 }
 

@@ -20,13 +20,13 @@ func TestToolsOutputGivesAKernelsStack(t *testing.T) {
 		want string
 	}{
 		"core": {
-			read: readDebugger, want: "Warp Illegal Address|fill (2,0,0)  [{store main.cu 4 } {fill main.cu 10 }]",
+			read: readDebugger, want: "Warp Illegal Address|fill (2,0,0)  [store at main.cu:4 fill at main.cu:10]",
 		},
-		"running":            {read: readDebugger, want: "|spin (0,0,0) (0,0,0) [{spin main.cu 9 }]"},
+		"running":            {read: readDebugger, want: "|spin (0,0,0) (0,0,0) [spin at main.cu:9]"},
 		"core-of-ended-warp": {read: readDebugger}, // cuda-gdb itself aborts
 		"sanitizer": {
 			read: readSanitizer,
-			want: "Invalid __global__ write of size 4 bytes|fill (2,0,0) (5,0,0) [{store main.cu 4 } {fill main.cu 8 }]",
+			want: "Invalid __global__ write of size 4 bytes|fill (2,0,0) (5,0,0) [store at main.cu:4 fill at main.cu:8]",
 		},
 	} {
 		output, err := os.ReadFile("testdata/" + name + ".txt")
