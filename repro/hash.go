@@ -116,7 +116,8 @@ func hashRepro(r *Repro) string {
 func hashConfiguration(m Machine) string {
 	const length = 12
 	return digest(configurationV1{
-		gpu: m.GPU, driver: m.Driver, toolkit: m.Toolkit, openCL: strings.Join(m.OpenCL, "\n"), arch: m.Arch,
+		gpu: m.GPU, driver: m.Driver, toolkit: m.Toolkit + m.HIP, // A seat has one toolkit at most.
+		openCL: strings.Join(m.OpenCL, "\n"), arch: m.Arch,
 	})[:length]
 }
 

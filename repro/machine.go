@@ -5,13 +5,15 @@ import "strings"
 // A Machine is the public description of where a run happened. Its fields are the allow-list:
 // nothing here may identify a host, a user or one physical card.
 type Machine struct {
-	GPU     string   `json:"gpu"` // the model; empty with no NVIDIA GPU
+	GPU     string   `json:"gpu"` // the model; empty with no GPU
 	Driver  string   `json:"driver"`
 	Toolkit string   `json:"toolkit"` // nvcc's version, such as 13.0.88
 	OpenCL  []string `json:"opencl"`  // each platform with its version and devices
 	Arch    string   `json:"arch"`
 
-	Capability   string `json:"capability,omitempty"` // such as 9.0
+	GPUMaker     string `json:"gpu_maker,omitempty"`  // NVIDIA, AMD or Intel; the first release leaves it out
+	HIP          string `json:"hip,omitempty"`        // the version of HIP's toolkit, such as 6.2.41134
+	Capability   string `json:"capability,omitempty"` // such as 9.0 or gfx1100
 	GPUMemory    Size   `json:"gpu_memory,omitempty"`
 	GPUs         int    `json:"gpus,omitempty"` // how many of this model a run could have
 	Compiler     string `json:"compiler,omitempty"`
@@ -28,8 +30,11 @@ type Machine struct {
 // HasGPU reports whether the machine has a GPU of any vendor, which takes one run at a time.
 func (m Machine) HasGPU() bool { return m.GPU != "" }
 
-// HasNVIDIA reports whether the machine's GPU is NVIDIA's. No other vendor's GPU is recorded.
-func (m Machine) HasNVIDIA() bool { return m.HasGPU() }
+// HasNVIDIA reports whether the machine's GPU is NVIDIA's.
+func (m Machine) HasNVIDIA() bool { return m.HasGPU() && (m.GPUMaker == "" || m.GPUMaker == "NVIDIA") }
+
+// HasAMD reports whether the machine's GPU is AMD's.
+func (m Machine) HasAMD() bool { return m.GPUMaker == "AMD" }
 
 // Configuration is equal for machines with the same GPU model, driver, toolkit, OpenCL platforms
 // and CPU architecture. What a run installed does not change it.
@@ -51,7 +56,8 @@ func (m Machine) String() string {
 	add("", m.GPU)
 	add("driver ", m.Driver)
 	add("CUDA ", m.Toolkit)
-	if !m.HasNVIDIA() {
+	add("HIP ", m.HIP)
+	if !m.HasGPU() {
 		parts = append([]string{"No NVIDIA GPU"}, parts...)
 		add("", strings.Join(m.OpenCL, ", "))
 	}

@@ -19,6 +19,8 @@ const (
 	NeedCUDA   Need = "cuda"
 	NeedNVIDIA Need = "nvidia" // a GPU and its driver, for code that brings its own libraries
 	NeedOpenCL Need = "opencl"
+	NeedHIP    Need = "hip"
+	NeedAMD    Need = "amd" // as NeedNVIDIA
 )
 
 // Split gives the two sides of "lib:cublas" or "sm>=80". A need that stands alone has no value.
@@ -31,11 +33,11 @@ func (n Need) Split() (kind, value string) {
 }
 
 // Uses reports whether the repro needs NeedCUDA or NeedOpenCL, with or without a bound.
-// Code that needs NeedNVIDIA uses CUDA too, through libraries of its own.
+// Code that needs NeedNVIDIA uses CUDA too, through libraries of its own, as code that needs NeedAMD uses HIP.
 func (r *Repro) Uses(api Need) bool {
 	return slices.ContainsFunc(r.Needs, func(n Need) bool {
 		kind, _ := n.Split()
-		return kind == string(api) || n == NeedNVIDIA && api == NeedCUDA
+		return kind == string(api) || n == NeedNVIDIA && api == NeedCUDA || n == NeedAMD && api == NeedHIP
 	})
 }
 
@@ -72,6 +74,7 @@ func (m Machine) Lacks(wanted []Need) []Need {
 	facts := needs.Facts{
 		NVIDIA: m.HasNVIDIA(), Driver: m.Driver, Toolkit: m.Toolkit, Capability: m.Capability,
 		GPUMemory: int64(m.GPUMemory), GPUs: m.GPUs, OpenCL: len(m.OpenCL) > 0,
+		AMD: m.HasAMD(), HIP: m.HIP,
 	}
 	return slices.DeleteFunc(slices.Clone(wanted), func(n Need) bool {
 		need, _ := needs.Parse(string(n))

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"time"
 
 	"gpurepro/repro"
 	"gpurepro/runner/internal/gpu"
@@ -19,7 +17,7 @@ func lentGPUs(devices []gpu.Device, wanted []int) ([]gpu.Device, error) {
 	}
 	for _, index := range wanted {
 		if !slices.ContainsFunc(devices, hasIndex(index)) {
-			message := fmt.Sprintf("there is no GPU %d, or CUDA_VISIBLE_DEVICES hides it", index)
+			message := fmt.Sprintf("there is no GPU %d, or CUDA_VISIBLE_DEVICES hides it; doctor lists them", index)
 			return nil, &repro.Problem{Key: "--gpus", Message: message}
 		}
 	}
@@ -52,48 +50,4 @@ func (r *Runner) CheckGPU(ctx context.Context, index int) error {
 		return errors.New(r.redactor.String(err.Error()))
 	}
 	return nil
-}
-
-// GPUsInUse says, by index, which GPUs some process is computing on. It is nil when that cannot be told.
-func (r *Runner) GPUsInUse(ctx context.Context) map[int]bool {
-	var inUse map[int]bool
-	for _, api := range apis {
-		if api.Vendor == nil {
-			continue
-		}
-		uses, err := api.Vendor.Uses(ctx)
-		if err != nil {
-			continue
-		}
-		if inUse == nil {
-			inUse = map[int]bool{}
-		}
-		for _, device := range r.gpus {
-			if device.API == api.Need {
-				inUse[device.Index] = slices.ContainsFunc(uses, func(u gpu.Use) bool { return u.GPU == device.UUID })
-			}
-		}
-	}
-	if inUse != nil {
-		r.latestUse.Store(&useCheck{inUse: maps.Clone(inUse), at: time.Now()})
-	}
-	return inUse
-}
-
-// A useCheck is one answer of GPUsInUse.
-type useCheck struct {
-	inUse map[int]bool
-	at    time.Time
-}
-
-// useCheckLifetime covers the moment between an agent's check for other work and the start of its run.
-const useCheckLifetime = 100 * time.Millisecond
-
-// gpusInUseAtStart saves a run from asking the driver what its caller has just asked. An answer serves one run only.
-func (r *Runner) gpusInUseAtStart(ctx context.Context) map[int]bool {
-	if latest := r.latestUse.Swap(nil); latest != nil && time.Since(latest.at) < useCheckLifetime {
-		return latest.inUse
-	}
-	defer r.latestUse.Store(nil)
-	return r.GPUsInUse(ctx)
 }

@@ -177,8 +177,8 @@ func (r *run) start(ctx context.Context) error {
 	r.placement = placed
 	machine := r.seat.Machine
 	if machine.HasGPU() {
-		if shared, known := r.runner.gpusInUseAtStart(ctx)[r.seat.GPU]; known {
-			machine.GPUShared = &shared
+		if work, known := r.runner.otherWorkAtStart(ctx, r.seat.GPU); known {
+			machine.GPUShared = new(work != "")
 		}
 	}
 	r.journal.add(repro.Event{Start: &repro.Start{Machine: machine, Prebuilt: r.prebuilt != nil}})

@@ -35,7 +35,7 @@ const (
 type Options struct {
 	StateDir  string   // holds builds and packages; with none, nothing is cached or installed
 	Expose    []string // more folders that commands may read, such as a Python environment
-	GPUs      []int    // only these, by nvidia-smi's index, of those in CUDA_VISIBLE_DEVICES
+	GPUs      []int    // only these, by the index of their seats
 	Memory    repro.Size
 	Processes int
 	Scratch   repro.Size
@@ -131,6 +131,7 @@ func sandboxConfig(options Options, toolkits []gpu.Toolkit) sandbox.Config {
 			config.Folders = append(config.Folders, api.Folders()...)
 		}
 	}
+	showDrivers(&config)
 	return config
 }
 

@@ -15,7 +15,7 @@ import (
 // A Seat is a GPU with a toolkit. A machine with neither still has one seat.
 type Seat struct {
 	ID      string
-	GPU     int // nvidia-smi's index
+	GPU     int // its index, which for NVIDIA's cards is nvidia-smi's
 	Machine repro.Machine
 	Problem string // why the GPU failed its health check
 }
@@ -37,11 +37,8 @@ func (r *Runner) Seats() []Seat {
 
 func (r *Runner) findSeats(ctx context.Context, toolkits []gpu.Toolkit) []seat {
 	devices := r.gpus
-	if len(devices) == 0 { // with no GPU, one toolkit is as good as another
-		devices, toolkits = []gpu.Device{{}}, toolkits[:min(len(toolkits), 1)]
-	}
-	if len(toolkits) == 0 {
-		toolkits = []gpu.Toolkit{{}}
+	if len(devices) == 0 {
+		devices = []gpu.Device{{}}
 	}
 	machines := make([]repro.Machine, len(devices))
 	var probing sync.WaitGroup
@@ -53,14 +50,15 @@ func (r *Runner) findSeats(ctx context.Context, toolkits []gpu.Toolkit) []seat {
 
 	var seats []seat
 	for i, device := range devices {
-		for _, toolkit := range toolkits {
+		for _, toolkit := range toolkitsFor(device, toolkits) {
 			public := Seat{
 				ID:      strings.TrimSuffix(fmt.Sprint(device.Index, "-", toolkit.Version), "-"),
 				GPU:     device.Index,
 				Machine: machines[i],
 				Problem: r.redactor.String(device.Problem),
 			}
-			public.Machine.Toolkit, public.Machine.Compiler = toolkit.Version, compiler
+			public.Machine.Compiler = compiler
+			recordToolkit(&public.Machine, toolkit)
 			seats = append(seats, seat{Seat: public, gpu: device, toolkit: toolkit})
 		}
 	}
@@ -72,6 +70,7 @@ func (r *Runner) machineWith(ctx context.Context, device gpu.Device) repro.Machi
 	machine := survey.Host()
 	machine.Sandboxed = r.box.Sandboxed()
 	machine.GPU, machine.Driver, machine.Capability = device.Name, device.Driver, device.Capability
+	machine.GPUMaker = device.Maker
 	machine.GPUMemory, machine.GPUs = device.Memory, len(r.gpusLike(device))
 	env := r.bareEnvironment([]gpu.Device{device}, gpu.Toolkit{}, nil)
 	for _, api := range apis {
@@ -104,5 +103,8 @@ func (r *Runner) compiler(ctx context.Context) string {
 
 // gpusLike lists the GPUs of the same model, the given one included.
 func (r *Runner) gpusLike(device gpu.Device) []gpu.Device {
+	if device.PartOf != "" {
+		return []gpu.Device{device}
+	}
 	return slices.DeleteFunc(slices.Clone(r.gpus), func(other gpu.Device) bool { return other.Name != device.Name })
 }

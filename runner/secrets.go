@@ -35,7 +35,7 @@ func ownersSecrets(sandboxed bool) capture.Redactor {
 // cardsSecrets lists what would say which physical cards these are.
 func cardsSecrets(gpus []gpu.Device, serials []string) (secrets capture.Redactor) {
 	for _, device := range gpus {
-		secrets = append(secrets, capture.UUIDSecret(device.UUID))
+		secrets = append(secrets, capture.UUIDSecret(device.UUID), capture.UUIDSecret(device.PartOf))
 	}
 	for _, serial := range serials {
 		secrets = append(secrets, capture.Secret{Text: serial, Replacement: "[serial]"})

@@ -81,7 +81,7 @@ func (r *Runner) machineVariables(gpus []gpu.Device, toolkit gpu.Toolkit, of *re
 
 // loadsFrom is false for Python packages, which bring GPU libraries of their own that the toolkit's would displace.
 func loadsFrom(toolkit gpu.Toolkit, of *repro.Repro) bool {
-	return of.Uses(toolkit.API) && !of.Uses("python") && !of.Uses(repro.NeedNVIDIA)
+	return of.Uses(toolkit.API) && !of.Uses("python") && !of.Uses(repro.NeedNVIDIA) && !of.Uses(repro.NeedAMD)
 }
 
 // installedVariables activates an environment, whose toolkit may be none. It keeps the machine's toolkits and Python
@@ -123,24 +123,6 @@ func (r *Runner) isInToolkit(folder string) bool {
 	return !strings.Contains(target, "/compat") && slices.ContainsFunc(r.seats, func(s seat) bool {
 		return len(s.toolkit.Programs) > 0 && sandbox.Within(target, s.toolkit.Root)
 	})
-}
-
-// gpuSelection returns the variables that show a command these GPUs and no others.
-func gpuSelection(gpus []gpu.Device) variables {
-	selection := variables{}
-	for _, api := range apis {
-		if api.SelectionVariable == "" {
-			continue
-		}
-		var selectors []string
-		for _, device := range gpus {
-			if device.API == api.Need {
-				selectors = append(selectors, device.Selector)
-			}
-		}
-		selection[api.SelectionVariable] = strings.Join(selectors, ",")
-	}
-	return selection
 }
 
 // setSearchPath puts the owner's folders between ours, and leaves out those that commands cannot see.

@@ -91,6 +91,8 @@ type Facts struct {
 	GPUMemory  int64
 	GPUs       int
 	OpenCL     bool
+	AMD        bool
+	HIP        string
 }
 
 // RuledOutBy reports whether the facts show that the machine lacks the need.

@@ -36,6 +36,14 @@ var table = []Form{
 		metBy: func(machine Facts, _ Need) bool { return machine.NVIDIA },
 	},
 	{
+		prefix: "hip", value: nothing, words: "HIP (an AMD GPU, its driver and hipcc)", Feature: "hip",
+		metBy: func(machine Facts, _ Need) bool { return machine.AMD && machine.HIP != "" },
+	},
+	{
+		prefix: "amd", value: nothing, words: "an AMD GPU and its driver", Feature: "amd",
+		metBy: func(machine Facts, _ Need) bool { return machine.AMD },
+	},
+	{
 		prefix: "opencl", value: nothing, words: "an OpenCL platform",
 		metBy: func(machine Facts, _ Need) bool { return machine.OpenCL },
 	},
@@ -74,7 +82,7 @@ var table = []Form{
 	{
 		prefix: "sm>=", value: count, example: "80", words: "a GPU of sm_VALUE or later",
 		metBy: func(machine Facts, n Need) bool {
-			return n.Bounds().Allow(strings.ReplaceAll(machine.Capability, ".", ""))
+			return machine.NVIDIA && n.Bounds().Allow(strings.ReplaceAll(machine.Capability, ".", ""))
 		},
 	},
 	{

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// otherWorkInterval is how often idle GPUs are checked for other people's work.
+	// otherWorkInterval is how often a GPU is checked while other people's work is on it.
 	otherWorkInterval = 5 * time.Second
 	// recheckInterval is how often a withdrawn GPU gets another health check.
 	recheckInterval = time.Minute
@@ -113,7 +113,8 @@ func (a *agent) watchGPUs(ctx context.Context) {
 	for {
 		select {
 		case <-otherWork:
-			a.lookForOtherWork(ctx)
+			// The rest are left alone until a run is offered, since asking would keep a laptop's GPU awake.
+			a.lookForOtherWorkOn(ctx, a.gpusThat(func(g *gpu) bool { return g.otherWork }))
 		case <-recheck:
 			a.giveBack(ctx, a.gpusThat(func(g *gpu) bool { return g.problem != "" && !g.busy }))
 		case <-ctx.Done():
@@ -123,14 +124,27 @@ func (a *agent) watchGPUs(ctx context.Context) {
 }
 
 func (a *agent) lookForOtherWork(ctx context.Context) {
-	idle := a.gpusThat(func(g *gpu) bool { return !g.busy })
-	if a.ShareGPU || len(idle) == 0 {
+	a.lookForOtherWorkOn(ctx, a.gpusThat(func(g *gpu) bool { return !g.busy }))
+}
+
+// lookForOtherWorkOn tells the owner what the work is. The server learns only that there is some.
+func (a *agent) lookForOtherWorkOn(ctx context.Context, indexes []int) {
+	if a.ShareGPU || len(indexes) == 0 {
 		return
 	}
-	inUse := a.runner.GPUsInUse(ctx)
+	work := a.runner.OtherWork(ctx, indexes)
 	a.update(func() {
-		for _, index := range idle {
-			a.gpus[index].otherWork = inUse[index] && !a.gpus[index].busy
+		for _, index := range indexes {
+			g := a.gpus[index]
+			found := work[index] != "" && !g.busy
+			switch {
+			case found && !g.otherWork:
+				a.Log.Info("waiting for other work to leave the GPU; with --share-gpu, runs go ahead beside it",
+					"gpu", index, "work", work[index])
+			case !found && g.otherWork:
+				a.Log.Info("the other work has left the GPU", "gpu", index)
+			}
+			g.otherWork = found
 		}
 	}, nil)
 }

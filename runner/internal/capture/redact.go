@@ -27,7 +27,7 @@ func (r Redactor) String(text string) string { return string(r.clean([]byte(text
 
 // UUIDSecret covers a GPU's UUID where it lacks its prefix, as PyTorch and clinfo print it.
 func UUIDSecret(uuid string) Secret {
-	return Secret{Text: strings.TrimPrefix(uuid, "GPU-"), Replacement: blankUUID}
+	return Secret{Text: strings.TrimPrefix(strings.TrimPrefix(uuid, "MIG-"), "GPU-"), Replacement: blankUUID}
 }
 
 func (r Redactor) clean(text []byte) []byte {

@@ -15,14 +15,10 @@ type API struct {
 	Name string     // as people write it
 	Need repro.Need // of the repros that use it
 
-	// Vendor finds and checks the GPUs that come with the API. It is nil for an API that any vendor may offer.
-	Vendor Vendor
 	// Toolkits finds the API's installations, the owner's choice first.
 	Toolkits func(context.Context) []Toolkit
 	Probe    *Probe
 
-	// SelectionVariable limits a program to some of the Vendor's GPUs, as a list of their selectors.
-	SelectionVariable string
 	// OwnersVariables are passed from the owner's environment to commands.
 	OwnersVariables []string
 	// DriverPackages are the conda-forge packages that bring a driver. An environment with one points

@@ -1,7 +1,9 @@
 package gpu
 
 import (
-	"context"
+	"slices"
+	"strconv"
+	"strings"
 
 	"gpurepro/repro"
 )
@@ -15,40 +17,54 @@ const (
 
 // A Device is one GPU. The zero value stands for none.
 type Device struct {
-	API   repro.Need // the API whose Vendor found it
-	Index int        // as the vendor's own tool numbers it
+	API repro.Need // its maker's own API, if it has one
+	// Index is the GPU's number. A Vendor gives that of its own tools, and the runner then moves it past those of
+	// the vendors before.
+	Index int
 	UUID  string
-	// Selector is the value of the API's SelectionVariable that shows only this GPU.
+	// Selector stands for this GPU in the Vendor's Selection.
 	Selector string
 
 	Maker string
 	// PCIAddress is spelled as in /sys, such as 0000:0a:00.0. It is empty where it is unknown, or there is none.
 	PCIAddress string
+	// PartOf is the UUID of the card, for a GPU that is one partition of it. A program can use only one partition.
+	PartOf string
 
 	Name       string
 	Driver     string // its version
-	Capability string
+	Capability string // such as 9.0 or gfx1100
 	Memory     repro.Size
 	Problem    string // why it failed its self-test
 }
 
-// A Vendor speaks to one maker's driver. It works on the host, outside the sandbox.
-type Vendor interface {
-	// Devices lists the GPUs that this process may use, each with the result of its self-test.
-	Devices(context.Context) []Device
-	// SelfTest says what is wrong with a GPU now.
-	SelfTest(context.Context, Device) error
-	// Uses lists the processes that compute on any of the GPUs. With an error, the list may be incomplete.
-	Uses(context.Context) ([]Use, error)
-	// Serials lists the serial numbers of all the machine's cards, which must stay out of the evidence.
-	Serials(context.Context) []string
+// OnlyVisible applies a list such as CUDA_VISIBLE_DEVICES as CUDA and ROCm do: up to its first entry that names no GPU.
+func OnlyVisible(devices []Device, visible string) []Device {
+	var chosen []Device
+	for entry := range strings.SplitSeq(visible, ",") {
+		entry = strings.ToUpper(strings.TrimSpace(entry))
+		isUUID := strings.HasPrefix(entry, "GPU-") || strings.HasPrefix(entry, "MIG-")
+		named := func(device Device) bool {
+			return isUUID && strings.HasPrefix(strings.ToUpper(device.UUID), entry) || entry == strconv.Itoa(device.Index)
+		}
+		i := slices.IndexFunc(devices, named)
+		if i < 0 || slices.ContainsFunc(chosen, named) {
+			break
+		}
+		chosen = append(chosen, devices[i])
+	}
+	return chosen
 }
 
-// A Use is one process's hold on a GPU.
-type Use struct {
-	GPU     string // its UUID
-	Process int
-	Memory  repro.Size
+// Selectors joins those of the devices that have one.
+func Selectors(devices []Device) string {
+	var selectors []string
+	for _, device := range devices {
+		if device.Selector != "" {
+			selectors = append(selectors, device.Selector)
+		}
+	}
+	return strings.Join(selectors, ",")
 }
 
 // A Toolkit is one installation of an API's compiler and libraries. The zero value stands for none.

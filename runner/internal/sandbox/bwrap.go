@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,6 +23,9 @@ const (
 	// tmpfsBytes is more than any disk has. A tmpfs refuses an fallocate over its size at once, and leaves no trace.
 	tmpfsBytes = 1 << 50
 )
+
+// networkDevices is empty in a sandbox. Without it, UCX prints errors into the output of every Open MPI program.
+const networkDevices = "/sys/class/net"
 
 var (
 	systemFolders = strings.Fields(`/usr /etc/ld.so.cache /etc/ld.so.conf /etc/ld.so.conf.d /etc/alternatives
@@ -75,6 +79,14 @@ func (b *Box) arguments(filterFD int, mounts []Mount) []string {
 	for _, folder := range b.readable() {
 		add("--ro-bind-try", folder, folder)
 	}
+	for _, link := range slices.Sorted(maps.Keys(b.config.Links)) {
+		if !b.Shows(link) {
+			add("--symlink", b.config.Links[link], link)
+		}
+	}
+	if !b.Shows(networkDevices) {
+		add("--dir", networkDevices)
+	}
 	for _, m := range mounts {
 		add(m.arguments()...)
 	}
@@ -88,5 +100,6 @@ func (b *Box) deviceNodes() []string {
 		found, _ := filepath.Glob(pattern)
 		nodes = append(nodes, found...)
 	}
-	return nodes
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
 }

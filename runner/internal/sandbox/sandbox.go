@@ -19,8 +19,9 @@ import (
 
 // Config is what a sandbox shows and allows.
 type Config struct {
-	Folders     []string // read-only, besides the system's
-	DeviceNodes []string // patterns for the nodes that commands may open
+	Folders     []string          // read-only, besides the system's
+	DeviceNodes []string          // patterns for the nodes that commands may open
+	Links       map[string]string // to make, with the target of each
 	Processes   int
 	Scratch     repro.Size
 	Cgroup      cgroup.Parent // empty for none

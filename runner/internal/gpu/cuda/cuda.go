@@ -15,13 +15,10 @@ var tracerSources embed.FS
 
 // API is CUDA's row in the runner's table.
 var API = gpu.API{
-	Name:              "CUDA",
-	Need:              repro.NeedCUDA,
-	Vendor:            nvidia{},
-	Toolkits:          findToolkits,
-	SelectionVariable: visibleVariable,
-	Folders:           func() []string { return []string{"/etc/nvcc.profile"} },
-	DeviceNodes:       []string{"/dev/nvidia*"},
+	Name:     "CUDA",
+	Need:     repro.NeedCUDA,
+	Toolkits: findToolkits,
+	Folders:  func() []string { return []string{"/etc/nvcc.profile"} },
 	Tracer: &gpu.Tracer{
 		Sources:  tracerSources,
 		LoadedBy: []string{"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"},

@@ -13,38 +13,59 @@ import (
 	"gpurepro/runner/internal/survey"
 )
 
-// nvidia is the gpu.Vendor that asks nvidia-smi and gpurepro-cuprobe.
-type nvidia struct{}
+// Vendor is NVIDIA's row in the runner's table. It asks nvidia-smi and gpurepro-cuprobe.
+type Vendor struct{ Root survey.Root }
 
-func (nvidia) Devices(ctx context.Context) []gpu.Device {
+func (Vendor) Maker() string { return gpu.NVIDIA }
+
+func (v Vendor) Access() gpu.Access {
+	access := gpu.Access{DeviceNodes: []string{"/dev/nvidia*", "/dev/dxg"}} // WSL has only the second.
+	if v.Root.IsJetson() {
+		access.DeviceNodes = append(access.DeviceNodes, jetsonAccess.DeviceNodes...)
+		access.Folders = jetsonAccess.Folders
+	}
+	return access
+}
+
+func (Vendor) Selection(devices []gpu.Device) map[string]string {
+	return map[string]string{visibleVariable: gpu.Selectors(devices)}
+}
+
+func (v Vendor) Devices(ctx context.Context) []gpu.Device {
 	var addresses map[string]string
 	var asking sync.WaitGroup
-	asking.Go(func() { addresses = pciAddresses(ctx) })
-	devices := findDevices(ctx)
+	asking.Go(func() { addresses = v.pciAddresses(ctx) })
+	devices := v.findDevices(ctx)
 	asking.Wait()
 	for i := range devices {
-		devices[i].Maker, devices[i].PCIAddress = gpu.NVIDIA, addresses[devices[i].UUID]
+		devices[i].Maker, devices[i].PCIAddress = gpu.NVIDIA, addresses[cmp.Or(devices[i].PartOf, devices[i].UUID)]
 	}
 	return devices
 }
 
-func findDevices(ctx context.Context) []gpu.Device {
+func (v Vendor) findDevices(ctx context.Context) []gpu.Device {
+	if device, found := v.jetsonGPU(); found {
+		return v.testEach(ctx, onlyVisible([]gpu.Device{device}))
+	}
 	var listed, tested []gpu.Device
+	var listing string
 	var testErr error
-	var both sync.WaitGroup
-	both.Go(func() { listed = listDevices(ctx) })
-	both.Go(func() { tested, testErr = testDevices(ctx) })
-	both.Wait()
+	var asking sync.WaitGroup
+	asking.Go(func() { listed = v.listDevices(ctx) })
+	asking.Go(func() { listing, _ = v.runSMI(ctx, "-L") })
+	asking.Go(func() { tested, testErr = testDevices(ctx) })
+	asking.Wait()
 	if _, err := os.Stat("/dev/nvidia-uvm"); err != nil && len(listed) > 0 {
 		// After a boot, the first CUDA program makes this node in this way. One in a sandbox cannot.
 		survey.RunTool(ctx, nil, "nvidia-modprobe", "--unified-memory", "--create-nvidia-device-file=0")
 	}
+	if instances := migInstances(listing, listed); len(instances) > 0 {
+		return v.testEach(ctx, inPlaceOfCards(onlyVisible(slices.Concat(listed, instances)), instances))
+	}
 	if len(tested) > 0 {
 		return complete(tested, listed)
 	}
-	if visible, restricted := os.LookupEnv(visibleVariable); restricted {
-		listed = onlyVisible(listed, visible)
-	}
+	listed = onlyVisible(listed)
 	if testErr != nil {
 		for i := range listed {
 			listed[i].Problem = testErr.Error()
@@ -63,7 +84,7 @@ func complete(tested, listed []gpu.Device) []gpu.Device {
 	entries := strings.Split(visible, ",")
 	for ordinal := range tested {
 		device := &tested[ordinal]
-		// A GPU that nvidia-smi does not list, such as a MIG instance, is selected as it was for us.
+		// A GPU that nvidia-smi does not list is selected as it was for us.
 		device.Index, device.Driver, device.Selector = len(listed)+ordinal, driver, strconv.Itoa(ordinal)
 		if restricted && ordinal < len(entries) {
 			device.Selector = strings.TrimSpace(entries[ordinal])
@@ -76,22 +97,23 @@ func complete(tested, listed []gpu.Device) []gpu.Device {
 	return tested
 }
 
-// onlyVisible applies CUDA_VISIBLE_DEVICES as CUDA does: up to its first entry that names no GPU.
-func onlyVisible(devices []gpu.Device, visible string) []gpu.Device {
-	var chosen []gpu.Device
-	for entry := range strings.SplitSeq(visible, ",") {
-		entry = strings.TrimSpace(entry)
-		named := func(device gpu.Device) bool {
-			byUUID := strings.HasPrefix(entry, "GPU-") && strings.HasPrefix(device.UUID, entry)
-			return byUUID || entry == strconv.Itoa(device.Index)
-		}
-		i := slices.IndexFunc(devices, named)
-		if i < 0 || slices.ContainsFunc(chosen, named) {
-			break
-		}
-		chosen = append(chosen, devices[i])
+func onlyVisible(devices []gpu.Device) []gpu.Device {
+	if visible, restricted := os.LookupEnv(visibleVariable); restricted {
+		return gpu.OnlyVisible(devices, visible)
 	}
-	return chosen
+	return devices
+}
+
+// stillLists reports whether the driver still knows a GPU.
+func (v Vendor) stillLists(ctx context.Context, device gpu.Device) bool {
+	if _, found := v.jetsonGPU(); found {
+		return true
+	}
+	if device.PartOf != "" {
+		listing, _ := v.runSMI(ctx, "-L")
+		return strings.Contains(listing, device.UUID)
+	}
+	return slices.ContainsFunc(v.listDevices(ctx), hasUUID(device.UUID))
 }
 
 func hasUUID(uuid string) func(gpu.Device) bool {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"gpurepro/repro"
@@ -31,14 +30,14 @@ type testReport struct {
 }
 
 // SelfTest runs testProgram. Where that is not installed, a GPU passes if nvidia-smi lists it.
-func (nvidia) SelfTest(ctx context.Context, device gpu.Device) error {
+func (v Vendor) SelfTest(ctx context.Context, device gpu.Device) error {
 	tested, err := testDevices(ctx, visibleVariable+"="+device.Selector)
 	switch {
 	case err != nil:
 		return err
 	case len(tested) > 0 && tested[0].Problem != "":
 		return errors.New(tested[0].Problem)
-	case len(tested) == 0 && !slices.ContainsFunc(listDevices(ctx), hasUUID(device.UUID)):
+	case len(tested) == 0 && !v.stillLists(ctx, device):
 		return errors.New("nvidia-smi no longer lists the GPU")
 	}
 	return nil

@@ -55,9 +55,9 @@ func recordPlatforms(output string, machine *repro.Machine) {
 	slices.Sort(machine.OpenCL)
 }
 
-// folders has the loader's lists of drivers, and the description of AMD's GPUs.
+// folders has the loader's lists of drivers.
 func folders() []string {
-	folders := []string{"/etc/OpenCL", "/sys/devices/virtual/kfd"}
+	folders := []string{"/etc/OpenCL"}
 	if vendors := os.Getenv("OCL_ICD_VENDORS"); filepath.IsAbs(vendors) {
 		folders = append(folders, filepath.Clean(vendors))
 	}
