@@ -24,6 +24,8 @@ type Request struct {
 
 	retryOf string
 	sweepID string
+	// agentHasCode says that Agent wrote the code or has run it, so that it needs no approval there.
+	agentHasCode bool
 }
 
 // Enqueue adds runs to a report. They wait for approval if the report has none.
@@ -44,12 +46,12 @@ func (tx *change) enqueue(ctx context.Context, reportID string, requests []Reque
 	if err != nil {
 		return nil, err
 	}
-	state := repro.AwaitingApproval
-	if report.Approved {
-		state = repro.Queued
-	}
 	var runs []Run
 	for _, request := range requests {
+		state := repro.AwaitingApproval
+		if report.Approved || request.agentHasCode {
+			state = repro.Queued
+		}
 		if err := tx.checkRoom(ctx, request); err != nil {
 			return nil, err
 		}
@@ -149,6 +151,7 @@ func (s *Store) EndRun(ctx context.Context, runID string, state repro.State, rea
 			retry := Request{
 				Submitter: run.submitter, Agent: run.WantAgent, Configuration: run.WantConfiguration,
 				Kind: run.Kind, retryOf: run.ID, ShrinkTime: run.ShrinkTime, shrinkOf: run.shrinkOf,
+				agentHasCode: run.WantAgent != "" && run.WantAgent == run.AgentID,
 			}
 			if _, err := tx.enqueue(ctx, run.ReportID, []Request{retry}); err != nil {
 				return err

@@ -49,11 +49,11 @@ func (tx *change) keepSmaller(ctx context.Context, run Run, record *repro.Record
 // queueSmaller gives a smaller report its first run. That needs no approval on the machine that wrote the code.
 func (tx *change) queueSmaller(ctx context.Context, search Run, reportID string, locks []repro.Lock) error {
 	request := Request{Submitter: search.submitter, Agent: search.AgentID, Configuration: search.SeatSetup}
+	request.agentHasCode = search.AgentID != ""
 	runs, err := tx.enqueue(ctx, reportID, []Request{request})
 	if err != nil || search.Uploaded {
 		return err
 	}
-	_, err = tx.Exec(`UPDATE runs SET state = ? WHERE id = ?`, repro.Queued, runs[0].ID)
 	for _, lock := range locks {
 		err = errors.Join(err, tx.keepLock(runs[0], repro.Event{End: &repro.End{Lock: &lock}}))
 	}

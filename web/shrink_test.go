@@ -32,8 +32,11 @@ func (s *site) showBug() *search {
 	return &search{peer: p, original: report.ID, shown: p.finish("boom")}
 }
 
-func (s *search) begin() *search {
+func (s *search) begin(edits ...func([]repro.Event)) *search {
 	run, events := s.take("boom")
+	for _, edit := range edits {
+		edit(events)
+	}
 	s.run, s.seq = run, int64(len(events)-1)
 	s.report(run, events[:s.seq]...)
 	s.acknowledged(run)
@@ -142,6 +145,38 @@ func TestALostSearchThatFoundNothingIsTriedAgainForAsLong(t *testing.T) {
 	if offer := search.offer(); offer.Kind != repro.ShrinkRun || offer.ShrinkTime != 90*time.Second {
 		t.Errorf("the retry is of the kind %q, for %s", offer.Kind, offer.ShrinkTime)
 	}
+}
+
+func TestALostRunOfASmallerReportIsTriedAgainOnItsOwnMachineAlone(t *testing.T) {
+	s := newSite(t)
+	search := s.startSearch()
+	s.connectWith("other", repro.Features()...)
+	smaller := search.win()
+	lost, _ := search.take("boom")
+	search.send(wire.FromAgent{Abandon: &wire.Abandon{Run: lost, Lost: true}})
+	s.Await(lost)
+	s.WaitReason(s.Report(smaller).Runs[1].ID, "“box” is busy")
+}
+
+func TestASearchAndItsResultKeepThePackagesThatShowedTheBug(t *testing.T) {
+	s := newSite(t)
+	p := s.withNumPy("box", "")
+	report := s.Submit("packages = ['tool']\n"+oneLine, "main.sh", longScript, "notes.txt", "unused\n")
+	p.finishOn("fine", lockedAt("1.0"))
+	s.Post("/api/v1/reports/"+report.ID+"/runs", nil).Want(http.StatusCreated)
+	s.Shrink(p.finishOn("boom", lockedAt("1.1")), "")
+	wantLock := func() {
+		t.Helper()
+		offer := p.offer()
+		if len(offer.Locks) != 1 || offer.Locks[0].Conda[0].Version != "1.1" {
+			t.Errorf("a run of the kind %q was offered %+v", offer.Kind, offer.Locks)
+		}
+		p.unread = append(p.unread, wire.FromServer{Offer: &offer})
+	}
+
+	wantLock()
+	(&search{peer: p}).begin(lockedAt("1.1")).win()
+	wantLock()
 }
 
 func TestAnOrdinaryRunCannotReportASmallerRepro(t *testing.T) {
