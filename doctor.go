@@ -18,7 +18,9 @@ import (
 type doctorCommand struct{ runnerFlags }
 
 func (c doctorCommand) Run(ctx context.Context) error {
-	machine, err := runner.New(ctx, c.optionsFor(target{}))
+	options := c.optionsFor(target{})
+	options.Retest = true
+	machine, err := runner.New(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -29,6 +31,7 @@ func (c doctorCommand) Run(ctx context.Context) error {
 	noInstalls := machine.InstallProblem(ctx) != nil
 
 	var missing []repro.Need
+	first := machine.Seats()[0].Machine
 	fmt.Fprintln(w, "\nPresets")
 	for _, preset := range presets.All() {
 		lacks, err := machine.Lacks(ctx, runner.Job{Repro: preset.Repro, NoInstalls: true})
@@ -39,7 +42,7 @@ func (c doctorCommand) Run(ctx context.Context) error {
 			fmt.Fprintf(w, "  %s\tcan run on a toolkit that gpurepro installs\n", preset.Name)
 			continue
 		case len(lacks) > 0:
-			fmt.Fprintf(w, "  %s\tlacks %s\n", preset.Name, repro.DescribeNeeds(lacks))
+			fmt.Fprintf(w, "  %s\tlacks %s\n", preset.Name, first.DescribeLacks(lacks, preset.Repro.Needs))
 		default:
 			fmt.Fprintf(w, "  %s\tcan run\n", preset.Name)
 		}

@@ -93,6 +93,8 @@ type Begin struct {
 	// Declared is the software that is known without watching the command: the packages that the
 	// manifest names or needs, and the drivers that its environment brings.
 	Declared []Software `json:"declared,omitempty"`
+	// Devices has, for each API that the repro needs, the device that comes first for this case's commands.
+	Devices []Device `json:"devices,omitempty"`
 }
 
 // Output is bytes from one stream, on consecutive lines. Lines are numbered from 1 in each step,
@@ -177,6 +179,7 @@ type Finish struct {
 	State  State  `json:"state"`
 	Reason string `json:"reason,omitempty"`
 	Lacks  []Need `json:"lacks,omitempty"` // makes the verdict Unsupported
+	Cause  string `json:"cause,omitempty"` // what a self-test said of those needs
 	// Unsolvable is the solver's reason why the packages cannot be had here. It makes the verdict Unsupported too.
 	Unsolvable string `json:"unsolvable,omitempty"`
 	// Incomplete says that the timeline or the diagnosis was cut short, after the verdict was settled.

@@ -11,6 +11,15 @@ type Machine struct {
 	OpenCL  []string `json:"opencl"`  // each platform with its version and devices
 	Arch    string   `json:"arch"`
 
+	// Devices have passed their self-test. Those of each API begin with the one that a run is given.
+	Devices []Device `json:"devices,omitzero"`
+	// Unusable has the needs that a self-test ruled out, without their bounds, each with the cause.
+	Unusable map[Need]string `json:"unusable,omitempty"`
+	// CPUOnly has the APIs that work here but not on the machine's GPU, each with the cause.
+	CPUOnly map[Need]string `json:"cpu_only,omitempty"`
+	// Used is set in a result, and has the devices that its cases were given.
+	Used []Device `json:"used,omitempty"`
+
 	GPUMaker     string `json:"gpu_maker,omitempty"`  // NVIDIA, AMD or Intel; the first release leaves it out
 	HIP          string `json:"hip,omitempty"`        // the version of HIP's toolkit, such as 6.2.41134
 	Capability   string `json:"capability,omitempty"` // such as 9.0 or gfx1100
@@ -35,6 +44,17 @@ func (m Machine) HasNVIDIA() bool { return m.HasGPU() && (m.GPUMaker == "" || m.
 
 // HasAMD reports whether the machine's GPU is AMD's.
 func (m Machine) HasAMD() bool { return m.GPUMaker == "AMD" }
+
+// MayRunCUDA reports whether the machine has an NVIDIA GPU whose driver has not failed its self-test.
+func (m Machine) MayRunCUDA() bool { return m.HasNVIDIA() && m.Unusable[NeedNVIDIA] == "" }
+
+// UsableToolkit is Toolkit, unless that has failed its self-test.
+func (m Machine) UsableToolkit() string {
+	if m.Unusable[NeedCUDA] != "" {
+		return ""
+	}
+	return m.Toolkit
+}
 
 // Configuration is equal for machines with the same GPU model, driver, toolkit, OpenCL platforms
 // and CPU architecture. What a run installed does not change it.

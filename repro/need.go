@@ -10,8 +10,8 @@ import (
 )
 
 // A Need is something that a machine must have, spelled as in the manifest: "cuda", "nvidia", "opencl",
-// "lib:NAME", "cmd:NAME", "python:MODULE", "python:numpy>=2", "cuda==12.4", "driver>=550", "sm>=80",
-// "vram>=16GiB" or "gpus>=2".
+// "vulkan", "gpu", "lib:NAME", "cmd:NAME", "python:MODULE", "python:numpy>=2", "cuda==12.4", "driver>=550",
+// "sm>=80", "vram>=16GiB" or "gpus>=2".
 type Need string
 
 // The needs that stand alone.
@@ -21,6 +21,8 @@ const (
 	NeedOpenCL Need = "opencl"
 	NeedHIP    Need = "hip"
 	NeedAMD    Need = "amd" // as NeedNVIDIA
+	NeedVulkan Need = "vulkan"
+	NeedGPU    Need = "gpu" // a real one of any vendor, behind each API that the repro needs
 )
 
 // Split gives the two sides of "lib:cublas" or "sm>=80". A need that stands alone has no value.
@@ -32,7 +34,12 @@ func (n Need) Split() (kind, value string) {
 	return string(n[:i]), strings.TrimLeft(string(n[i:]), ":<>=!")
 }
 
-// Uses reports whether the repro needs NeedCUDA or NeedOpenCL, with or without a bound.
+func (n Need) kind() Need {
+	kind, _ := n.Split()
+	return Need(kind)
+}
+
+// Uses reports whether the repro needs an API such as NeedCUDA, with or without a bound.
 // Code that needs NeedNVIDIA uses CUDA too, through libraries of its own, as code that needs NeedAMD uses HIP.
 func (r *Repro) Uses(api Need) bool {
 	return slices.ContainsFunc(r.Needs, func(n Need) bool {
@@ -71,14 +78,10 @@ func DescribeNeeds(all []Need) string {
 // Lacks returns the needs that the machine's facts rule out. Libraries, commands and Python
 // modules are not among those: only a probe where the commands run can tell.
 func (m Machine) Lacks(wanted []Need) []Need {
-	facts := needs.Facts{
-		NVIDIA: m.HasNVIDIA(), Driver: m.Driver, Toolkit: m.Toolkit, Capability: m.Capability,
-		GPUMemory: int64(m.GPUMemory), GPUs: m.GPUs, OpenCL: len(m.OpenCL) > 0,
-		AMD: m.HasAMD(), HIP: m.HIP,
-	}
+	facts := m.facts(wanted)
 	return slices.DeleteFunc(slices.Clone(wanted), func(n Need) bool {
 		need, _ := needs.Parse(string(n))
-		return !need.RuledOutBy(facts)
+		return !need.RuledOutBy(facts) && m.Unusable[n.kind()] == ""
 	})
 }
 

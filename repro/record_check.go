@@ -37,7 +37,8 @@ func (r *Record) check(e Event) error {
 		if inStep || e.Step != len(r.Steps)+1 {
 			return fmt.Errorf("step %d begins out of turn", e.Step)
 		}
-		return errors.Join(r.checkPurpose(e.Begin.Purpose), checkSoftware(e.Begin.Declared))
+		begin := e.Begin
+		return errors.Join(r.checkPurpose(begin.Purpose), checkSoftware(begin.Declared), checkDevices(begin.Devices))
 	case !inStep || e.Step != len(r.Steps):
 		return fmt.Errorf("step %d is not running", e.Step)
 	case e.Output != nil && (e.Output.Line < 1 || e.Output.Line > maxLineNumber || len(e.Output.Text) == 0):

@@ -75,6 +75,8 @@ type CaseResult struct {
 	// Software is what the case ran on. The first Declared of them were known without sampling.
 	Software []Software `json:"software,omitempty"`
 	Declared int        `json:"declared,omitempty"`
+	// Devices has the device that came first for its commands, for each API that the repro needs.
+	Devices []Device `json:"devices,omitempty"`
 	// Works is set on a workaround that was clean in a run that showed the bug.
 	Works bool `json:"works,omitempty"`
 	// Traced is the extra attempt that made the timeline. It never counts towards the verdict.

@@ -58,7 +58,7 @@ func (c CaseResult) DeclaredSoftware() []Software {
 }
 
 // Setup is equal for the runs of a report that belong in one row of its matrix: those with the same
-// configuration and the same declared software. With none of that, it is the configuration.
+// configuration, declared software and devices. Where the configuration says it all, it is the configuration.
 func (r Result) Setup() string {
 	if r.Machine == nil {
 		return ""
@@ -67,6 +67,11 @@ func (r Result) Setup() string {
 	for _, c := range r.Cases {
 		for _, s := range c.DeclaredSoftware() {
 			declared = append(declared, c.Name+"\n"+s.Name+"\n"+s.Version)
+		}
+		for _, d := range c.Devices {
+			if r.Machine.BeyondConfiguration(d) {
+				declared = append(declared, c.Name+"\n"+d.String())
+			}
 		}
 	}
 	if len(declared) == 0 {

@@ -27,7 +27,8 @@ func (r *Record) Result() Result {
 	switch {
 	case result.State != Finished:
 	case len(r.Finish.Lacks) > 0:
-		result.Verdict, result.Reason = Unsupported, "This machine lacks "+DescribeNeeds(r.Finish.Lacks)+"."
+		result.Verdict = Unsupported
+		result.Reason = "This machine lacks " + describeLacks(r.Finish.Lacks, r.Finish.Cause) + "."
 	case r.Finish.Unsolvable != "":
 		result.Verdict = Unsupported
 		result.Reason = "The packages cannot be installed on this machine: " +
@@ -48,6 +49,7 @@ func (r *Record) caseResult(c Case) CaseResult {
 	result := CaseResult{Name: c.Name, Role: c.Role, Tally: r.judge(Purpose{Case: c.Name})}
 	result.Ratios = r.ratios(c)
 	result.Software, result.Declared = r.software(c.Name)
+	result.Devices = r.devicesGiven(c.Name)
 	if traced, ok := r.judge(Purpose{Case: c.Name, Traced: true}).Deciding(); ok {
 		result.Traced = &traced
 		result.TracedDiffers = !slices.ContainsFunc(result.Attempts, func(a Attempt) bool {

@@ -22,6 +22,7 @@ func (r *Runner) DescribeAPIs(row func(label, value string)) {
 			api.Doctor.Describe(seats, row)
 		}
 	}
+	r.describeSelfTests(row)
 }
 
 // Remedies tells the machine's owner how to meet each of the missing needs. It adds any that would give the

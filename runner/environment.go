@@ -2,7 +2,7 @@ package runner
 
 import (
 	"context"
-	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,15 +23,16 @@ type environment struct {
 	want      repro.Packages        // a case's own, and a toolkit's if one is to be installed
 	installed *packages.Environment // nil with no packages, and until they are installed
 
+	offer
+	toolkit   gpu.Toolkit
 	variables variables
-	machine   repro.Machine    // with the toolkit and the drivers that its commands get
 	declared  []repro.Software // what it is known to run on
 	stamp     string           // for cache keys: it changes with the variables, the system's software and the lock
 }
 
 // bareEnvironment has no packages. The repro is nil for a probe of the machine.
 func (r *Runner) bareEnvironment(gpus []gpu.Device, toolkit gpu.Toolkit, of *repro.Repro) *environment {
-	env := &environment{}
+	env := &environment{toolkit: toolkit}
 	env.setVariables(r.machineVariables(gpus, toolkit, of), repro.Lock{})
 	return env
 }
@@ -54,22 +55,50 @@ func (r *run) activate(ctx context.Context, e *environment, installed *packages.
 	e.declared = namedSoftware(named, installed.Lock)
 	toolkit, ownToolkit := cuda.InstalledToolkit(installed.Lock, installed.Mount.From, installed.Prefix)
 	if ownToolkit {
-		e.machine.Toolkit = toolkit.Version
+		e.toolkit, e.machine.Toolkit = toolkit, toolkit.Version
 		e.declare(repro.Software{Name: string(toolkit.API), Version: toolkit.Version})
 	}
 	e.setVariables(r.installedVariables(e.variables, installed, toolkit), installed.Lock)
 	for _, api := range apis {
-		if api.Probe == nil || !strings.HasPrefix(e.variables[api.DriversVariable], installed.Prefix+"/") {
-			continue
+		ownDrivers := api.Loader != nil &&
+			strings.HasPrefix(e.variables[api.Loader.DriversVariable], installed.Prefix+"/")
+		if ownDrivers {
+			e.declareDrivers(api.Loader.DriverPackages)
 		}
-		api.Probe.Record(r.runner.probeOnce(ctx, api.Probe, e), &e.machine)
-		for _, driver := range api.DriverPackages {
-			isPart := func(pin repro.Pin) bool { return isPartOf(pin.Name, driver) }
-			if i := slices.IndexFunc(installed.Lock.Conda, isPart); i >= 0 {
-				e.declare(repro.Software{Name: driver, Version: installed.Lock.Conda[i].Version})
-			}
+		// With no device so far, the packages may have brought what was missing, such as a loader or a compiler.
+		changed := ownToolkit && toolkit.API == api.Need || len(e.machine.DevicesOf(api.Need)) == 0
+		if ownDrivers || changed && r.job.Repro.Uses(api.Need) {
+			r.runner.testAPI(ctx, api, r.seat.gpu, e)
 		}
 	}
+}
+
+func (e *environment) declareDrivers(names []string) {
+	pins := e.installed.Lock.Conda
+	for _, driver := range names {
+		if i := slices.IndexFunc(pins, func(pin repro.Pin) bool { return isPartOf(pin.Name, driver) }); i >= 0 {
+			e.declare(repro.Software{Name: driver, Version: pins[i].Version})
+		}
+	}
+}
+
+// drivers lists those that an API's loader finds in the environment.
+func (e *environment) drivers(api gpu.API) []gpu.Driver {
+	if api.Loader == nil {
+		return nil
+	}
+	return api.Loader.Drivers(e.variables, func(path string) string {
+		if e.installed == nil || !sandbox.Within(path, e.installed.Prefix) {
+			return path
+		}
+		// A package's link must not have us read a file of the owner's.
+		folder, _ := filepath.EvalSymlinks(e.installed.Mount.From)
+		target, _ := filepath.EvalSymlinks(folder + strings.TrimPrefix(path, e.installed.Prefix))
+		if !sandbox.Within(target, folder) {
+			return ""
+		}
+		return target
+	})
 }
 
 // isPartOf reports whether a package is another, or one of its parts, as pocl-cpu is of pocl.
@@ -98,24 +127,4 @@ func namedSoftware(named repro.Packages, lock repro.Lock) []repro.Software {
 	find(pkgspec.Conda, named.Conda, lock.Conda)
 	find(pkgspec.Pip, named.Pip, slices.Concat(lock.Pip, lock.Conda)) // a conda package may stand in for a wheel
 	return all.declared
-}
-
-// probeOnce keeps a probe's answer in the build cache, since loading a driver would double the time of a short run.
-func (r *Runner) probeOnce(ctx context.Context, probe *gpu.Probe, e *environment) string {
-	key := cacheKey("answer", probe.Files.Digest(), e.stamp, e.variables, e.machine.Driver)
-	if kept := r.cache.Get(key); kept != nil {
-		defer kept.Close()
-		if output, err := io.ReadAll(kept.Reader()); err == nil {
-			return string(output)
-		}
-	}
-	output, err := r.runProbe(ctx, probe, e)
-	if err == nil {
-		kept, _ := r.cache.Put(key, func(to io.Writer) error {
-			_, err := io.WriteString(to, output)
-			return err
-		})
-		kept.Close()
-	}
-	return output
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"gpurepro/internal/packagetest"
 	"gpurepro/internal/usage"
 	"gpurepro/repro"
 	"gpurepro/runner/internal/sandbox"
@@ -22,10 +23,22 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// sharedSelfTests saves each test the second that PoCL takes to build a kernel.
+var sharedSelfTests string
+
+func TestMain(m *testing.M) {
+	sharedSelfTests = must(os.MkdirTemp("", "gpurepro-self-tests-"))
+	defer os.RemoveAll(sharedSelfTests)
+	m.Run()
+}
+
 func newRunner(t testing.TB, options Options) *Runner {
 	t.Helper()
 	if _, err := exec.LookPath("cc"); err != nil {
 		t.Skip("there is no C compiler")
+	}
+	if options.selfTestDir == "" {
+		options.selfTestDir = sharedSelfTests
 	}
 	return must(New(t.Context(), options))
 }
@@ -178,6 +191,7 @@ func pretendGPUs(t *testing.T) (toolkit string) {
 	writeFile(toolkit+"/nvvm/version", "")
 	writeFile(toolkit+"/bin/nvcc", `#!/bin/sh
 [ "$1" = --version ] && exec echo "release 12.4, V12.4.1"
+`+packagetest.PassSelfTest+`
 [ "$NVCC_APPEND_FLAGS" = -G ] && set -- "$@" -DDEBUG
 exec cc "$@"`)
 	writeFile(toolkit+"/bin/nvidia-smi", `#!/bin/sh

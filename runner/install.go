@@ -48,6 +48,7 @@ func (r *recorder) installAll(ctx context.Context, finish *repro.Finish) error {
 			return cmp.Or(context.Cause(ctx), err)
 		}
 		if len(finish.Lacks) > 0 {
+			finish.Cause = env.machine.Cause(finish.Lacks, r.job.Repro.Needs)
 			return nil
 		}
 	}
@@ -122,13 +123,12 @@ func describeInstall(want repro.Packages) string {
 	return "install " + strings.Join(parts, ", and ")
 }
 
-// declaredBy returns the software of a step's case if no earlier step has, which keeps many attempts small.
-func (r *run) declaredBy(begin repro.Begin) []repro.Software {
+// declare adds the software and devices of a step's case if no earlier step has, which keeps many attempts small.
+func (r *run) declare(begin *repro.Begin) {
 	told := slices.ContainsFunc(r.journal.record.Steps, func(s *repro.Step) bool {
 		return s.Case == begin.Case && !s.Install
 	})
-	if told || begin.Install {
-		return nil
+	if !told && !begin.Install {
+		begin.Declared, begin.Devices = r.environments[begin.Case].declared, r.choices[begin.Case].devices
 	}
-	return r.environments[begin.Case].declared
 }

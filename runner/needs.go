@@ -26,7 +26,7 @@ type metNeed struct {
 
 // needsOn leaves out what programs that were built elsewhere can do without.
 func (j Job) needsOn(machine repro.Machine) []repro.Need {
-	run := needtable.PrebuiltRun{NVIDIA: machine.HasNVIDIA()}
+	run := needtable.PrebuiltRun{NVIDIA: machine.MayRunCUDA()}
 	for _, c := range j.Repro.Cases {
 		run.Commands = append(run.Commands, c.Run)
 	}
@@ -64,8 +64,9 @@ func (r *Runner) lacks(ctx context.Context, env *environment, job Job) ([]repro.
 	err := probes.Wait()
 	env.declare(found...)
 	var lacks []repro.Need
+	ruledOut := env.machine.Lacks(needs) // whether "gpu" is met depends on the other needs
 	for i, need := range needs {
-		if !met[i] {
+		if !met[i] || slices.Contains(ruledOut, need) {
 			lacks = append(lacks, need)
 		}
 	}
@@ -83,12 +84,14 @@ func (e *environment) mayMeet(need repro.Need) bool {
 	}
 	kind, _ := need.Split()
 	if repro.Need(kind) == repro.NeedCUDA {
-		return e.machine.HasNVIDIA() && cuda.BringsToolkit(e.want)
+		return e.machine.MayRunCUDA() && cuda.BringsToolkit(e.want)
 	}
 	for _, api := range apis {
-		for _, driver := range api.DriverPackages {
-			isPart := func(name string) bool { return isPartOf(name, driver) }
-			if api.Need == need && slices.ContainsFunc(e.want.Names(), isPart) {
+		if api.Loader == nil || need != api.Need && (need != repro.NeedGPU || !e.machine.HasGPU()) {
+			continue
+		}
+		for _, whole := range slices.Concat(api.Loader.DriverPackages, api.Loader.Packages) {
+			if slices.ContainsFunc(e.want.Names(), func(name string) bool { return isPartOf(name, whole) }) {
 				return true
 			}
 		}

@@ -51,7 +51,10 @@ func (r *Runner) seatsFor(job Job) ([]seat, error) {
 	where := func(keep func(seat) bool) []seat {
 		return slices.DeleteFunc(slices.Clone(r.seats), func(s seat) bool { return !keep(s) })
 	}
-	usable := func(s seat) bool { return s.Problem == "" || !job.Repro.Uses(s.gpu.API) }
+	// A GPU whose driver failed its self-test too is kept, since the job then lacks a need there and is told why.
+	usable := func(s seat) bool {
+		return s.Problem == "" || !job.Repro.Uses(s.gpu.API) || s.Machine.HasNVIDIA() && !s.Machine.MayRunCUDA()
+	}
 	if job.Seat != "" {
 		named := where(func(s seat) bool { return s.ID == job.Seat })
 		if len(named) == 0 {
@@ -78,6 +81,9 @@ func (r *Runner) seatsFor(job Job) ([]seat, error) {
 // hasToolkitOn reports whether the job can do with the seat's own toolkit, or with none.
 func (j Job) hasToolkitOn(s seat) bool {
 	bounds, needed := toolkits.Wanted(j.needsOn(s.Machine), j.Toolkit)
+	if j.Repro.Uses(repro.NeedCUDA) && s.Machine.MayRunCUDA() {
+		return !needed || bounds.Allow(s.Machine.UsableToolkit())
+	}
 	return !needed || bounds.Allow(s.Machine.Toolkit)
 }
 
@@ -99,7 +105,7 @@ func (r *Runner) placeOn(ctx context.Context, s seat, job Job) (placement, error
 			continue
 		}
 		env := r.bareEnvironment(r.gpusFor(job, s), s.toolkit, job.Repro)
-		env.machine, env.want = s.Machine, job.packagesOf(c, toolkit)
+		env.offer, env.want = offer{machine: s.Machine, preferences: s.preferences}, job.packagesOf(c, toolkit)
 		placed.environments[c.Name] = env
 		lacks, err := r.lacks(ctx, env, job)
 		if err != nil {

@@ -38,7 +38,7 @@ func newRecorder(r *run, plannedSteps int) *recorder {
 }
 
 func (r *recorder) begin(begin repro.Begin) (number int) {
-	begin.Declared = r.declaredBy(begin)
+	r.declare(&begin)
 	begin.Hidden = r.hiddenFrom(begin)
 	if tooLarge(begin) {
 		begin.Env = nil // the manifest still shows it

@@ -67,7 +67,8 @@ type run struct {
 	// grantedTime is added to the run's limit for debuggers that run between deciding attempts.
 	grantedTime atomic.Int64
 
-	placement // set once the run has started
+	placement                         // set once the run has started
+	choices   map[string]deviceChoice // by case; set once its packages are installed
 }
 
 // Run makes the job's events and passes them to emit, one at a time, ending with a Finish. Whatever
@@ -129,7 +130,7 @@ func (j Job) withDefaults() (Job, error) {
 func (r *run) carryOut(ctx context.Context, plan plan) (repro.Finish, error) {
 	finish := repro.Finish{State: repro.Finished}
 	if err := r.start(ctx); err != nil || len(r.lacks) > 0 {
-		finish.Lacks = r.lacks
+		finish.Lacks, finish.Cause = r.lacks, r.seat.Machine.Cause(r.lacks, r.job.Repro.Needs)
 		return finish, err
 	}
 	defer r.releaseEnvironments()
@@ -139,6 +140,7 @@ func (r *run) carryOut(ctx context.Context, plan plan) (repro.Finish, error) {
 		return finish, err
 	}
 
+	r.chooseDevices(ctx)
 	r.runner.prefetchNext(r.job)
 
 	// Installs have a time limit of their own, so the run's begins here.

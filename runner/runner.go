@@ -40,6 +40,11 @@ type Options struct {
 	Processes int
 	Scratch   repro.Size
 
+	// Retest runs the self-tests again, also those whose answers are remembered in StateDir.
+	Retest bool
+	// selfTestDir stands in for StateDir's folder of those answers, so that tests can share one.
+	selfTestDir string
+
 	// InstallPackages lets repros install from conda-forge and PyPI, or from the owner's mirrors of those.
 	InstallPackages bool
 	Packages        repro.Size // of their cache
@@ -54,10 +59,12 @@ type Runner struct {
 	sandboxProblem error
 	cgroupProblem  error
 	cache          cache.Cache
+	selfTests      cache.Cache
 	installer      *packages.Installer
 	prefetcher     prefetcher
 	redactor       capture.Redactor
 	gpus           []gpu.Device
+	deviceNodes    []string // patterns
 	seats          []seat
 	metNeeds       sync.Map // of metNeed
 	latestUse      atomic.Pointer[useCheck]
@@ -76,7 +83,9 @@ func New(ctx context.Context, options Options) (*Runner, error) {
 	r := &Runner{options: options, prefetcher: prefetcher{lifetime: ctx}}
 	if options.StateDir != "" {
 		r.cache = cache.Cache{Folder: filepath.Join(options.StateDir, "builds"), MaxBytes: cacheBytes}
+		options.selfTestDir = cmp.Or(options.selfTestDir, filepath.Join(options.StateDir, "self-tests"))
 	}
+	r.selfTests = cache.Cache{Folder: options.selfTestDir, MaxBytes: cacheBytes}
 
 	parent, cgroupProblem := cgroup.Delegated() // before any other process is started
 	r.cgroupProblem = cgroupProblem
@@ -86,7 +95,7 @@ func New(ctx context.Context, options Options) (*Runner, error) {
 	finding.Go(func() { devices, serials = findGPUs(ctx) })
 	toolkits := findToolkits(ctx)
 	config := sandboxConfig(options, toolkits)
-	config.Cgroup = parent
+	config.Cgroup, r.deviceNodes = parent, config.DeviceNodes
 	r.openSandbox(ctx, config)
 	r.installer = newInstaller(r.box, options)
 	finding.Wait()
@@ -129,6 +138,10 @@ func sandboxConfig(options Options, toolkits []gpu.Toolkit) sandbox.Config {
 		config.DeviceNodes = append(config.DeviceNodes, api.DeviceNodes...)
 		if api.Folders != nil {
 			config.Folders = append(config.Folders, api.Folders()...)
+		}
+		owners := environment{variables: ownersVariables()}
+		for _, driver := range owners.drivers(api) {
+			config.Folders = append(config.Folders, driver.Paths()...)
 		}
 	}
 	showDrivers(&config)

@@ -24,6 +24,8 @@ type seat struct {
 	Seat
 	gpu     gpu.Device
 	toolkit gpu.Toolkit
+	// preferences are those of the offer that Machine is a part of.
+	preferences map[repro.Need]variables
 }
 
 // Seats lists every pair of GPU and toolkit, the owner's default first.
@@ -40,55 +42,57 @@ func (r *Runner) findSeats(ctx context.Context, toolkits []gpu.Toolkit) []seat {
 	if len(devices) == 0 {
 		devices = []gpu.Device{{}}
 	}
-	machines := make([]repro.Machine, len(devices))
-	var probing sync.WaitGroup
+	ofDevice := make([][]seat, len(devices))
+	var testing sync.WaitGroup
 	for i, device := range devices {
-		probing.Go(func() { machines[i] = r.machineWith(ctx, device) })
+		testing.Go(func() { ofDevice[i] = r.seatsOf(ctx, device, toolkitsFor(device, toolkits)) })
 	}
 	compiler := r.compiler(ctx)
-	probing.Wait()
-
-	var seats []seat
-	for i, device := range devices {
-		for _, toolkit := range toolkitsFor(device, toolkits) {
-			public := Seat{
-				ID:      strings.TrimSuffix(fmt.Sprint(device.Index, "-", toolkit.Version), "-"),
-				GPU:     device.Index,
-				Machine: machines[i],
-				Problem: r.redactor.String(device.Problem),
-			}
-			public.Machine.Compiler = compiler
-			recordToolkit(&public.Machine, toolkit)
-			seats = append(seats, seat{Seat: public, gpu: device, toolkit: toolkit})
-		}
+	testing.Wait()
+	seats := slices.Concat(ofDevice...)
+	for i := range seats {
+		seats[i].Machine.Compiler = compiler
 	}
 	return seats
 }
 
-// machineWith describes the host with one of its GPUs, and what each API offers to a command that has that GPU.
-func (r *Runner) machineWith(ctx context.Context, device gpu.Device) repro.Machine {
-	machine := survey.Host()
-	machine.Sandboxed = r.box.Sandboxed()
-	machine.GPU, machine.Driver, machine.Capability = device.Name, device.Driver, device.Capability
-	machine.GPUMaker = device.Maker
-	machine.GPUMemory, machine.GPUs = device.Memory, len(r.gpusLike(device))
-	env := r.bareEnvironment([]gpu.Device{device}, gpu.Toolkit{}, nil)
+// seatsOf runs a GPU's self-tests one after another, since a GPU may be set to allow only one process.
+func (r *Runner) seatsOf(ctx context.Context, device gpu.Device, toolkits []gpu.Toolkit) (seats []seat) {
+	held := []gpu.Device{device}
+	common := r.bareEnvironment(held, gpu.Toolkit{}, nil)
+	common.machine = r.machineWith(device)
 	for _, api := range apis {
-		if api.Probe != nil {
-			output, _ := r.runProbe(ctx, api.Probe, env) // what it printed before a driver crashed it still counts
-			api.Probe.Record(output, &machine)
+		if api.Toolkits == nil {
+			r.testAPI(ctx, api, device, common)
 		}
 	}
-	return machine
+	for _, toolkit := range toolkits {
+		env := r.bareEnvironment(held, toolkit, &repro.Repro{Needs: []repro.Need{toolkit.API}})
+		env.offer = common.offer
+		recordToolkit(&env.machine, toolkit)
+		for _, api := range apis {
+			if api.Toolkits != nil {
+				r.testAPI(ctx, api, device, env)
+			}
+		}
+		public := Seat{
+			ID:      strings.TrimSuffix(fmt.Sprint(device.Index, "-", toolkit.Version), "-"),
+			GPU:     device.Index,
+			Machine: env.machine,
+			Problem: r.redactor.String(device.Problem),
+		}
+		seats = append(seats, seat{Seat: public, gpu: device, toolkit: toolkit, preferences: env.preferences})
+	}
+	return seats
 }
 
-func (r *Runner) runProbe(ctx context.Context, probe *gpu.Probe, env *environment) (output string, err error) {
-	command := helperCommand{script: probe.Fallback, env: env}
-	if built, err := r.buildTool(ctx, probe.Files, probe.Build, env); err == nil {
-		defer built.Close()
-		command.script, command.files = probe.Run, built.Reader()
-	}
-	return r.runHelper(ctx, command)
+// machineWith describes the host with one of its GPUs.
+func (r *Runner) machineWith(device gpu.Device) repro.Machine {
+	machine := survey.Host()
+	machine.Sandboxed = r.box.Sandboxed()
+	machine.GPU, machine.GPUMaker, machine.Driver = device.Name, device.Maker, device.Driver
+	machine.Capability, machine.GPUMemory, machine.GPUs = device.Capability, device.Memory, len(r.gpusLike(device))
+	return machine
 }
 
 func (r *Runner) compiler(ctx context.Context) string {

@@ -83,7 +83,7 @@ func (r *recorder) prepare(number int, request stepRequest) step.Step {
 }
 
 func (r *recorder) command(request stepRequest) sandbox.Command {
-	env := r.environments[request.Case].variables.with(request.Env)
+	env := r.environments[request.Case].variables.with(r.choices[request.Case].variables, request.Env)
 	if request.warm {
 		env = cachesInHome(r.root).with(env)
 	}

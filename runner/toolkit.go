@@ -20,7 +20,7 @@ var companionPackages = map[repro.Need]string{"lib:openblas": "openblas"}
 // couldInstallToolkitOn reports whether the job wants a toolkit that the seat lacks, and that an install could give.
 func (j Job) couldInstallToolkitOn(s seat) bool {
 	bounds, _ := toolkits.Wanted(j.needsOn(s.Machine), j.Toolkit)
-	ofUse := s.Machine.HasNVIDIA() || j.Toolkit != "" // with no GPU, no toolkit meets a need
+	ofUse := s.Machine.MayRunCUDA() || j.Toolkit != "" // with no working GPU, no toolkit meets a need
 	return ofUse && !j.hasToolkitOn(s) && len(toolkits.Usable(s.Machine, bounds)) > 0
 }
 

@@ -55,14 +55,7 @@ func (v variables) list(root string) []string {
 // of the machine. Of the owner's variables, commands get only those of the APIs, and the search paths.
 func (r *Runner) machineVariables(gpus []gpu.Device, toolkit gpu.Toolkit, of *repro.Repro) variables {
 	env := variables{"TERM": "dumb", "PAGER": "cat", "LANG": "C.UTF-8", "USER": sandbox.User}
-	env = env.with(gpuSelection(gpus), toolkit.Variables)
-	for _, api := range apis {
-		for _, name := range api.OwnersVariables {
-			if value, set := os.LookupEnv(name); set {
-				env[name] = value
-			}
-		}
-	}
+	env = env.with(gpuSelection(gpus), toolkit.Variables, ownersVariables())
 	programs := slices.Clone(toolkit.Programs)
 	for _, folder := range r.options.Expose {
 		programs = append(programs, filepath.Join(folder, "bin"))
@@ -76,6 +69,18 @@ func (r *Runner) machineVariables(gpus []gpu.Device, toolkit gpu.Toolkit, of *re
 	r.setSearchPath(env, "LIBRARY_PATH", toolkit.Libraries)
 	r.setSearchPath(env, "CPATH", nil, toolkit.Headers...)
 	r.setSearchPath(env, "PYTHONPATH", nil)
+	return env
+}
+
+func ownersVariables() variables {
+	env := variables{}
+	for _, api := range apis {
+		for _, name := range api.OwnersVariables {
+			if value, set := os.LookupEnv(name); set {
+				env[name] = value
+			}
+		}
+	}
 	return env
 }
 

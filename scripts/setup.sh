@@ -45,12 +45,16 @@ fi
 case $target in gpu | test)
   can_link openblas || want OpenBLAS libopenblas-dev
   { has_header CL/cl.h && can_link OpenCL; } || want "OpenCL's headers" ocl-icd-opencl-dev
+  { has_header vulkan/vulkan.h && can_link vulkan; } || want "Vulkan's headers" libvulkan-dev
+  has glslangValidator || want glslang glslang-tools
 esac
 if [ "$target" = test ]; then
   has chromium || has chromium-browser || has google-chrome || want Chromium chromium
   [ -x /usr/bin/python3 ] || want Python python3
   has cmake || want CMake 'cmake make'
   has gdb || want gdb gdb
+  has_library libvulkan_lvp.so || want lavapipe mesa-vulkan-drivers
+  has_library libVkLayer_khronos_validation.so || want "Vulkan's validation layer" vulkan-validationlayers
   has oclgrind || want Oclgrind oclgrind
   has nginx || [ -x /usr/sbin/nginx ] || want nginx nginx
 fi

@@ -93,6 +93,9 @@ type Facts struct {
 	OpenCL     bool
 	AMD        bool
 	HIP        string
+	WorkingGPU bool
+	// Works reports whether a device has passed the self-test of an API, which is named as its need is.
+	Works func(api string) bool
 }
 
 // RuledOutBy reports whether the facts show that the machine lacks the need.

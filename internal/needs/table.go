@@ -47,6 +47,11 @@ var table = []Form{
 		prefix: "opencl", value: nothing, words: "an OpenCL platform",
 		metBy: func(machine Facts, _ Need) bool { return machine.OpenCL },
 	},
+	{prefix: "vulkan", value: nothing, words: "a Vulkan device", Feature: "vulkan", metBy: passedSelfTest},
+	{
+		prefix: "gpu", value: nothing, words: "a working GPU", Feature: "gpu",
+		metBy: func(machine Facts, _ Need) bool { return machine.WorkingGPU },
+	},
 	{
 		prefix: "lib:", value: name, example: "NAME", words: "the library VALUE",
 		Probe: `echo 'int main(void) { return 0; }' >probe.c && cc probe.c -Wl,--allow-shlib-undefined "-l$NEED"`,
@@ -94,6 +99,8 @@ var table = []Form{
 		metBy: func(machine Facts, n Need) bool { return n.Bounds().Allow(strconv.Itoa(machine.GPUs)) },
 	},
 }
+
+func passedSelfTest(machine Facts, n Need) bool { return machine.Works(n.prefix) }
 
 func hasCUDA(machine Facts, n Need) bool {
 	return machine.NVIDIA && n.Bounds().Allow(machine.Toolkit)

@@ -6,6 +6,12 @@ import (
 	"gpurepro/internal/pkgspec"
 )
 
+// PassSelfTest is a part of a script that stands in for nvcc. It builds a self-test that passes with no GPU.
+const PassSelfTest = `if [ "$2" = toolkit.cu ]; then
+  printf '#!/bin/sh\necho "passed\tgpu\tNVIDIA\tTest Card\t\t"' >selftest
+  exec chmod +x selftest
+fi`
+
 // AddToolkits adds packages with the names of CUDA's. Each version's nvcc only says what it is. There is no CUPTI.
 func (m *Mirror) AddToolkits(versions ...string) {
 	target := "targets/" + map[string]string{"amd64": "x86_64", "arm64": "sbsa"}[runtime.GOARCH] + "-linux/"
@@ -17,7 +23,7 @@ func (m *Mirror) AddToolkits(versions ...string) {
 			Package{
 				Name: "cuda-nvcc-tools", Version: version, Depends: []string{"cuda-version " + release + ".*"},
 				Files: map[string]string{
-					"bin/nvcc": "#!/bin/sh\necho V" + version,
+					"bin/nvcc": "#!/bin/sh\n" + PassSelfTest + "\necho V" + version,
 
 					target + "include/cuda.h": "", target + "lib/libcudart.so": "",
 				},

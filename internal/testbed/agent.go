@@ -1,8 +1,12 @@
 package testbed
 
 import (
+	"errors"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
+	"testing"
 )
 
 // An Agent is a `gpurepro agent` with a registration and a state folder of its own.
@@ -15,10 +19,20 @@ type Agent struct {
 func (api API) NewAgent(name string, flags ...string) *Agent {
 	api.t.Helper()
 	a := &Agent{State: api.t.TempDir()}
+	shareSelfTests(api.t, a.State)
 	a.AgentID, a.Token = api.Register(name)
 	args := []string{Binary(api.t), "agent", "--server", api.URL, "--token", a.Token, "--state", a.State}
 	a.Process = NewProcess(api.t, append(args, flags...)...)
 	return a
+}
+
+// shareSelfTests has a new state folder remember self-tests together with all others, since PoCL's takes a second.
+func shareSelfTests(t testing.TB, state string) {
+	shared := temporaryPath("self-tests")
+	err := errors.Join(os.MkdirAll(shared, 0o700), os.MkdirAll(state, 0o700))
+	if err := errors.Join(err, os.Symlink(shared, filepath.Join(state, "self-tests"))); err != nil {
+		t.Fatal(err)
+	}
 }
 
 // StartAgent starts a new agent, and waits until it is online.

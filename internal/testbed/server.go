@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"net/http"
+	"path/filepath"
 	"regexp"
 	"testing"
 )
@@ -19,7 +20,9 @@ type Server struct {
 // StartServer serves a new folder on a free port.
 func StartServer(t testing.TB, flags ...string) *Server {
 	t.Helper()
-	return StartServerIn(t, t.TempDir(), flags...)
+	data := t.TempDir()
+	shareSelfTests(t, filepath.Join(data, "agent"))
+	return StartServerIn(t, data, flags...)
 }
 
 // StartServerIn serves the given folder.

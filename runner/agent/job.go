@@ -128,7 +128,7 @@ func (a *agent) checkNeeds(ctx context.Context, job runner.Job) error {
 		return errors.New("could not check what the repro needs")
 	}
 	if len(lacks) > 0 {
-		return errors.New("lacks " + repro.DescribeNeeds(lacks))
+		return errors.New("lacks " + a.seat(job.Seat).Machine.DescribeLacks(lacks, job.Repro.Needs))
 	}
 	return nil
 }

@@ -89,6 +89,13 @@ func (c Cache) Put(key string, write func(io.Writer) error) (*Entry, error) {
 	return &Entry{file: file, size: size}, nil
 }
 
+// Remove does nothing if there is no such entry.
+func (c Cache) Remove(key string) {
+	if c.Folder != "" {
+		os.Remove(filepath.Join(c.Folder, key))
+	}
+}
+
 // evict removes the entries that were used longest ago, and what a killed process left half written.
 func (c Cache) evict() {
 	found, _ := os.ReadDir(c.Folder)

@@ -17,14 +17,17 @@ type API struct {
 
 	// Toolkits finds the API's installations, the owner's choice first.
 	Toolkits func(context.Context) []Toolkit
-	Probe    *Probe
+	// Loader is set for an API that any vendor may offer. Without one, the API serves only its Vendor's GPUs.
+	Loader *Loader
+	// SelfTests are tried in order until one passes, so each should need less than the one before it. An API with a
+	// Loader has one, which runs for each driver.
+	SelfTests []SelfTest
+	Listing   *Listing
+	// WhyNoGPU, if set, explains why the Vendor found none. It returns "" on a machine that seems to have none.
+	WhyNoGPU func() string
 
 	// OwnersVariables are passed from the owner's environment to commands.
 	OwnersVariables []string
-	// DriverPackages are the conda-forge packages that bring a driver. An environment with one points
-	// DriversVariable into itself.
-	DriverPackages  []string
-	DriversVariable string
 
 	// Folders lists what the API's drivers read, apart from the system's folders and the toolkits.
 	Folders func() []string
@@ -36,14 +39,10 @@ type API struct {
 	Doctor Doctor
 }
 
-// A Probe is a program that asks an API what it offers. It runs for each GPU, where a repro's commands would.
-type Probe struct {
-	Files repro.Files
-	Build string // a script for a folder that holds Files
-	Run   string // a script for the folder that Build left
-	// Fallback is a script that runs instead when Build fails, as it does with no compiler.
-	Fallback string
-	// Record adds what either script printed to the machine. The output may be cut short by a crash.
+// A Listing describes all that an API's Loader offers, whether that works or not.
+type Listing struct {
+	Run string // a script that stands in for the self-test's own
+	// Record adds what that printed, or the self-test's Fallback, to the machine. A crash may have cut it short.
 	Record func(output string, machine *repro.Machine)
 }
 

@@ -15,14 +15,16 @@ func (s *seat) lacks(report *store.Report) []repro.Need {
 	if !s.link.hello.Installs {
 		return lacks
 	}
-	// Conda packages may bring an OpenCL driver or nvcc. Only the agent reads their names, and it declines if not.
+	// Conda packages may bring a driver or nvcc. Only the agent reads their names, and it declines if not.
 	conda := slices.Contains(report.Features, repro.Feature(pkgspec.Conda))
 	return slices.DeleteFunc(lacks, func(need repro.Need) bool {
 		switch kind, _ := need.Split(); repro.Need(kind) {
-		case repro.NeedOpenCL:
+		case repro.NeedOpenCL, repro.NeedVulkan:
 			return conda
+		case repro.NeedGPU:
+			return conda && s.Machine.HasGPU()
 		case repro.NeedCUDA:
-			return s.Machine.HasNVIDIA() && (conda || s.installsToolkit(report.Needs))
+			return s.Machine.MayRunCUDA() && (conda || s.installsToolkit(report.Needs))
 		}
 		return false
 	})
@@ -33,6 +35,6 @@ func (s *seat) lacks(report *store.Report) []repro.Need {
 func (s *seat) installsToolkit(needs []repro.Need) bool {
 	bounds, _ := toolkits.Wanted(needs, "")
 	ofGPU := slices.DeleteFunc(slices.Clone(s.link.seats), func(other *seat) bool { return other.GPU != s.GPU })
-	served := slices.ContainsFunc(ofGPU, func(other *seat) bool { return bounds.Allow(other.Machine.Toolkit) })
+	served := slices.ContainsFunc(ofGPU, func(other *seat) bool { return bounds.Allow(other.Machine.UsableToolkit()) })
 	return !served && ofGPU[0] == s && len(toolkits.Usable(s.Machine, bounds)) > 0
 }

@@ -78,7 +78,7 @@ func (s *seat) whyUnfit(report *store.Report, kind repro.RunKind) string {
 	case hasPackages(report) && !hello.Installs:
 		return "does not install packages, which its owner can allow with --install-packages"
 	case len(lacks) > 0:
-		return "lacks " + repro.DescribeNeeds(lacks)
+		return "lacks " + s.Machine.DescribeLacks(lacks, report.Needs)
 	case kind == repro.ShrinkRun && hello.Accept != wire.AcceptApproved:
 		return "accepts only presets, and so does not shrink"
 	case hello.Accept == wire.AcceptApproved || slices.Contains(hello.Presets, report.Hash):

@@ -23,13 +23,18 @@ func (s *seat) modulesFor(report *store.Report) []string {
 }
 
 // setupFor is equal for seats on which a report is expected to give the same row of its matrix. It is the
-// configuration, with the versions of any Python modules that the report needs.
+// configuration, with the versions of any Python modules and drivers that the report needs.
 func (s *seat) setupFor(report *store.Report) string {
-	distributions := s.modulesFor(report)
-	if cmp.Or(distributions...) == "" {
+	details := s.modulesFor(report)
+	for _, need := range report.Needs {
+		if devices := s.Machine.DevicesOf(need); len(devices) > 0 && s.Machine.BeyondConfiguration(devices[0]) {
+			details = append(details, devices[0].String())
+		}
+	}
+	if cmp.Or(details...) == "" {
 		return s.configuration
 	}
-	sum := sha256.Sum256([]byte(strings.Join(distributions, "\n")))
+	sum := sha256.Sum256([]byte(strings.Join(details, "\n")))
 	return fmt.Sprintf("%s+%x", s.configuration, sum[:6])
 }
 

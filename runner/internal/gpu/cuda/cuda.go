@@ -15,10 +15,12 @@ var tracerSources embed.FS
 
 // API is CUDA's row in the runner's table.
 var API = gpu.API{
-	Name:     "CUDA",
-	Need:     repro.NeedCUDA,
-	Toolkits: findToolkits,
-	Folders:  func() []string { return []string{"/etc/nvcc.profile"} },
+	Name:      "CUDA",
+	Need:      repro.NeedCUDA,
+	Toolkits:  findToolkits,
+	Folders:   func() []string { return []string{"/etc/nvcc.profile"} },
+	SelfTests: selfTests,
+	WhyNoGPU:  whyNoGPU,
 	Tracer: &gpu.Tracer{
 		Sources:  tracerSources,
 		LoadedBy: []string{"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"},

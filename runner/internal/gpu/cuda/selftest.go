@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,7 +30,7 @@ type testReport struct {
 	} `json:"gpus"`
 }
 
-// SelfTest runs testProgram. Where that is not installed, a GPU passes if nvidia-smi lists it.
+// SelfTest runs testProgram. Where there is none that loads, a GPU passes if nvidia-smi lists it.
 func (v Vendor) SelfTest(ctx context.Context, device gpu.Device) error {
 	tested, err := testDevices(ctx, visibleVariable+"="+device.Selector)
 	switch {
@@ -43,7 +44,7 @@ func (v Vendor) SelfTest(ctx context.Context, device gpu.Device) error {
 	return nil
 }
 
-// testDevices returns no devices and no error where testProgram is not installed.
+// testDevices returns no devices and no error where testProgram is not installed, or cannot load.
 func testDevices(ctx context.Context, env ...string) ([]gpu.Device, error) {
 	self, _ := os.Executable()
 	tool := survey.FirstTool(filepath.Join(filepath.Dir(self), testProgram), testProgram)
@@ -51,6 +52,9 @@ func testDevices(ctx context.Context, env ...string) ([]gpu.Device, error) {
 		return nil, nil
 	}
 	output, err := survey.RunTool(ctx, env, tool)
+	if cannotLoad(tool, err) {
+		return nil, nil
+	}
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok && len(failed.Stderr) > 0 {
 		err = errors.New(strings.TrimSpace(string(failed.Stderr)))
 	}
@@ -69,4 +73,14 @@ func testDevices(ctx context.Context, env ...string) ([]gpu.Device, error) {
 		})
 	}
 	return devices, nil
+}
+
+// cannotLoad reports whether a program was built for another CPU, a newer driver or a newer C library, which says
+// nothing of the GPU. The dynamic linker starts each of its complaints with the program's path.
+func cannotLoad(tool string, err error) bool {
+	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
+		return strings.HasPrefix(string(failed.Stderr), tool+": ")
+	}
+	_, didNotStart := errors.AsType[*fs.PathError](err)
+	return didNotStart
 }

@@ -15,23 +15,21 @@ import (
 //go:embed tracer
 var tracerSources embed.FS
 
-//go:embed probe/platforms.c
-var platformsSource []byte
+//go:embed selftest
+var selfTestSources embed.FS
 
 // API is OpenCL's row in the runner's table.
 var API = gpu.API{
-	Name: "OpenCL",
-	Need: repro.NeedOpenCL,
-	Probe: &gpu.Probe{
-		Files:    repro.Files{"platforms.c": platformsSource},
-		Build:    "cc platforms.c -o platforms -ldl",
-		Run:      "./platforms",
-		Fallback: listInstalledDrivers,
-		Record:   recordPlatforms,
-	},
+	Name:   "OpenCL",
+	Need:   repro.NeedOpenCL,
+	Loader: loader,
+	SelfTests: []gpu.SelfTest{{
+		Proves: repro.NeedOpenCL, Files: gpu.SelfTestFiles(selfTestSources),
+		Build: "cc selftest.c -o selftest -ldl", Run: "./selftest", Fallback: listInstalledDrivers,
+	}},
+	Listing: &gpu.Listing{Run: "./selftest list", Record: recordPlatforms},
+
 	OwnersVariables: []string{"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "POCL_DEVICES"},
-	DriverPackages:  []string{"pocl", "oclgrind", "intel-opencl-rt", "intel-compute-runtime", "rocm-opencl-runtime"},
-	DriversVariable: "OCL_ICD_VENDORS",
 	Folders:         folders,
 	// Mesa and Intel use the render nodes, AMD uses kfd as well, and Vivante uses galcore.
 	DeviceNodes: []string{"/dev/dri/renderD*", "/dev/kfd", "/dev/galcore"},
@@ -43,7 +41,8 @@ var API = gpu.API{
 const listInstalledDrivers = `
 for driver in "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}"/*.icd /dev/galcore; do
   if [ -e "$driver" ]; then echo "platform ${driver##*/} (not queried)"; fi
-done`
+done
+echo untested`
 
 func recordPlatforms(output string, machine *repro.Machine) {
 	machine.OpenCL = []string{} // JSON shows an empty list, and never null
