@@ -38,6 +38,24 @@ func TestThePastedCommandJoinsANewMachine(t *testing.T) {
 	}
 }
 
+func TestPastingTheCommandAgainSaysThatTheAgentIsRunning(t *testing.T) {
+	testbed.Need(t, "curl", "cc")
+	testbed.NeedOpenCL(t)
+	server := testbed.StartServer(t, "--local-agent=false")
+	page := server.Post("/agents", url.Values{"name": {"new machine"}}).Want(http.StatusCreated).Body
+	pasted := html.UnescapeString(regexp.MustCompile(`>(curl [^<]+)<`).FindStringSubmatch(page)[1])
+	home := t.TempDir()
+	pasted = "cd " + home + " && export XDG_CACHE_HOME=$PWD/.cache && " + pasted
+	first := testbed.NewProcess(t, "sh", "-c", strings.Replace(pasted, "GPUREPRO_TOKEN", "exec env GPUREPRO_TOKEN", 1))
+	first.Start()
+	server.Await(server.SubmitPreset("opencl-init").Runs[0].ID)
+
+	again := invoke(t, command(t, "sh", "-c", pasted))
+	if again.status == 0 || !strings.Contains(again.stderr, "stop the agent that is running") {
+		t.Error(again)
+	}
+}
+
 func TestSlurmJobsShareATokenAndTakeOneRunEach(t *testing.T) {
 	testbed.NeedSandbox(t)
 	server := testbed.StartServer(t, "--local-agent=false")

@@ -51,6 +51,7 @@ func (d *diagnosis) subject() suspects.Subject {
 	subject := suspects.Subject{
 		Build: bug.Build, Run: bug.Run, Env: bug.Env,
 		CUDA: of.Uses(repro.NeedCUDA) || of.Uses("nvidia"), OpenCL: of.Uses(repro.NeedOpenCL),
+		HIP:     of.Uses(repro.NeedHIP),
 		Sources: string(bytes.Join(slices.Collect(maps.Values(of.Sources())), []byte("\n"))),
 	}
 	hasFile := func(endings ...string) bool {
@@ -60,8 +61,12 @@ func (d *diagnosis) subject() suspects.Subject {
 	}
 	builtHere := bug.Build != "" && d.prebuilt == nil
 	subject.HostCode = builtHere && !bug.JudgesBuild() && hasFile(".c", ".cc", ".cpp", ".cxx", ".cu")
-	subject.NVCC = strings.Contains(bug.Run, "nvcc") ||
+	subject.DeviceCode = strings.Contains(bug.Run, "nvcc") ||
 		builtHere && (hasFile(".cu") || strings.Contains(bug.Build, "nvcc"))
+	if subject.HIP { // The scripts that add a sanitizer do not reach hipcc.
+		subject.HostCode = false
+		subject.DeviceCode = strings.Contains(bug.Run, "hipcc") || builtHere
+	}
 	for _, need := range of.Needs {
 		if kind, name := need.Split(); kind == "lib" {
 			subject.Libraries = append(subject.Libraries, "lib"+name)

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs with apt what a make target needs and this machine lacks. Where it cannot, it names what
 # is missing and lets the target go on, except in CI, where a skipped test would pass unnoticed.
-# Usage: setup.sh run|gpu|test|lint
+# Usage: setup.sh run|gpu|test|lint|hip
 set -eu
 cd "$(dirname "$0")/.."
 target=$1
@@ -63,6 +63,9 @@ case $target in test | lint)
   has patch || want patch patch
   has npm || want 'Node.js and npm' 'nodejs npm'
 esac
+if [ "$target" = hip ]; then
+  has hipcc || want hipcc 'hipcc libamdhip64-dev'
+fi
 if [ "$target" = lint ]; then
   has shellcheck || want ShellCheck shellcheck
 fi

@@ -44,19 +44,25 @@ func (h *agentHandlers) register(w http.ResponseWriter, r *http.Request) error {
 	start := func(program string) string {
 		return fmt.Sprintf("GPUREPRO_TOKEN=%s %s agent --server %s", token, program, server)
 	}
-	fetch, programs := "curl -fsS", ""
-	for _, name := range slices.Sorted(maps.Keys(h.downloads)) {
-		fetch += " -O " + server + "/download/" + name
-		programs += " " + name
-	}
 	return renderSecret(w, r, views.Registered(page(r, "Start the agent"), views.Registration{
 		ID:       id,
 		Name:     form.Get("name"),
 		Platform: runtime.GOOS + "/" + runtime.GOARCH,
 		Private:  isPrivate(h.baseURL),
-		Join:     fetch + " && chmod +x" + programs + " && " + start("./gpurepro"),
+		Join:     fetchCommand(server, slices.Sorted(maps.Keys(h.downloads))) + " && " + start("./gpurepro"),
 		Start:    start("gpurepro"),
 	}))
+}
+
+// fetchCommand downloads each program under another name first, since one that is running cannot be written to.
+func fetchCommand(server string, programs []string) string {
+	fetch, allow, replace := "curl -fsS", "chmod +x", ""
+	for _, name := range programs {
+		fetch += fmt.Sprintf(" -o %s.new %s/download/%[1]s", name, server)
+		allow += " " + name + ".new"
+		replace += fmt.Sprintf(" && mv -fT %s.new %[1]s", name)
+	}
+	return fetch + " && " + allow + replace
 }
 
 func (h *agentHandlers) page(w http.ResponseWriter, r *http.Request) error {

@@ -61,6 +61,9 @@ func (p *proposal) needToolchain(in project, buildWords string) (cuda bool) {
 	cuda = len(in.withExtension(".cu")) > 0 || fromToolkit(libraries) ||
 		matches(`\b(CUDA(Toolkit)?|nvcc)\b`, buildWords)
 	switch {
+	case usesHIP(in.withExtension(sourceExtensions...), in.allC(), libraries) && !matches(`\b(CUDA|nvcc)`, buildWords):
+		cuda = false
+		p.need(repro.NeedHIP)
 	case cuda:
 		p.need(repro.NeedCUDA)
 	case len(in.withExtension(".cpp", ".cc", ".cxx")) > 0:

@@ -23,9 +23,9 @@ type command struct {
 type commands []command
 
 const (
-	compilerName = `(?:nvcc|gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(?:-[\d.]+)?`
+	compilerName = `(?:nvcc|hipcc|gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(?:-[\d.]+)?`
 	// A compile command is plain to see anywhere in a line. Others count only at its start, after a prompt or a label.
-	compileStart = `(?:^|[\s:("'])((?:[\w./-]*/)?` + compilerName + ` +(?:-|\S+\.c[a-z]*\b).*)`
+	compileStart = `(?:^|[\s:("'])((?:[\w./-]*/)?` + compilerName + ` +(?:-|\S+\.(?:c[a-z]*|hip)\b).*)`
 	otherStart   = `\A[\s/*#>]*?(?:` + `\S*[$#] +|(?i:(?:to )?(?:run|execute)\w*(?: it)?(?: with| as)?:? +))?` +
 		`((?:\w+=\S* +)*(?:\./\w|python[\d.]* |compute-sanitizer ).*)`
 )

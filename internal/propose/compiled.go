@@ -19,7 +19,11 @@ func (p *proposal) compile(in project) {
 	sources := p.chooseSources(in, author.sources)
 	all := in.codeOf(append(in.withExtension(headerExtensions...), in.withIncluded(sources)...))
 	libraries := librariesOf(all, author.libraries, in.remarks)
-	compiler := p.chooseCompiler(author.compiler, sources, fromToolkit(libraries))
+	named := author.compiler
+	if named != "nvcc" && !fromToolkit(libraries) && usesHIP(sources, all, libraries) {
+		named = "hipcc"
+	}
+	compiler := p.chooseCompiler(named, sources, fromToolkit(libraries))
 	p.title = sources[0]
 	p.needLibraries(libraries)
 	if len(author.leftOut) > 0 {
@@ -54,7 +58,9 @@ func (p *proposal) compile(in project) {
 	if compiler == "nvcc" {
 		flags = slices.Insert(flags, 0, "-arch=native")
 	}
-	if len(author.arch) > 0 && author.arch[0] != "-arch=native" {
+	if len(author.arch) > 0 && compiler == "hipcc" {
+		p.note("%s is left out, so that hipcc builds for the GPU that runs this.", strings.Join(author.arch, " "))
+	} else if len(author.arch) > 0 && author.arch[0] != "-arch=native" {
 		p.note("-arch=native stands for %s, so that any GPU can run this.", strings.Join(author.arch, " "))
 	}
 	flags = slices.Concat(flags, []string{"-o", program}, link(compiler, libraries))
@@ -91,6 +97,9 @@ func (p *proposal) chooseCompiler(named string, sources []string, usesToolkit bo
 	}
 	compiler := cmp.Or(named, "cc")
 	switch {
+	case named == "hipcc":
+		p.need(repro.NeedHIP)
+		return named
 	case some(".cu"), named == "nvcc", named == "" && usesToolkit:
 		p.need(repro.NeedCUDA)
 		return "nvcc"

@@ -25,7 +25,7 @@ type compilation struct {
 const (
 	takesValue = `\A(-[oxDUILl]|-isystem|-include|-X(compiler|ptxas|linker)|-ccbin|` +
 		`--?(arch|code|gencode|gpu-architecture|generate-code|` + nvccSettings + `))\z`
-	namesArch   = `\A--?(arch|code|gencode|gpu-architecture|generate-code)\b`
+	namesArch   = `\A--?(arch|offload-arch|amdgpu-target|code|gencode|gpu-architecture|generate-code)\b`
 	stopsEarly  = `\A(-[cS]|-dc|--?(ptx|cubin|fatbin|compile))\z`
 	namesFolder = `\A(-I|-isystem|-include) ?`
 	portable    = `\A(-O\w*|-g\w*|-G|-[DU] ?\w.*|-x \S+|-w|-W[\w=+-]+|-Wl,--[a-z-]+|-[fm][\w=,+-]+|` +
@@ -55,7 +55,7 @@ func (said commands) compilation(files repro.Files) compilation {
 }
 
 func (all *compilation) read(c command, files repro.Files) {
-	if all.compiler != "nvcc" {
+	if all.compiler != "nvcc" && all.compiler != "hipcc" {
 		all.compiler = expression(`-[\d.]+\z`).ReplaceAllString(c.program(), "")
 	}
 	for rest := c.words[1:]; len(rest) > 0; {

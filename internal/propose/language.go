@@ -29,7 +29,7 @@ const (
 )
 
 var (
-	sourceExtensions = []string{".cu", ".c", ".cpp", ".cc", ".cxx"}
+	sourceExtensions = []string{".cu", ".hip", ".c", ".cpp", ".cc", ".cxx"}
 	headerExtensions = []string{".h", ".hh", ".hpp", ".cuh"}
 )
 
@@ -44,7 +44,7 @@ const (
 	importClue   = `^\s*(import [\w.]+( as \w+)?(, *[\w.]+( as \w+)?)*\s*(;.*)?$|from [\w.]+ import )`
 	pythonClue   = importClue + `|^(def \w+\(|class \w+.*:\s*$|print\(.*[^;\s]\s*$)`
 	shellClue    = `^\s*(set -\w|export \w+=|for \w+ in .*\bdo\b|if \[|(\w+=\S* +)*` +
-		`(\./\w|(echo|cd|nvcc|gcc|g\+\+|cc|make|cmake|python3?|pip3?|nvidia-smi|clinfo)( +[^=( ]|\s*$)))`
+		`(\./\w|(echo|cd|nvcc|hipcc|gcc|g\+\+|cc|make|cmake|python3?|pip3?|nvidia-smi|clinfo)( +[^=( ]|\s*$)))`
 )
 
 // Name names pasted code after its language.
@@ -91,6 +91,8 @@ func (r Reader) language(text string) string {
 
 func dialect(c code) string {
 	switch {
+	case c.has(hipClue) && !c.has(header(`cuda\w*\.h`)):
+		return hipName
 	case c.has(cudaClue):
 		return cudaName
 	case c.has(`\b(__)?kernel\s+void\b`) && !c.hasMain():

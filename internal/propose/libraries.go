@@ -47,7 +47,7 @@ var knownLibraries = []library{
 func librariesOf(c code, linked []string, remarks string) []library {
 	mentioned := slices.Concat(linked, captures("(?:^|[\\s`'\"(])-l([\\w-]+)", remarks))
 	ownBLAS := slices.ContainsFunc(linked, func(name string) bool { return matches(`\A(c?blas|blis|mkl_\w+)\z`, name) })
-	found := keep(knownLibraries, func(lib library) bool {
+	found := keep(slices.Concat(hipLibraries, knownLibraries), func(lib library) bool {
 		return slices.Contains(mentioned, lib.name) || c.has(lib.clue) && !(lib.name == "openblas" && ownBLAS)
 	})
 	for _, name := range linked {
@@ -85,6 +85,8 @@ func (p *proposal) onlyBuilds() {
 		switch need {
 		case repro.NeedCUDA:
 			need = "cmd:nvcc"
+		case repro.NeedHIP:
+			need = "cmd:hipcc"
 		case repro.NeedOpenCL:
 			need = "lib:OpenCL"
 		}

@@ -11,6 +11,7 @@ import (
 var needsByCommand = map[string][]repro.Need{
 	"nvcc": {repro.NeedCUDA}, "nvidia-smi": {repro.NeedNVIDIA}, "clinfo": {repro.NeedOpenCL, "cmd:clinfo"},
 	"compute-sanitizer": {repro.NeedCUDA, "cmd:compute-sanitizer"}, "cuda-gdb": {repro.NeedCUDA, "cmd:cuda-gdb"},
+	"hipcc": {repro.NeedHIP}, "rocminfo": {repro.NeedAMD, "cmd:rocminfo"},
 }
 
 const optionalCommand = `\A(` + compilerName + `|make|cmake|ninja|python3|gdb|valgrind|glslang\w*|vulkaninfo)\z`

@@ -12,9 +12,10 @@ type Subject struct {
 	Env        map[string]string
 	CUDA       bool // the repro needs CUDA
 	OpenCL     bool
+	HIP        bool
 	HostCode   bool     // the build compiles C or C++, and is not itself what is judged
 	Sources    string   // all of them, joined
-	NVCC       bool     // the case compiles device code
+	DeviceCode bool     // the case compiles some, with nvcc or hipcc
 	Libraries  []string // the file names of the libraries that the case needs or was seen to load
 }
 
@@ -26,6 +27,8 @@ func For(c Subject) []Suspect {
 			return false
 		case s.cuda && !c.CUDA, s.notCUDA && c.CUDA, s.openCL && !c.OpenCL, !strings.Contains(c.Sources, s.mention):
 			return true
+		case s.hip && !c.HIP:
+			return true
 		case s.library != "" && !c.usesAny(strings.Fields(s.library)):
 			return true
 		case s.Tool != "":
@@ -33,7 +36,7 @@ func For(c Subject) []Suspect {
 		case s.hostFlag != "":
 			return c.Run == "" || !c.HostCode || strings.Contains(c.Build, "-fsanitize")
 		case s.flag != "":
-			return !c.NVCC || strings.Contains(" "+strings.Join(strings.Fields(c.Build), " ")+" ", " "+s.flag+" ")
+			return !c.DeviceCode || strings.Contains(" "+strings.Join(strings.Fields(c.Build), " ")+" ", " "+s.flag+" ")
 		default:
 			return c.Run == "" || maps.Equal(s.Apply(c.Env), c.Env) || s.overriddenBy(c.Run)
 		}

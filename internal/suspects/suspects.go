@@ -10,8 +10,11 @@ import (
 // Unchanged names the baseline of a diagnosis.
 const Unchanged = "unchanged"
 
-// nvccFlags carries a suspect's flag, so that it also reaches the calls of nvcc in a Makefile.
-const nvccFlags = "NVCC_APPEND_FLAGS"
+// These carry a suspect's flag, so that it also reaches the calls of the compiler in a Makefile.
+const (
+	nvccFlags  = "NVCC_APPEND_FLAGS"
+	hipccFlags = "HIPCC_COMPILE_FLAGS_APPEND"
+)
 
 // A Suspect is one change to try on a bug case. The zero value changes nothing.
 type Suspect struct {
@@ -23,12 +26,13 @@ type Suspect struct {
 	Checks bool // it gathers, and its first message is a fault that it found
 
 	env      map[string]string
-	flag     string // for nvcc
+	flag     string // for nvcc, or with hip for hipcc
 	hostFlag string // for the host's compilers
 	options  string // for Tool
 
 	// These say to which cases it applies.
 	cuda, openCL bool // only to a repro that uses this API
+	hip          bool
 	notCUDA      bool
 	library      string // names separated by spaces, of which one must be needed or have been seen loaded
 	mention      string // a text that must stand in the sources
@@ -54,7 +58,11 @@ func (s Suspect) Apply(env map[string]string) map[string]string {
 	maps.Copy(changed, env)
 	maps.Copy(changed, s.env)
 	if s.flag != "" {
-		changed[nvccFlags] = strings.TrimSpace(env[nvccFlags] + " " + s.flag)
+		carrier := nvccFlags
+		if s.hip {
+			carrier = hipccFlags
+		}
+		changed[carrier] = strings.TrimSpace(env[carrier] + " " + s.flag)
 	}
 	return changed
 }

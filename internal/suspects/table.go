@@ -1,6 +1,9 @@
 package suspects
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 func setting(name string, applies Suspect, meaning string) Suspect {
 	variable, value, _ := strings.Cut(name, "=")
@@ -29,7 +32,9 @@ func libraryLog(name, library, meaning string, env map[string]string) Suspect {
 	return Suspect{Name: name + " log", Meaning: meaning, Gathers: true, cuda: true, library: library, env: env}
 }
 
-var table = []Suspect{
+var table = slices.Concat(general, ofROCm)
+
+var general = []Suspect{
 	{Name: Unchanged, Meaning: "The bug case again, with nothing changed, to compare the rest with."},
 
 	setting("CUDA_MODULE_LOADING=EAGER", Suspect{cuda: true},

@@ -12,8 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gorilla/websocket"
-
 	"gpurepro/internal/socket"
 	"gpurepro/repro"
 	"gpurepro/repro/presets"
@@ -73,10 +71,14 @@ func (a *agent) dial(ctx context.Context, connectedBefore bool) (*socket.Conn, e
 	if err != nil {
 		return nil, turnedAway{error: err}
 	}
+	dialer, err := dialerFor(endpoint)
+	if err != nil {
+		return nil, turnedAway{error: err}
+	}
 	header := http.Header{"Authorization": {"Bearer " + strings.TrimSpace(a.Token)}}
 	ctx, stop := context.WithTimeout(ctx, dialTime)
 	defer stop()
-	ws, response, err := websocket.DefaultDialer.DialContext(ctx, "ws"+strings.TrimPrefix(endpoint, "http"), header)
+	ws, response, err := dialer.DialContext(ctx, "ws"+strings.TrimPrefix(endpoint, "http"), header)
 	switch {
 	case err == nil:
 		// JSON may spell one byte of a file as six.

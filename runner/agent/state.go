@@ -25,7 +25,7 @@ func openState(dir string) (*state, error) {
 	var err error
 	s.lock, err = lockfile.Open(filepath.Join(dir, "instance"))
 	if err != nil {
-		return nil, fmt.Errorf("%w; give each agent its own --state folder", err)
+		return nil, fmt.Errorf("%w; stop the agent that is running, or give each its own --state folder", err)
 	}
 	instance, err := io.ReadAll(s.lock)
 	s.instance = string(instance)
