@@ -92,6 +92,9 @@ func (r *Record) gatherings() []Gathering {
 		gathered := Gathering{Suspect: step.Suspect, Step: step.Number, Summary: summary}
 		if first := step.End.Complaint; first != nil {
 			gathered.Found = aroundFinding.ReplaceAllString(first.Text, "")
+			if rule := brokenRule.FindStringSubmatch(first.Text); rule != nil {
+				gathered.Found = rule[1]
+			}
 			gathered.At = words.Clip(step.End.ComplaintAt, maxQuotedBytes)
 			gathered.Summary += ", starting with “" + gathered.Found + "”"
 		}
@@ -102,3 +105,6 @@ func (r *Record) gatherings() []Gathering {
 
 // aroundFinding is what sanitizers print before their messages, and the addresses after them.
 var aroundFinding = regexp.MustCompile(`^(=+\d*=* *)?((ERROR|WARNING): )?| on address 0x.*| \(pid=\d+\)$`)
+
+// brokenRule is in a message of Vulkan's validation layer, most of which is the addresses of objects.
+var brokenRule = regexp.MustCompile(`Validation Error: \[ (\S+) \]`)

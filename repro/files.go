@@ -12,7 +12,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"gpurepro/internal/tidy"
 	"gpurepro/internal/words"
 )
 
@@ -86,10 +85,10 @@ func nameProblem(name, what string) error {
 	return problemf("the file name %q %s", words.Clip(name, 80), what)
 }
 
-func (f Files) withPlainText() Files {
+func (f Files) withPlainText(makePlain func(name string, content []byte) ([]byte, bool)) Files {
 	plain := make(Files, len(f))
 	for name, content := range f {
-		plain[name], _ = tidy.Code(name, content)
+		plain[name], _ = makePlain(name, content)
 	}
 	return plain
 }

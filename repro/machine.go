@@ -1,7 +1,5 @@
 package repro
 
-import "strings"
-
 // A Machine is the public description of where a run happened. Its fields are the allow-list:
 // nothing here may identify a host, a user or one physical card.
 type Machine struct {
@@ -63,24 +61,4 @@ func (m Machine) Configuration() string {
 		m.Toolkit, m.OpenCL = m.Own.Toolkit, m.Own.OpenCL
 	}
 	return hashConfiguration(m)
-}
-
-// String describes the configuration in one line.
-func (m Machine) String() string {
-	var parts []string
-	add := func(label, value string) {
-		if value != "" {
-			parts = append(parts, label+value)
-		}
-	}
-	add("", m.GPU)
-	add("driver ", m.Driver)
-	add("CUDA ", m.Toolkit)
-	add("HIP ", m.HIP)
-	if !m.HasGPU() {
-		parts = append([]string{"No NVIDIA GPU"}, parts...)
-		add("", strings.Join(m.OpenCL, ", "))
-	}
-	add("", m.Arch)
-	return strings.Join(parts, " · ")
 }

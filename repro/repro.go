@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"gpurepro/internal/tidy"
 )
 
 // ManifestName is the file that describes a repro.
@@ -105,7 +107,7 @@ func Load(files Files) (*Repro, error) {
 	if err := files.checkNames(); err != nil {
 		return nil, err
 	}
-	files = files.withPlainText()
+	files = files.withPlainText(tidy.Code)
 	manifest, ok := files[ManifestName]
 	if !ok {
 		return nil, files.missingManifest()
@@ -113,6 +115,9 @@ func Load(files Files) (*Repro, error) {
 	r, err := parseManifest(manifest)
 	if err != nil {
 		return nil, err
+	}
+	if r.Uses(NeedVulkan) { // Other repros keep their shaders' bytes, and so the hashes that they always had.
+		files = files.withPlainText(tidy.CodeOrShader)
 	}
 	r.Files = files
 	r.Hash = hashRepro(r)

@@ -10,6 +10,7 @@ import (
 
 	"gpurepro/internal/suspects"
 	"gpurepro/repro"
+	"gpurepro/runner/internal/gpu/vulkan"
 )
 
 // likeliestBug picks the bug case that showed its symptom most reliably. It finds none unless all controls were clean.
@@ -40,9 +41,20 @@ func (d *diagnosis) applicableSuspects(ctx context.Context) ([]suspects.Suspect,
 				continue
 			}
 		}
+		if suspect.Layer != "" && !d.hasLayer(ctx, suspect.Layer) {
+			d.journal.note("%s is not installed here, so its findings are missing.", suspect.Name)
+			continue
+		}
 		applicable = append(applicable, suspect)
 	}
 	return applicable, nil
+}
+
+// hasLayer looks beforehand, since Vulkan's loader silently goes on without a layer that a variable names.
+func (d *diagnosis) hasLayer(ctx context.Context, name string) bool {
+	search := helperCommand{script: vulkan.FindLayer, env: d.environments[d.bug.Name], variables: variables{"LAYER": name}}
+	_, err := d.runner.runHelper(ctx, search)
+	return err == nil
 }
 
 // subject is what the table of suspects is told of the bug case.
@@ -51,6 +63,7 @@ func (d *diagnosis) subject() suspects.Subject {
 	subject := suspects.Subject{
 		Build: bug.Build, Run: bug.Run, Env: bug.Env,
 		CUDA: of.Uses(repro.NeedCUDA) || of.Uses("nvidia"), OpenCL: of.Uses(repro.NeedOpenCL),
+		Vulkan:  of.Uses(repro.NeedVulkan),
 		HIP:     of.Uses(repro.NeedHIP),
 		Sources: string(bytes.Join(slices.Collect(maps.Values(of.Sources())), []byte("\n"))),
 	}

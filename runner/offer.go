@@ -133,7 +133,10 @@ func testDrivers(ctx context.Context, t *tester, held gpu.Device) {
 func preferenceFor(ctx context.Context, t *tester, best testedDriver, all []testedDriver) variables {
 	loader := t.api.Loader
 	if len(all) == 1 && best.Registration != "" {
-		return nil
+		if loader.First == nil {
+			return nil
+		}
+		return loader.First(best.Driver) // Not every loader finds a registration that another does.
 	}
 	rival := func(other testedDriver) bool { return other.Driver != best.Driver && (other.hasGPU() || other.Failed) }
 	if loader.First != nil && best.hasGPU() && !slices.ContainsFunc(all, rival) {

@@ -43,6 +43,11 @@ func timelineSteps(of *repro.Repro) int {
 
 func recordTimeline(ctx context.Context, attempts *attempter) error {
 	t := timeline{run: attempts.run, attempts: attempts}
+	for _, api := range apis {
+		if api.Tracer == nil && t.job.Repro.Uses(api.Need) {
+			t.journal.note("There is no timeline of %s calls, because gpurepro does not trace them.", api.Name)
+		}
+	}
 	var cases []repro.Case
 	for _, c := range t.job.Repro.Cases {
 		switch {

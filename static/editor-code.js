@@ -7,6 +7,7 @@ const languages = [
   [/\.toml$/, cm.toml],
   [/\.sh$/, cm.shell],
   [/^$|\.(c|cc|cl|cpp|cu|cuh|cxx|h|hh|hip|hpp)$/, cm.cpp],
+  [/\.(comp|vert|frag|geom|tesc|tese|glsl|hlsl|slang)$/, cm.cpp],
 ];
 
 /** @param {string} colour */

@@ -15,10 +15,11 @@ import (
 var (
 	// toolError matches an error message of a compiler or a linker.
 	toolError = compile(`\b(error|fatal)( #?\w+)? *:|undefined reference|cannot find -l`, false)
-	// checkerFinding matches the first line of what compute-sanitizer, a host sanitizer or Oclgrind found.
+	// checkerFinding matches the first line of what compute-sanitizer, a host sanitizer, Oclgrind or Vulkan's
+	// validation layer found.
 	checkerFinding = compile(`^========= (Warning|Error|Invalid|Uninitialized|Program hit|Leaked|Barrier)|`+
 		`(ERROR: Address|WARNING: Thread)Sanitizer: |:\d+:\d+: runtime error: |`+
-		`^(Invalid (read|write) of size |\S+ data race at |Work-group divergence detected)`, false)
+		`^(Invalid (read|write) of size |\S+ data race at |Work-group divergence detected)|Validation Error: \[`, false)
 	noSpace = []byte("No space left on device")
 )
 

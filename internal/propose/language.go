@@ -71,6 +71,8 @@ func (r Reader) language(text string) string {
 		return pythonName
 	case asPython.has(`(?i)^\s*(cmake_minimum_required|add_executable)\s*\(`) && !asC.has(directiveClue):
 		return cmakeName
+	case asC.has(shaderClue) && !asC.has(`\bint\s+main\b`):
+		return shaderName
 	case asC.has(directiveClue), asC.has(functionClue) && asPython.has(functionClue):
 		return dialect(asC)
 	case asPython.has(pythonClue):

@@ -36,6 +36,7 @@ var knownLibraries = []library{
 	cudaLibrary(`nvrtc\.h`, "nvrtc"),
 	cudaLibrary(`nvml\.h`, "nvidia-ml"),
 	{name: "OpenCL", clue: header(`CL/(cl\w*|opencl)\.h(pp)?`), need: repro.NeedOpenCL},
+	{name: "vulkan", clue: header(`vulkan/vulkan\w*\.h(pp)?`), need: repro.NeedVulkan},
 	{name: "openblas", clue: `\bcblas\.h\b|\b[sdcz](gemm|gemv|axpy|dot)_\s*\(`, need: "lib:openblas"},
 	{name: "pthread", clue: header(`pthread\.h|thread`)},
 	{name: "dl", clue: header(`dlfcn\.h`)},
@@ -73,6 +74,9 @@ func fromToolkit(list []library) bool {
 func (p *proposal) needLibraries(list []library) {
 	for _, lib := range list {
 		p.need(lib.need)
+		if lib.need == repro.NeedVulkan { // Most machines with a driver lack the headers.
+			p.need("lib:vulkan")
+		}
 	}
 }
 
@@ -89,6 +93,8 @@ func (p *proposal) onlyBuilds() {
 			need = "cmd:hipcc"
 		case repro.NeedOpenCL:
 			need = "lib:OpenCL"
+		case repro.NeedVulkan:
+			need = "lib:vulkan"
 		}
 		p.need(need)
 	}

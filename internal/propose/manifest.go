@@ -41,7 +41,7 @@ const symptomHint = `
 func Manifest(given repro.Files) ([]byte, error) {
 	files := repro.Files{}
 	for name, content := range given {
-		plain, _ := tidy.Code(name, content)
+		plain, _ := tidy.CodeOrShader(name, content)
 		files[name] = append([]byte{}, plain...) // An empty file is not a missing one.
 	}
 	delete(files, repro.ManifestName)
@@ -61,8 +61,11 @@ func Manifest(given repro.Files) ([]byte, error) {
 		p.make(in, makefile)
 	case len(sources) > 0:
 		p.compile(in)
+		p.buildShaders(in)
 	case len(shell) > 0:
 		p.shell(in, shell)
+	case slices.ContainsFunc(names, isShader):
+		p.shadersAlone(in, keep(names, isShader))
 	default:
 		return nil, &repro.Problem{Message: "there is no .cu, .c, .cpp, .py or .sh file to build and run; " +
 			"add one, or a " + repro.ManifestName}

@@ -20,7 +20,7 @@ const maxPostBytes = 1 << 20
 
 // fileName is a name that a post may give to a block.
 const fileName = `(?:\w[\w.-]*/)*(?:CMakeLists\.txt|requirements[\w-]*\.txt|[Mm]akefile|` +
-	`\w[\w.-]{0,80}\.(?:cuh?|c|cpp|cc|cxx|hh?|hpp|cl|py|sh|cmake|conf|toml|ya?ml))`
+	`\w[\w.-]{0,80}\.(?:cuh?|c|cpp|cc|cxx|hh?|hpp|cl|comp|vert|frag|py|sh|cmake|conf|toml|ya?ml))`
 
 // outputClue is a line that only a compiler, a debugger or Python prints.
 const outputClue = `^\S+(:\d+)+: +(fatal )?(error|warning|note)\b|^\S+\(\d+\): +(error|warning)\b|` +
@@ -28,7 +28,8 @@ const outputClue = `^\S+(:\d+)+: +(fatal )?(error|warning|note)\b|^\S+\(\d+\): +
 
 var namesByTag = map[string]string{
 	"c": cName, "cpp": cppName, "c++": cppName, "cuda": cudaName, "cu": cudaName, "opencl": kernelName,
-	"py": pythonName, "python": pythonName, "python3": pythonName,
+	"glsl": shaderName,
+	"py":   pythonName, "python": pythonName, "python3": pythonName,
 	"cmake": cmakeName, "make": makeName, "makefile": makeName,
 }
 

@@ -29,6 +29,7 @@ func TestPastedCodeIsNamedByItsCodeAlone(t *testing.T) {
 		"repro.toml":       {"# mine\ntitle = 'a'\nrun = 'python3 a.py'", "needs = ['cuda']\nbuild = 'nvcc a.cu'"},
 		"CMakeLists.txt":   {"cmake_minimum_required(VERSION 3.20)"},
 		"Makefile":         {"CC = gcc\nall: a.c\n\t$(CC) a.c"},
+		"shader.comp":      {shader},
 		"kernel.cl":        {"__kernel void k(__global int *p) {\n}"},
 		"requirements.txt": {"# pins\ntorch==2.7.1\nnumpy<=2\n"},
 		"environment.yml":  {"name: a\ndependencies:\n  - numpy"},
@@ -47,6 +48,9 @@ func TestAPostsCodeBecomesFilesAndNothingIsLost(t *testing.T) {
 			"__global__ void k() {}" + mainC + "```\nas\n```bash\nnvcc -O2 main.cu\n./a.out 7\n```\nOutput of main.cu:\n" +
 			"```cpp\nmain.cu(3): error: no\n  int main() {\n```\nThen I changed:\n```cpp\n__global__ void k() { x(); }\n```\n" +
 			"and\n```cpp\nk<<<1, 2>>>();\n```\n```\ncudaErrorUnknown at 3\n```\n```console\n$ nvcc -V\n```",
+		"main.c post.md shader.comp: [cmd:cc vulkan lib:vulkan cmd:glslangValidator] glslangValidator -V shader.comp " +
+			"-o a.spv && cc main.c -o main -lvulkan; ./main": "```glsl\n" + shader + "```\nand\n```c\n" + usesVulkan +
+			`char *f = "a.spv";` + mainC + "\n```",
 		"bug.c k.cl post.md util.h: [cmd:cc] cc bug.c -o main; ./main": "**bug.c**:\n[CODE]#include \"util.h\"\n" +
 			"char *f = \"k.cl\";" + mainC + "[/CODE] with [code=c]#pragma once\nint a[code];[/code]\n" +
 			"~~~\n__kernel void k() {\n}\n~~~\n    ~~~~~^",

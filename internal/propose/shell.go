@@ -10,11 +10,12 @@ import (
 // needsByCommand has the commands that a script may call and a machine may lack.
 var needsByCommand = map[string][]repro.Need{
 	"nvcc": {repro.NeedCUDA}, "nvidia-smi": {repro.NeedNVIDIA}, "clinfo": {repro.NeedOpenCL, "cmd:clinfo"},
+	"vulkaninfo":        {repro.NeedVulkan, "cmd:vulkaninfo"},
 	"compute-sanitizer": {repro.NeedCUDA, "cmd:compute-sanitizer"}, "cuda-gdb": {repro.NeedCUDA, "cmd:cuda-gdb"},
 	"hipcc": {repro.NeedHIP}, "rocminfo": {repro.NeedAMD, "cmd:rocminfo"},
 }
 
-const optionalCommand = `\A(` + compilerName + `|make|cmake|ninja|python3|gdb|valgrind|glslang\w*|vulkaninfo)\z`
+const optionalCommand = `\A(` + compilerName + `|make|cmake|ninja|python3|gdb|valgrind|glslang\w*|glslc)\z`
 
 // maxScriptBytes keeps the shell parser, which recurses, from a script of nothing but brackets.
 const maxScriptBytes = 64 << 10

@@ -12,6 +12,7 @@ type Subject struct {
 	Env        map[string]string
 	CUDA       bool // the repro needs CUDA
 	OpenCL     bool
+	Vulkan     bool
 	HIP        bool
 	HostCode   bool     // the build compiles C or C++, and is not itself what is judged
 	Sources    string   // all of them, joined
@@ -27,7 +28,7 @@ func For(c Subject) []Suspect {
 			return false
 		case s.cuda && !c.CUDA, s.notCUDA && c.CUDA, s.openCL && !c.OpenCL, !strings.Contains(c.Sources, s.mention):
 			return true
-		case s.hip && !c.HIP:
+		case s.vulkan && !c.Vulkan, s.hip && !c.HIP:
 			return true
 		case s.library != "" && !c.usesAny(strings.Fields(s.library)):
 			return true

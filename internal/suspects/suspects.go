@@ -23,6 +23,9 @@ type Suspect struct {
 	Gathers bool   // it is run for its output, and not judged
 	Tool    string // a command that must be installed
 
+	// Layer is the name of a Vulkan layer that must be installed.
+	Layer string
+
 	Checks bool // it gathers, and its first message is a fault that it found
 
 	env      map[string]string
@@ -32,6 +35,7 @@ type Suspect struct {
 
 	// These say to which cases it applies.
 	cuda, openCL bool // only to a repro that uses this API
+	vulkan       bool
 	hip          bool
 	notCUDA      bool
 	library      string // names separated by spaces, of which one must be needed or have been seen loaded

@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const validationLayer = "VK_LAYER_KHRONOS_validation"
+
 func setting(name string, applies Suspect, meaning string) Suspect {
 	variable, value, _ := strings.Cut(name, "=")
 	applies.Name, applies.Meaning, applies.env = name, meaning, map[string]string{variable: value}
@@ -106,6 +108,14 @@ var general = []Suspect{
 	{
 		Name: "oclgrind", Gathers: true, Checks: true, Tool: "oclgrind", options: "--data-races", openCL: true,
 		Meaning: "Bad accesses, races and divergent barriers in OpenCL kernels, found on a simulated device.",
+	},
+	{
+		Name: "Vulkan's validation layer", Gathers: true, Checks: true, Layer: validationLayer, vulkan: true,
+		Meaning: "Calls and shaders that break Vulkan's rules, and accesses with no barrier between them.",
+		env: map[string]string{
+			"VK_INSTANCE_LAYERS": validationLayer,
+			"VK_LAYER_ENABLES":   "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
+		},
 	},
 	libraryLog("CUDA driver", "", "The driver's own account of each error, from CUDA 12.9 on.",
 		map[string]string{"CUDA_LOG_FILE": "stderr"}),

@@ -14,6 +14,17 @@ import (
 var codeExtensions = strings.Fields(`.c .cc .cpp .cxx .cu .cuh .cl .h .hh .hpp .hip .ptx .f90
 	.py .jl .sh .mk .cmake .toml .conf`)
 
+var shaderExtensions = strings.Fields(".comp .vert .frag .geom .tesc .tese .glsl .hlsl .wgsl .slang .spvasm")
+
+// CodeOrShader is Code, and takes shaders for code too. The first release did not, so this is only for files that
+// can have no hash yet.
+func CodeOrShader(name string, content []byte) (plain []byte, code bool) {
+	if slices.Contains(shaderExtensions, strings.ToLower(path.Ext(name))) {
+		name += ".c"
+	}
+	return Code(name, content)
+}
+
 // Code removes a byte-order mark, turns CRLF into LF and adds a missing final newline, so that the choice of
 // editor changes no result. A file that is not code keeps its bytes, since they may be what causes the bug.
 func Code(name string, content []byte) (plain []byte, code bool) {

@@ -56,6 +56,8 @@ func (d Driver) Paths() (paths []string) {
 		case strings.Contains(filepath.Base(file), ".so") && len(names) > 2 && !strings.HasPrefix(home+"/", folder+"/"):
 			// A driver loads libraries that lie beside it, and PoCL reads its headers from its share.
 			paths = append(paths, folder, filepath.Join(folder, "../share/pocl"))
+		case filepath.Base(folder) == "icd.d":
+			paths = append(paths, folder)
 		default:
 			paths = append(paths, file)
 		}

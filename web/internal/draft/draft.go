@@ -29,7 +29,7 @@ type File struct {
 
 // NewFile takes a file that was saved elsewhere.
 func NewFile(name string, content []byte) File {
-	content, _ = tidy.Code(name, content)
+	content, _ = tidy.CodeOrShader(name, content)
 	return File{Name: name, Content: content, Opaque: !repro.IsText(content) || bytes.ContainsRune(content, '\r')}
 }
 
@@ -72,7 +72,7 @@ func (f File) Blank() bool { return f.Name == "" && len(bytes.TrimSpace(f.Conten
 
 // Repaired is the file without what a forum added to it. Data is left alone.
 func (f File) Repaired() ([]byte, []tidy.PasteFlaw) {
-	if _, code := tidy.Code(f.Name, f.Content); !code || f.Opaque {
+	if _, code := tidy.CodeOrShader(f.Name, f.Content); !code || f.Opaque {
 		return f.Content, nil
 	}
 	return tidy.Repair(f.Content)

@@ -28,6 +28,7 @@ func Facts(m *repro.Machine) []repro.Field {
 		}
 		facts = append(facts, repro.Field{Name: name, Value: value})
 	}
+	add("Device used", len(m.Used) > 0, describeUsed(m.Used))
 	add("GPU", true, cmp.Or(m.GPU, None))
 	add("GPUs", m.GPUs > 0, strconv.Itoa(m.GPUs))
 	add("Compute capability", true, m.Capability)
@@ -36,6 +37,7 @@ func Facts(m *repro.Machine) []repro.Field {
 	add("CUDA toolkit", true, cmp.Or(m.Toolkit, None))
 	add("Other work on the GPU", m.GPUShared != nil, yesOrNo(m.GPUShared != nil && *m.GPUShared))
 	add("OpenCL", true, cmp.Or(strings.Join(m.OpenCL, "; "), None))
+	add("Vulkan", m.Devices != nil, cmp.Or(describe(m.DevicesOf(repro.NeedVulkan)), None))
 	add("Compiler", true, m.Compiler)
 	add("Distribution", true, m.Distribution)
 	add("Kernel", true, m.Kernel)
@@ -43,6 +45,22 @@ func Facts(m *repro.Machine) []repro.Field {
 	add("Architecture", true, m.Arch)
 	add("Sandboxed", true, yesOrNo(m.Sandboxed))
 	return facts
+}
+
+func describe(devices []repro.Device) string {
+	var phrases []string
+	for _, device := range devices {
+		phrases = append(phrases, device.String())
+	}
+	return strings.Join(phrases, "; ")
+}
+
+func describeUsed(devices []repro.Device) string {
+	var phrases []string
+	for _, device := range devices {
+		phrases = append(phrases, device.APIName()+" on "+device.String())
+	}
+	return strings.Join(phrases, "; ")
 }
 
 func yesOrNo(yes bool) string {

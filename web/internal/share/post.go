@@ -45,6 +45,7 @@ const maxPostedSoftware = 20
 var languages = map[string]string{
 	".cu": "cpp", ".cuh": "cpp", ".cpp": "cpp", ".cc": "cpp", ".cxx": "cpp", ".hpp": "cpp", ".hip": "cpp",
 	".c": "c", ".h": "c", ".cl": "c", ".py": "python", ".sh": "sh", ".jl": "julia", ".toml": "toml",
+	".comp": "glsl", ".vert": "glsl", ".frag": "glsl", ".glsl": "glsl", ".hlsl": "hlsl", ".wgsl": "wgsl",
 }
 
 // Post writes Markdown that stands alone if its link dies. It has at most two links, which is what

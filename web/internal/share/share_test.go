@@ -69,7 +69,7 @@ func TestDescriptionSaysWhichBugCasesReproduced(t *testing.T) {
 
 func TestALongDescriptionIsCutButKeepsItsCaveats(t *testing.T) {
 	got := Description(crowded(t))
-	if length(got) > 250 || !strings.HasPrefix(got, "Intermittent on No NVIDIA GPU") ||
+	if length(got) > 250 || !strings.HasPrefix(got, "Intermittent on A platform") ||
 		!strings.HasSuffix(got, "Uploaded by its author. Built elsewhere.") {
 		t.Errorf("%d characters: %q", length(got), got)
 	}

@@ -25,7 +25,10 @@ type Line []Token
 // highlighted caches recent files, since lexing takes longer than all else on a report page.
 var highlighted, _ = lru.New[[sha256.Size]byte, []Line](64)
 
-var dialects = map[string]string{".cu": "c++", ".cuh": "c++", ".hip": "c++", ".cl": "c", ".h": "c++", ".conf": "bash"}
+var dialects = map[string]string{
+	".cu": "c++", ".cuh": "c++", ".hip": "c++", ".cl": "c", ".h": "c++", ".conf": "bash",
+	".comp": "glsl", ".geom": "glsl", ".tesc": "glsl", ".tese": "glsl", ".glsl": "glsl",
+}
 
 // Highlight splits text into lines of tokens, which the caller must not change. Some text makes a
 // lexer crawl, so what remains at the deadline stays plain.

@@ -18,6 +18,7 @@ type Starter struct{ Name, Label string }
 var All = []Starter{
 	{Name: "cuda", Label: "CUDA"},
 	{Name: "opencl", Label: "OpenCL"},
+	{Name: "vulkan", Label: "Vulkan"},
 	{Name: "hip", Label: "HIP"},
 	{Name: "blas", Label: "C with BLAS"},
 	{Name: "pytorch", Label: "Python with PyTorch"},

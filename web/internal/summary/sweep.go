@@ -67,7 +67,13 @@ func (s Sweep) Machine() string {
 	}
 	machine := *s.Sample.Machine
 	if !s.Plan.Kind.IsParam() { // Each point may have brought its own.
-		machine.Toolkit, machine.OpenCL = "", nil
+		machine.Toolkit, machine.OpenCL, machine.Devices = "", nil, nil
+		machine.Used = slices.DeleteFunc(slices.Clone(machine.Used), func(d repro.Device) bool {
+			return d.Kind == repro.CPUDevice
+		})
+		if len(machine.Used) < len(s.Sample.Machine.Used) && len(machine.Used) == 0 {
+			machine.GPU = "" // The points ran on the CPU.
+		}
 	}
 	return machine.String()
 }

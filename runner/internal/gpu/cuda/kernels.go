@@ -28,12 +28,14 @@ var selfTests = []gpu.SelfTest{
 
 // whyNoGPU speaks only of a driver that is loaded, and whose GPUs the owner has not hidden on purpose.
 func whyNoGPU() string {
-	_, err := os.Stat("/proc/driver/nvidia/version")
-	if visible, restricted := os.LookupEnv(visibleVariable); err != nil || restricted && visible == "" {
+	_, moduleErr := os.Stat("/proc/driver/nvidia")
+	node, nodeErr := os.Stat("/dev/nvidiactl")
+	visible, restricted := os.LookupEnv(visibleVariable)
+	if moduleErr != nil && nodeErr != nil || restricted && visible == "" {
 		return ""
 	}
 	const cause = "NVIDIA's driver is loaded, but offers no GPU"
-	if info, err := os.Stat("/dev/nvidiactl"); err != nil || info.Mode()&os.ModeCharDevice == 0 {
+	if nodeErr != nil || node.Mode()&os.ModeCharDevice == 0 {
 		return cause + ", and the device node /dev/nvidiactl is missing"
 	}
 	return cause

@@ -19,6 +19,14 @@ const (
 	moreDriversVariable = "VK_ADD_DRIVER_FILES"
 )
 
+// FindLayer is a script that succeeds if the loader would find the layer whose name is in $LAYER.
+const FindLayer = `IFS=:
+for folder in $VK_LAYER_PATH $VK_ADD_LAYER_PATH; do grep -qsF "$LAYER" "$folder"/*.json && exit; done
+for folder in /etc /etc/xdg ${XDG_DATA_DIRS:-/usr/local/share:/usr/share}; do
+  grep -qsF "$LAYER" "$folder"/vulkan/explicit_layer.d/*.json && exit
+done
+exit 1`
+
 //go:embed selftest
 var selfTestSources embed.FS
 
@@ -43,8 +51,9 @@ var API = gpu.API{
 	},
 	OwnersVariables: []string{driversVariable, oldDriversVariable, moreDriversVariable},
 	// NVIDIA's driver reads glvnd's lists when there is no display.
-	Folders: func() []string { return []string{"/etc/vulkan", "/etc/xdg/vulkan", "/etc/glvnd"} },
-	Doctor:  gpu.Doctor{Remedy: remedy},
+	Folders:     func() []string { return []string{"/etc/vulkan", "/etc/xdg/vulkan", "/etc/glvnd"} },
+	DeviceNodes: []string{"/dev/dri/renderD*"},
+	Doctor:      gpu.Doctor{Remedy: remedy},
 }
 
 func drivers(variables map[string]string, onHost func(string) string) (found []gpu.Driver) {

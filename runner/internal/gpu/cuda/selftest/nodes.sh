@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # Runs a self-test. If it fails, and one of the driver's device nodes is out of reach, that is given as the cause.
 "$@" && exit
-if [ -e /proc/driver/nvidia/version ] && [ ! -e /dev/nvmap ]; then # WSL and Jetson have other nodes
+if { [ -e /proc/driver/nvidia ] || [ -e /dev/nvidiactl ]; } && [ ! -e /dev/nvmap ]; then # WSL and Jetson differ
   for node in /dev/nvidiactl /dev/nvidia-uvm; do
     if [ ! -c "$node" ]; then
       echo "the device node $node is missing" >&2
