@@ -51,6 +51,12 @@ func printResult(to io.Writer, result repro.Result) {
 		}
 		row()
 	}
+	if len(result.Code) > 0 {
+		for _, line := range codeLines(result) {
+			row(line)
+		}
+		row()
+	}
 	if len(result.Diagnosis) > 0 {
 		row("SUSPECT", "OUTCOME", "FOUND")
 		for _, f := range result.Diagnosis {

@@ -135,6 +135,8 @@ type End struct {
 	Peaks     map[MemoryKind]Peak `json:"peaks,omitempty"`
 	Stacks    []Stack             `json:"stacks,omitempty"`
 	Artifacts []Artifact          `json:"artifacts,omitempty"`
+	// Code has an entry for each case that shares the build which the step inspected.
+	Code []GeneratedCode `json:"code,omitempty"`
 	// Seen has the Python distributions that were imported, and the GPU drivers and libraries that were loaded.
 	Seen []Software `json:"seen,omitempty"`
 	Lock *Lock      `json:"lock,omitempty"` // of an install that succeeded

@@ -46,7 +46,7 @@ func (r *Record) check(e Event) error {
 	case e.Artifact != nil && !IsArtifactName(e.Artifact.Name):
 		return errors.New("an artifact's name is no plain path")
 	case e.End != nil:
-		return checkEnd(*e.End)
+		return errors.Join(checkEnd(*e.End), r.checkCode(e.End.Code))
 	}
 	return nil
 }

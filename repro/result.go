@@ -53,11 +53,12 @@ type Result struct {
 	// Warnings say why the verdict may mislead. They belong wherever it is shown.
 	Warnings []string `json:"warnings,omitempty"`
 
-	Machine   *Machine     `json:"machine"`
-	Prebuilt  bool         `json:"prebuilt,omitempty"`
-	Cases     []CaseResult `json:"cases"`
-	Stacks    []Stack      `json:"stacks,omitempty"`
-	Diagnosis []Finding    `json:"diagnosis,omitempty"`
+	Machine   *Machine        `json:"machine"`
+	Prebuilt  bool            `json:"prebuilt,omitempty"`
+	Cases     []CaseResult    `json:"cases"`
+	Stacks    []Stack         `json:"stacks,omitempty"`
+	Code      []GeneratedCode `json:"generated_code,omitempty"`
+	Diagnosis []Finding       `json:"diagnosis,omitempty"`
 	// Conclusion sums up a finished diagnosis in a sentence or two.
 	Conclusion string      `json:"conclusion,omitempty"`
 	Gathered   []Gathering `json:"gathered,omitempty"`

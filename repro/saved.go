@@ -24,11 +24,16 @@ type Saved struct {
 
 // Write stores the result in the oldest format that can hold it, so that earlier releases open what they can.
 func (s Saved) Write(w io.Writer) error {
-	s.Format = 1
-	if slices.ContainsFunc(s.Events, func(e Event) bool { return e.Artifact != nil || e.Shrink != nil }) {
-		s.Format = savedFormat
-	}
+	s.Format = s.OldestFormat()
 	return json.NewEncoder(w).Encode(s)
+}
+
+// OldestFormat is the first that has all the kinds of the result's events.
+func (s Saved) OldestFormat() int {
+	if slices.ContainsFunc(s.Events, func(e Event) bool { return e.Artifact != nil || e.Shrink != nil }) {
+		return savedFormat
+	}
+	return 1
 }
 
 // ReadSaved reads what Write wrote.

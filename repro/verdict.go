@@ -14,6 +14,7 @@ const maxSolverBytes = 1000
 func (r *Record) Result() Result {
 	result := Result{State: Running, Notes: r.Notes, Diagnosis: r.diagnosis(), Gathered: r.gatherings()}
 	result.Stacks, result.Shrink = r.stacks(), r.shrinkResult()
+	result.Code = r.generatedCode()
 	if r.Start != nil {
 		result.Machine, result.Prebuilt = r.Machine(), r.Start.Prebuilt
 	}

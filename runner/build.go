@@ -19,6 +19,8 @@ type build struct {
 	step   int // 0 when nothing was built
 	failed bool
 	folder *cache.Entry // nil for the sources as they are
+	begin  repro.Begin  // of its step
+	key    string       // in the cache; empty if no later run will find it
 }
 
 // A builder makes the builds of a run, and takes from the cache what it can. Its owner must close it.
@@ -81,7 +83,7 @@ func (b *builder) compileOrReuse(ctx context.Context, begin repro.Begin, key str
 		return b.compile(ctx, begin, "")
 	}
 	if folder := b.runner.cache.Get(key); folder != nil {
-		return &build{step: b.steps.recordCached(begin), folder: folder}, nil
+		return &build{step: b.steps.recordCached(begin), folder: folder, begin: begin, key: key}, nil
 	}
 	return b.compile(ctx, begin, key)
 }
@@ -92,7 +94,7 @@ func (b *builder) isPreset() bool {
 }
 
 func (b *builder) compile(ctx context.Context, begin repro.Begin, key string) (*build, error) {
-	built := &build{}
+	built := &build{begin: begin, key: key}
 	artifacts := b.steps.artifactsFor(begin.Purpose)
 	store := func(_ int, end *repro.End, folder *bufio.Reader) (err error) {
 		if end.Succeeded() {

@@ -79,7 +79,13 @@ func (d *diagnosis) examine(ctx context.Context, suspect suspects.Suspect) error
 	if err := d.try(ctx, suspect); err != nil || d.finding(suspect).Outcome != repro.Clean {
 		return err
 	}
-	return d.checkControls(ctx, suspect)
+	if err := d.checkControls(ctx, suspect); err != nil || d.finding(suspect).Outcome != repro.Clean {
+		return err
+	}
+	if !suspect.Rebuilds() {
+		return nil
+	}
+	return keepCode(ctx, d.attempts, []repro.Case{d.bug}, suspect)
 }
 
 // try makes the attempts that a suspect still lacks, in turns with the cases that the bug is compared with. For a

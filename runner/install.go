@@ -59,9 +59,9 @@ func (r *recorder) installAll(ctx context.Context, finish *repro.Finish) error {
 func (r *recorder) install(ctx context.Context, c repro.Case, env *environment) (err error) {
 	constraints := r.job.lockFor(c, env.want)
 	installed := r.runner.installer.Cached(env.want, constraints)
-	untraced, mayBeUntraced := cuda.WithoutTracer(env.want, c.Packages)
-	if installed == nil && mayBeUntraced {
-		installed = r.runner.installer.Cached(untraced, constraints)
+	essential, hasExtras := cuda.WithoutExtras(env.want, c.Packages, r.job.Repro.Needs)
+	if installed == nil && hasExtras {
+		installed = r.runner.installer.Cached(essential, constraints)
 	}
 	number := r.begin(repro.Begin{
 		Purpose: repro.Purpose{Case: c.Name}, Install: true, Build: true, Cached: installed != nil,
@@ -71,9 +71,9 @@ func (r *recorder) install(ctx context.Context, c repro.Case, env *environment) 
 	if installed == nil {
 		r.logInstall(number, &end, func(log io.Writer) {
 			installed, err = r.runner.installer.Install(ctx, env.want, constraints, log)
-			if mayBeUntraced && packages.Is(err, packages.Unsolvable) {
-				fmt.Fprintln(log, "That cannot be solved, so trying without CUPTI, which only the timeline needs")
-				installed, err = r.runner.installer.Install(ctx, untraced, constraints, log)
+			if hasExtras && packages.Is(err, packages.Unsolvable) {
+				fmt.Fprintln(log, "That cannot be solved, so trying without CUPTI and the disassemblers")
+				installed, err = r.runner.installer.Install(ctx, essential, constraints, log)
 			}
 			if failure, ok := errors.AsType[*packages.Error](err); ok {
 				fmt.Fprintf(log, "Failed, since %s\n", failure)

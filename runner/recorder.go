@@ -90,8 +90,8 @@ func (r *recorder) execute(ctx context.Context, request stepRequest) (number int
 	case err == nil:
 	case context.Cause(ctx) == errRunTime:
 		end.Stopped = fmt.Sprintf("we ended it at the run's time limit of %s", r.job.Limits.RunTime)
-	case context.Cause(ctx) == errStackTime:
-		end.Stopped = errStackTime.Error()
+	case context.Cause(ctx) == errStackTime, context.Cause(ctx) == errCodeTime:
+		end.Stopped = context.Cause(ctx).Error()
 	case ctx.Err() != nil:
 		end.Stopped = "the run was cancelled"
 	default:

@@ -155,6 +155,9 @@ func (r *run) carryOut(ctx context.Context, plan plan) (repro.Finish, error) {
 	if err := takeStacks(ctx, attempts); err != nil {
 		return finish, err
 	}
+	if err := keepCode(ctx, attempts, r.job.Repro.Cases, noSuspect); err != nil {
+		return finish, err
+	}
 	err := plan.carryOut(ctx, attempts)
 	switch {
 	case err == nil:

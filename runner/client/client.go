@@ -59,12 +59,6 @@ func (c Client) Submit(ctx context.Context, s Submission) (report Report, err er
 	return report, err
 }
 
-// Upload creates a report whose run happened elsewhere.
-func (c Client) Upload(ctx context.Context, saved repro.Saved) (report Report, err error) {
-	err = c.call(ctx, http.MethodPost, "/api/v1/uploads", saved, &report)
-	return report, err
-}
-
 func (c Client) report(ctx context.Context, id string) (report Report, err error) {
 	err = c.call(ctx, http.MethodGet, "/api/v1/reports/"+url.PathEscape(id), nil, &report)
 	return report, err

@@ -46,6 +46,7 @@ func WriteBundle(w io.Writer, s Subject) error {
 			b.add("evidence/artifacts/"+kept.Case+"/"+a.Name, verbatim(kept.Step.Content(a.Name)))
 		}
 	}
+	b.addCode(s)
 	if locks := s.Record.Locks(); len(locks) > 0 {
 		b.add("evidence/lock.json", indented(locks))
 	}
@@ -143,6 +144,6 @@ func (s Subject) readme() string {
 		"To get a verdict too:",
 		codeBlock("sh", command),
 		"`repro/` has the sources and the manifest. `evidence/` has the result and the log, " +
-			"and any stacks, artifacts, lock, memory snapshots and timeline. Perfetto opens `trace.json`.",
+			"and any stacks, artifacts, generated code, lock, memory snapshots and timeline. Perfetto opens `trace.json`.",
 	}, "\n\n") + "\n"
 }

@@ -73,7 +73,7 @@ func Post(s Subject, site Site) string {
 	})
 	for _, name := range names {
 		if content := sources[name]; repro.IsText(content) && len(content) < site.maxPostBytes() {
-			add(codeSpan(clip(name, 40)), listing(name, string(content), site))
+			add(codeSpan(clip(name, 40)), fileListing(name, string(content), site))
 		} else {
 			omitted = append(omitted, codeSpan(clip(name, 40)))
 		}
@@ -213,9 +213,9 @@ func withEnv(env map[string]string, command string) string {
 	return "(export " + strings.Join(source.Assignments(env), " ") + "; " + command + ")"
 }
 
-// listing shows one file. Only GitHub gets it folded: Stack Overflow has no folding, and Discourse scrolls long
+// fileListing shows one file. Only GitHub gets it folded: Stack Overflow has no folding, and Discourse scrolls long
 // blocks.
-func listing(name, content string, site Site) string {
+func fileListing(name, content string, site Site) string {
 	block := codeBlock(cmp.Or(languages[path.Ext(name)], "text"), content)
 	if site == GitHub {
 		return "<details><summary><code>" + html.EscapeString(name) + "</code></summary>\n\n" + block + "\n\n</details>"

@@ -340,7 +340,7 @@ func stepLog(p ReportPage, x excerpt) templ.Component {
 			}
 		}
 		if x.step.Inspected {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "<p class=\"gap\">This step counts as no attempt. Its output is not kept, since debuggers print addresses and paths.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "<p class=\"gap\">This step counts as no attempt. Its output is not kept, since its tools print addresses and paths.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

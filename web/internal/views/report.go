@@ -124,6 +124,7 @@ func (e evidence) parts() []reportPart {
 	add(!memoryLeads && (live || executed), "memory", "Memory and threads", memoryPart(e))
 	add(live && about != "", "about", "About this bug", aboutPart(about))
 	add(true, "source", "Source", sourcePart(e))
+	add(len(e.result.Code) > 0, "generated-code", "Generated code", codePart(e))
 	add(e.Shrinking.Original != nil, "cut", "What was cut", cutPart(e))
 	add(!live && len(e.software)+len(e.Record.Locks()) > 0, "software", "Software", softwarePart(e))
 	add(live || e.machine() != nil, "machine", "Machine", machinePart(e.ReportPage))

@@ -18,14 +18,15 @@ const (
 	// CompilerPackage has a version for each toolkit that can be installed.
 	CompilerPackage = "cuda-nvcc-impl"
 	nvccPackage     = "cuda-nvcc-tools" // has the program itself
-	tracerPackage   = "cuda-cupti-dev"
 	releasePackage  = "cuda-version"
 	hostCompiler    = "gxx" // the compiler's package bounds its version
 )
 
 var (
-	// basePackages build a program with the runtime, cudadevrt or the driver API, and the tracer.
-	basePackages = []string{"cuda-cudart-dev", "cuda-cudart-static", "cuda-driver-dev", tracerPackage}
+	// basePackages build a program with the runtime, cudadevrt or the driver API.
+	basePackages = []string{"cuda-cudart-dev", "cuda-cudart-static", "cuda-driver-dev"}
+	// extraPackages give the timeline and the generated code.
+	extraPackages = []string{"cuda-cupti-dev", "cuda-cuobjdump", "cuda-nvdisasm"}
 	// A repro gets only the libraryPackages that it needs, links or includes, since some are large.
 	libraryPackages = map[string]string{
 		"cublas": "libcublas-dev", "nvblas": "libcublas-dev", "cusparse": "libcusparse-dev",
@@ -62,14 +63,15 @@ func WithRelease(specs []string, version string) []string {
 	return append(others, releasePackage+"="+strings.Join(numbers[:min(len(numbers), 2)], "."))
 }
 
-// WithoutTracer returns the packages less the one that only the timeline needs, if that came with a toolkit and was
-// not named by the manifest. A channel that lacks it for one release can then still give a verdict.
-func WithoutTracer(all, named repro.Packages) (_ repro.Packages, differs bool) {
-	if !slices.Contains(all.Conda, tracerPackage) || slices.Contains(named.Conda, tracerPackage) {
-		return all, false
-	}
-	all.Conda = slices.DeleteFunc(slices.Clone(all.Conda), func(spec string) bool { return spec == tracerPackage })
-	return all, true
+// WithoutExtras returns the packages less the extras that came with a toolkit, and that the manifest neither names
+// nor needs. A channel that lacks one for some release can then still give a verdict.
+func WithoutExtras(all, named repro.Packages, needs []repro.Need) (_ repro.Packages, differs bool) {
+	rest := slices.DeleteFunc(slices.Clone(all.Conda), func(spec string) bool {
+		needed := slices.ContainsFunc(needs, func(need repro.Need) bool { return commandPackages[need] == spec })
+		return slices.Contains(extraPackages, spec) && !slices.Contains(named.Conda, spec) && !needed
+	})
+	differs, all.Conda = len(rest) < len(all.Conda), rest
+	return all, differs
 }
 
 // A ToolkitRequest says what an installed toolkit must suit.
@@ -110,7 +112,8 @@ func (r ToolkitRequest) specsFor(releases []toolkits.Release) []string {
 	specs := []string{
 		fmt.Sprint(releasePackage, " ", strings.Join(versions, "|")), CompilerPackage + strings.Join(patches, ","),
 	}
-	return slices.Concat(specs, basePackages, r.pieces())
+	pieces := slices.DeleteFunc(r.pieces(), func(name string) bool { return slices.Contains(extraPackages, name) })
+	return slices.Concat(specs, basePackages, extraPackages, pieces)
 }
 
 func (r ToolkitRequest) pieces() []string {

@@ -1,0 +1,53 @@
+package runner
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"io"
+
+	"gpurepro/internal/listing"
+	"gpurepro/runner/internal/devicecode"
+)
+
+// cacheKey is empty for a build that no later run will find. It covers the built files themselves, so that a build
+// which was evicted and made again never gets the listing of the earlier one.
+func (k *codeKeeper) cacheKey() string {
+	if k.built.key == "" {
+		return ""
+	}
+	digest := sha256.New()
+	if _, err := io.Copy(digest, k.built.folder.Reader()); err != nil {
+		return ""
+	}
+	request := k.dumpRequest()
+	return cacheKey("code", devicecode.Version, k.built.key, digest.Sum(nil), request.Capability, request.ForcesJIT)
+}
+
+// cached returns a listing with its JSON, which is nil if the cache has none.
+func (k *codeKeeper) cached(key string) (found listing.Listing, content []byte) {
+	if key == "" {
+		return found, nil
+	}
+	entry := k.runner.cache.Get(key)
+	if entry == nil {
+		return found, nil
+	}
+	defer entry.Close()
+	content, err := io.ReadAll(entry.Reader())
+	if err != nil || json.Unmarshal(content, &found) != nil {
+		return listing.Listing{}, nil
+	}
+	return found, content
+}
+
+// cache ignores a failure, which only costs the next run some time.
+func (k *codeKeeper) cache(key string, content []byte) {
+	if key == "" {
+		return
+	}
+	entry, _ := k.runner.cache.Put(key, func(to io.Writer) error {
+		_, err := to.Write(content)
+		return err
+	})
+	entry.Close()
+}
