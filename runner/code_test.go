@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"testing"
 
 	"gpurepro/internal/listing"
+	"gpurepro/internal/packagetest"
 	"gpurepro/internal/testbed"
 	"gpurepro/repro"
 )
@@ -170,17 +170,15 @@ func TestMissingDisassemblersGiveANoteAndTheSameVerdict(t *testing.T) {
 
 func TestGeneratedCodeIsKeptOfASuspectThatHelps(t *testing.T) {
 	needDisassemblers(t)
-	toolkit, path := filepath.Dir(filepath.Dir(must(exec.LookPath("nvcc")))), os.Getenv("PATH")
-	pretended := pretendGPUs(t)
-	os.Remove(pretended + "/bin/nvcc")
-	t.Setenv("PATH", pretended+"/bin:"+path)
-	t.Setenv("CUDA_HOME", toolkit)
+	nvcc := must(exec.LookPath("nvcc"))
+	writeFile(pretendGPUs(t)+"/bin/nvcc", "#!/bin/sh\n"+packagetest.PassSelfTest+"\nexec "+nvcc+` "$@"`)
+	r := sandboxed(t, Options{Expose: []string{filepath.Dir(filepath.Dir(nvcc))}})
 	job := jobOf(`needs = ['cuda']
 build = 'case $NVCC_APPEND_FLAGS in *-G* | *-O0* | *stream*) exit 1; esac; nvcc -arch=sm_86 -fatbin main.cuh -x cu'
 run = 'cuobjdump -ptx main.fatbin'
 symptom = { output = 'fma.rn' }`, "main.cuh", "__global__ void fused(float *p) { *p = p[1] * p[2] + p[3]; }")
 	job.Kind = repro.DiagnosisRun
-	run := record(t, sandboxed(t, Options{}), job)
+	run := record(t, r, job)
 	run.wantVerdict(t, repro.Reproduced)
 	baseline, cured := run.listing(t, "default", ""), run.listing(t, "default", "nvcc --fmad=false")
 	diff := listing.DiffText(baseline, cured, listing.SASS)

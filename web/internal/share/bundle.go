@@ -144,6 +144,7 @@ func (s Subject) readme() string {
 		"To get a verdict too:",
 		codeBlock("sh", command),
 		"`repro/` has the sources and the manifest. `evidence/` has the result and the log, " +
-			"and any stacks, artifacts, generated code, lock, memory snapshots and timeline. Perfetto opens `trace.json`.",
+			"and any stacks, artifacts, generated code, lock, memory snapshots and timeline. " +
+			"Perfetto opens `trace.json`.",
 	}, "\n\n") + "\n"
 }
