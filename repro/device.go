@@ -119,6 +119,17 @@ func (r *Record) devicesGiven(caseName string) (given []Device) {
 	return given[:min(len(given), maxCaseDevices)]
 }
 
+// use records the devices of a run. Those that its packages or variables brought replace the machine's own.
+func (m *Machine) use(given []Device) {
+	m.Used = given
+	for _, device := range given {
+		if !slices.Contains(m.Devices, device) {
+			replaced := func(own Device) bool { return own.API == device.API && !slices.Contains(given, own) }
+			m.Devices = append(slices.DeleteFunc(slices.Clone(m.Devices), replaced), device)
+		}
+	}
+}
+
 func checkDevices(devices []Device) error {
 	tooLong := func(d Device) bool {
 		return len(d.API)+len(d.Vendor)+len(d.Name)+len(d.Driver)+len(d.Kind) > maxDeviceTextBytes

@@ -61,7 +61,8 @@ func (m Machine) String() string {
 func (m Machine) describeWithoutGPU(used []Device) string {
 	var drivers []string
 	add := func(name string) {
-		if name = words.Clip(name, maxDriverNameBytes); !slices.Contains(drivers, name) {
+		name = words.Clip(name, maxDriverNameBytes)
+		if !slices.Contains(drivers, name) {
 			drivers = append(drivers, name)
 		}
 	}
@@ -71,9 +72,7 @@ func (m Machine) describeWithoutGPU(used []Device) string {
 				add(platformName(platform))
 			}
 		}
-		if m.Own == nil { // otherwise the machine's Vulkan drivers may have been replaced too
-			used = m.DevicesOf(NeedVulkan)
-		}
+		used = m.DevicesOf(NeedVulkan)
 	}
 	for _, d := range used {
 		add(d.shortName())

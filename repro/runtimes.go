@@ -20,7 +20,7 @@ func (r *Record) Machine() *Machine {
 		return nil
 	}
 	machine := r.Start.Machine
-	machine.Used = r.devicesGiven("")
+	machine.use(r.devicesGiven(""))
 	own := &Runtimes{Toolkit: machine.Toolkit, OpenCL: machine.OpenCL}
 	toolkits, platforms, replaced := []string{}, []string{}, false
 	for _, c := range r.Repro.Cases {

@@ -39,7 +39,7 @@ func (r *run) chooseDevices(ctx context.Context) {
 			r.choices[c.Name] = choice
 		}
 		if unknown && r.seat.Machine.HasGPU() {
-			r.journal.note("The repro's own code chooses among the %s drivers, so the device is not recorded.", api.Name)
+			r.journal.note("The repro's code chooses its own %s driver, so the device is not recorded.", api.Name)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package runner
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,6 +62,10 @@ func TestARunGetsItsSeatsDeviceFirstUnlessItChoosesADriver(t *testing.T) {
 	onCPU := firstDevice(t, r, "env.OCL_ICD_VENDORS = '"+vendors+"/a.icd'")
 	if got := onCPU.Machine.String(); !strings.HasPrefix(got, "PoCL ") || onCPU.Setup() == onGPU.Setup() {
 		t.Errorf("it ran on %s", got)
+	}
+	basic := firstDevice(t, r, "env = { OCL_ICD_VENDORS = '"+vendors+"/a.icd', POCL_DEVICES = 'basic' }").Machine
+	if !slices.Equal(basic.DevicesOf(repro.NeedOpenCL), basic.Used) || slices.Equal(basic.Used, onCPU.Machine.Used) {
+		t.Errorf("it used %+v of %+v", basic.Used, basic.Devices)
 	}
 	got := record(t, r, jobOf("needs = ['opencl']\ntrace = false\nrun = 'POCL_DEVICES=basic printenv OCL_ICD_VENDORS'"))
 	got.wantOutput(t, vendors)

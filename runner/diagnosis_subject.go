@@ -52,7 +52,8 @@ func (d *diagnosis) applicableSuspects(ctx context.Context) ([]suspects.Suspect,
 
 // hasLayer looks beforehand, since Vulkan's loader silently goes on without a layer that a variable names.
 func (d *diagnosis) hasLayer(ctx context.Context, name string) bool {
-	search := helperCommand{script: vulkan.FindLayer, env: d.environments[d.bug.Name], variables: variables{"LAYER": name}}
+	env := d.environments[d.bug.Name]
+	search := helperCommand{script: vulkan.FindLayer, env: env, variables: variables{"LAYER": name}}
 	_, err := d.runner.runHelper(ctx, search)
 	return err == nil
 }

@@ -49,7 +49,7 @@ func (r *Runner) place(ctx context.Context, job Job) (best placement, err error)
 // seatsFor lists the seats that a job may have, which is at least one.
 func (r *Runner) seatsFor(job Job) ([]seat, error) {
 	where := func(keep func(seat) bool) []seat {
-		return slices.DeleteFunc(slices.Clone(r.seats), func(s seat) bool { return !keep(s) })
+		return slices.DeleteFunc(r.latestSeats(), func(s seat) bool { return !keep(s) })
 	}
 	// A GPU whose driver failed its self-test too is kept, since the job then lacks a need there and is told why.
 	usable := func(s seat) bool {

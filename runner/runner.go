@@ -65,7 +65,8 @@ type Runner struct {
 	redactor       capture.Redactor
 	gpus           []gpu.Device
 	deviceNodes    []string // patterns
-	seats          []seat
+	seats          []seat   // as they were at the start
+	retested       sync.Map // of a seat's ID to that seat since RetestGPU
 	metNeeds       sync.Map // of metNeed
 	latestUse      atomic.Pointer[useCheck]
 }

@@ -31,10 +31,38 @@ type seat struct {
 // Seats lists every pair of GPU and toolkit, the owner's default first.
 func (r *Runner) Seats() []Seat {
 	var seats []Seat
-	for _, s := range r.seats {
+	for _, s := range r.latestSeats() {
 		seats = append(seats, s.Seat)
 	}
 	return seats
+}
+
+func (r *Runner) latestSeats() []seat {
+	seats := slices.Clone(r.seats)
+	for i, s := range seats {
+		if again, found := r.retested.Load(s.ID); found {
+			seats[i] = again.(seat)
+		}
+	}
+	return seats
+}
+
+// RetestGPU runs the self-tests that a GPU's seats have failed again. The caller keeps jobs off it meanwhile.
+func (r *Runner) RetestGPU(ctx context.Context, index int) {
+	seats := slices.DeleteFunc(slices.Clone(r.seats), func(s seat) bool { return s.GPU != index })
+	if len(seats) == 0 {
+		return
+	}
+	var toolkits []gpu.Toolkit
+	for _, s := range seats {
+		toolkits = append(toolkits, s.toolkit)
+	}
+	for _, again := range r.seatsOf(ctx, seats[0].gpu, toolkits) {
+		if ctx.Err() == nil {
+			again.Machine.Compiler = seats[0].Machine.Compiler
+			r.retested.Store(again.ID, again)
+		}
+	}
 }
 
 func (r *Runner) findSeats(ctx context.Context, toolkits []gpu.Toolkit) []seat {

@@ -115,6 +115,18 @@ func TestAPassIsRememberedUntilTheMachineChanges(t *testing.T) {
 	wantOffered("with another driver", false)
 }
 
+func TestAGPUIsOfferedOnceItPassesARetest(t *testing.T) {
+	toolkit := pretendDriver(t, "1")
+	r := newRunner(t, Options{})
+	record(t, r, wrongResultOn("nvidia")).wantVerdict(t, repro.Unsupported)
+	buildDriver(t, "cuda.c", toolkit+"/compat/libcuda.so.1", "0")
+	r.RetestGPU(t.Context(), 0)
+	record(t, r, wrongResultOn("nvidia")).wantVerdict(t, repro.Reproduced)
+	if m := r.Seats()[0].Machine; len(m.DevicesOf(repro.NeedCUDA)) != 1 || m.Compiler == "" {
+		t.Errorf("the machine is %+v", m)
+	}
+}
+
 func TestAHelperThatCannotLoadIsNoFaultOfTheGPU(t *testing.T) {
 	helper := pretendGPUs(t) + "/bin/gpurepro-cuprobe"
 	t.Setenv("CUDA_VISIBLE_DEVICES", "0")

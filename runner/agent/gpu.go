@@ -110,6 +110,7 @@ func (a *agent) watchGPUs(ctx context.Context) {
 		return
 	}
 	otherWork, recheck := time.Tick(otherWorkInterval), time.Tick(recheckInterval)
+	pause, retest := recheckInterval, time.After(recheckInterval)
 	for {
 		select {
 		case <-otherWork:
@@ -117,6 +118,12 @@ func (a *agent) watchGPUs(ctx context.Context) {
 			a.lookForOtherWorkOn(ctx, a.gpusThat(func(g *gpu) bool { return g.otherWork }))
 		case <-recheck:
 			a.giveBack(ctx, a.gpusThat(func(g *gpu) bool { return g.problem != "" && !g.busy }))
+		case <-retest:
+			for index := range a.gpus {
+				a.retest(ctx, index)
+			}
+			pause *= 2 // so that a lasting fault soon costs nothing
+			retest = time.After(pause)
 		case <-ctx.Done():
 			return
 		}
