@@ -67,6 +67,7 @@ func (c runCommand) run(ctx context.Context) (result repro.Result, err error) {
 	}
 	record, saved, err := runHere(ctx, machine, job, progress{to: os.Stderr, verbose: c.Verbose}, c.Out != "")
 	if err == nil && c.Out != "" {
+		saved.Parent = target.reportID
 		err = save(saved, c.Out)
 	}
 	result = record.Result()

@@ -18,6 +18,7 @@ type submitCommand struct {
 	Token  string   `help:"A member's API token. Without one, own code waits for approval."`
 	Set    []string `placeholder:"NAME=VALUE" sep:"none" help:"Give a parameter a value."`
 	Wait   bool     `help:"Wait for the verdict, as --expect does too."`
+	forkFlags
 	resultFlags
 	limitFlags
 }
@@ -35,11 +36,18 @@ func (c submitCommand) Run(ctx context.Context) error {
 	if c.Token == "" {
 		fmt.Fprintf(os.Stderr, "Keep this token to cancel or delete the report: %s\n", printable(report.ManageToken))
 	}
-	if !c.Wait && c.Expect == "" {
+	c.warnIfUnlinked(report)
+	if c.ExpectFix && report.Fork == nil {
+		return nothingLearned(fmt.Errorf("%s is no fork, so it cannot be a fix", printable(report.URL)))
+	}
+	if !c.Wait && c.Expect == "" && !c.ExpectFix {
 		if c.JSON {
 			return printJSON(report)
 		}
 		fmt.Fprintln(os.Stderr, printable(run.Reason))
+		if report.Fork != nil {
+			printFork(os.Stderr, *report.Fork)
+		}
 		fmt.Println(printable(report.URL))
 		return nil
 	}
@@ -48,6 +56,9 @@ func (c submitCommand) Run(ctx context.Context) error {
 	if err != nil {
 		// The error is not wrapped, or a report that was deleted meanwhile would exit as bad input.
 		return nothingLearned(fmt.Errorf("stopped waiting for %s: %v", printable(report.URL), err))
+	}
+	if report.Fork != nil {
+		return c.reportFork(ctx, server, run)
 	}
 	return c.report(run.Result, run)
 }
@@ -60,6 +71,10 @@ func (c submitCommand) send(ctx context.Context, server client.Client) (report c
 	case isSaved && len(c.Set) > 0:
 		return report, &repro.Problem{Key: "--set", Message: "a saved result has its parameters already"}
 	case isSaved:
+		saved.Parent, err = c.parentOn(ctx, server, saved.Parent)
+		if err != nil {
+			return report, err
+		}
 		return server.Upload(ctx, saved)
 	}
 	target, err := loadTarget(ctx, c.Target, c.Set, c.limits())
@@ -67,10 +82,14 @@ func (c submitCommand) send(ctx context.Context, server client.Client) (report c
 		return report, err
 	}
 	target.showProposal()
-	if target.preset != "" { // by name, since the server may have a later version of it
-		return server.Submit(ctx, client.Submission{Preset: target.preset, Values: target.given})
+	parent, err := c.parentOn(ctx, server, target.reportID)
+	if err != nil {
+		return report, err
 	}
-	return server.Submit(ctx, client.Submission{Files: target.Files, Values: target.values})
+	if target.preset != "" { // by name, since the server may have a later version of it
+		return server.Submit(ctx, client.Submission{Preset: target.preset, Values: target.given, Parent: parent})
+	}
+	return server.Submit(ctx, client.Submission{Files: target.Files, Values: target.values, Parent: parent})
 }
 
 // readSaved reads the file if it is a saved result, which it tells from the extension or the first bytes.

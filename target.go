@@ -21,6 +21,7 @@ type target struct {
 	given     repro.Values // the values that --set or the permalink gave
 	values    repro.Values // those, with the defaults for the rest
 	locks     []repro.Lock // those of the permalink's report
+	reportID  string       // that of the permalink
 	preset    string       // its name, if it was named as one
 	foreign   bool         // someone else's code, from a permalink
 	permalink bool         // it was named by one, even if it is a preset
@@ -90,7 +91,8 @@ func (t *target) read(ctx context.Context, name string, limits repro.Limits) (re
 		}
 		maps.Copy(t.given, values)
 		t.foreign, t.permalink = true, true
-		return files, nil
+		t.reportID, err = client.ReportID(name)
+		return files, err
 	}
 
 	// A folder with a preset's name wins over the preset, since it is likely the user's edited copy.

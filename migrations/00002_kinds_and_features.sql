@@ -54,6 +54,19 @@ ALTER TABLE reports ADD COLUMN shrunk_by TEXT NOT NULL DEFAULT '';
 ALTER TABLE reports ADD COLUMN shrunk TEXT NOT NULL DEFAULT '{}';
 CREATE INDEX reports_shrunk ON reports (shrunk_from, number) WHERE shrunk_from <> '';
 
+-- A fork is judged against its original. That is its parent, unless the parent is a fork with no bug of its own.
+ALTER TABLE reports ADD COLUMN original TEXT NOT NULL DEFAULT '';
+ALTER TABLE reports ADD COLUMN change TEXT NOT NULL DEFAULT '{}'; -- a fork.Change
+ALTER TABLE reports ADD COLUMN fork_result TEXT NOT NULL DEFAULT 'null'; -- a fork.Result
+ALTER TABLE reports ADD COLUMN confirmed_by TEXT NOT NULL DEFAULT '';
+CREATE INDEX reports_original ON reports (original, number) WHERE original <> '';
+-- A run that was queued to test a fork names the fork's run that it follows up.
+ALTER TABLE runs ADD COLUMN trial TEXT NOT NULL DEFAULT '';
+
+-- The draft whose place a report takes in lists.
+ALTER TABLE reports ADD COLUMN draft TEXT NOT NULL DEFAULT '';
+CREATE INDEX reports_draft ON reports (draft) WHERE draft <> '';
+
 CREATE TABLE locks (
   report_id TEXT NOT NULL REFERENCES reports (id) ON DELETE CASCADE,
   packages  TEXT NOT NULL, -- a repro.Packages, sorted
@@ -66,7 +79,7 @@ CREATE TABLE locks (
 -- +goose StatementBegin
 CREATE TRIGGER runs_frozen BEFORE UPDATE OF
   rowid, number, id, report_id, kind, state, result, verdict, uploaded, retry_of, preset_hash,
-  shrink_of, shrink_time,
+  shrink_of, shrink_time, trial,
   submitter, lane, turn, want_agent, want_configuration, sweep_id, observed,
   agent_id, instance, agent_name, reporter, configuration, setup, seat_setup, created, started, ended
 ON runs WHEN old.ended IS NOT NULL

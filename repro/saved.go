@@ -20,6 +20,8 @@ type Saved struct {
 	Files  Files   `json:"files"`
 	Values Values  `json:"params"`
 	Events []Event `json:"events"`
+	// Parent is the id of the report whose permalink was run, if one was.
+	Parent string `json:"parent,omitempty"`
 }
 
 // Write stores the result in the oldest format that can hold it, so that earlier releases open what they can.

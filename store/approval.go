@@ -42,7 +42,8 @@ func (s *Store) Approve(ctx context.Context, reportID, hash, memberID string) er
 		for _, runID := range append(released, "") {
 			tx.touched = append(tx.touched, Change{ReportID: reportID, RunID: runID})
 		}
-		return errors.Join(err, tx.index(reportID, r), tx.indexEarlierRuns(ctx, reportID))
+		tx.touchRelatives(report)
+		return errors.Join(err, tx.index(reportID, r), tx.indexEarlierRuns(ctx, reportID), tx.judgeFork(ctx, reportID))
 	})
 }
 

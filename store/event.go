@@ -96,6 +96,9 @@ func (s *Store) freeze(ctx context.Context, tx *change, run Run, finish *repro.F
 		return err
 	}
 	tx.touched = append(tx.touched, Change{ReportID: run.ReportID, RunID: run.ID})
+	if err := tx.judgeAfter(ctx, run); err != nil {
+		return err
+	}
 	return tx.indexResult(ctx, run, result)
 }
 

@@ -11,13 +11,17 @@ import (
 const maxLockBytes = 768 << 10
 
 // Locks lists a report's: for each set of packages, the first that an agent reported. A sweep's point that installs
-// what the swept report does has that report's, so that only the parameter differs.
+// what the swept report does has that report's, so that only the parameter differs. Likewise a fork that
+// changes only the code has its original's.
 func (s *Store) Locks(ctx context.Context, reportID string) ([]repro.Lock, error) {
 	return all(ctx, s.reader, func(lock *repro.Lock) []any { return []any{asJSON(lock)} },
 		`SELECT lock FROM locks WHERE report_id = coalesce((
 			SELECT swept.id FROM reports point JOIN reports swept ON swept.id = point.parent
 			WHERE point.id = ?1 AND point.sweep_id <> '' AND point.toolkit = '' AND point.hash = swept.hash
 				AND EXISTS (SELECT 1 FROM locks WHERE report_id = swept.id)
+		), (
+			SELECT original FROM reports WHERE id = ?1 AND change ->> 'kind' IN ('nothing', 'code')
+				AND EXISTS (SELECT 1 FROM locks WHERE report_id = original)
 		), ?1) ORDER BY rowid`, reportID)
 }
 

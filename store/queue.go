@@ -24,6 +24,7 @@ type Request struct {
 
 	retryOf string
 	sweepID string
+	trial   string
 	// agentHasCode says that Agent wrote the code or has run it, so that it needs no approval there.
 	agentHasCode bool
 }
@@ -32,7 +33,10 @@ type Request struct {
 func (s *Store) Enqueue(ctx context.Context, reportID string, requests ...Request) (runs []Run, err error) {
 	err = s.write(ctx, func(tx *change) error {
 		runs, err = tx.enqueue(ctx, reportID, requests)
-		return err
+		if err != nil {
+			return err
+		}
+		return tx.judgeFork(ctx, reportID)
 	})
 	return runs, err
 }
@@ -58,12 +62,14 @@ func (tx *change) enqueue(ctx context.Context, reportID string, requests []Reque
 		request.Kind = request.Kind.OrDiagnosis(request.Diagnose)
 		run, err := one(ctx, tx, runColumns, nil, `
 			INSERT INTO runs (id, report_id, state, result, kind, retry_of, want_agent, want_configuration,
-				created, preset_hash, submitter, lane, sweep_id, shrink_of, shrink_time, turn)
-			SELECT ?1, id, ?3, '{}', ?4, ?5, ?6, ?7, ?8, iif(standard, hash, ''), ?9, ?10, ?11, ?12, ?13, `+lastTurn+`
+				created, preset_hash, submitter, lane, sweep_id, shrink_of, shrink_time, trial, turn)
+			SELECT ?1, id, ?3, '{}', ?4, ?5, ?6, ?7, ?8, iif(standard, hash, ''), ?9, ?10, ?11, ?12, ?13, ?14,
+				`+lastTurn+`
 			FROM reports WHERE id = ?2
 			RETURNING `+runFields,
 			newID(), reportID, state, request.Kind, request.retryOf, request.Agent, request.Configuration,
-			now(), request.Submitter, laneOf(report, request), request.sweepID, request.shrinkOf, request.ShrinkTime)
+			now(), request.Submitter, laneOf(report, request), request.sweepID, request.shrinkOf, request.ShrinkTime,
+			request.trial)
 		if err != nil {
 			return nil, err
 		}
@@ -150,7 +156,7 @@ func (s *Store) EndRun(ctx context.Context, runID string, state repro.State, rea
 		if state == repro.Lost && run.RetryOf == "" && run.SweepID == "" && !hasResult {
 			retry := Request{
 				Submitter: run.submitter, Agent: run.WantAgent, Configuration: run.WantConfiguration,
-				Kind: run.Kind, retryOf: run.ID, ShrinkTime: run.ShrinkTime, shrinkOf: run.shrinkOf,
+				Kind: run.Kind, retryOf: run.ID, ShrinkTime: run.ShrinkTime, shrinkOf: run.shrinkOf, trial: run.trial,
 				agentHasCode: run.WantAgent != "" && run.WantAgent == run.AgentID,
 			}
 			if _, err := tx.enqueue(ctx, run.ReportID, []Request{retry}); err != nil {

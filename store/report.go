@@ -6,6 +6,7 @@ import (
 	"maps"
 	"time"
 
+	"gpurepro/internal/fork"
 	"gpurepro/repro"
 )
 
@@ -32,6 +33,13 @@ type Report struct {
 	ShrunkFrom, ShrunkBy string
 	Shrunk               repro.ShrinkResult
 
+	// Original is set on a fork, to the report that it is judged against. Change and Fork are then set too.
+	Original    string
+	Change      fork.Change
+	Fork        *fork.Result
+	ConfirmedBy string // who has confirmed that it is a fix
+	Draft       string // the earlier version that it replaces in lists
+
 	OwnerID  string // empty for a visitor's
 	Approved bool
 	Watched  bool
@@ -40,6 +48,7 @@ type Report struct {
 const (
 	reportFields = `reports.id, reports.title, reports.preset, reports.hash, reports.digest,
 		reports.shrunk_from, reports.shrunk_by, reports.shrunk,
+		reports.original, reports.change, reports.fork_result, reports.confirmed_by, reports.draft,
 		reports.needs, reports.features, reports.params, reports.parent, reports.created,
 		coalesce(reports.owner_id, ''), reports.approved_hash = reports.hash, reports.watched,
 		reports.sweep_id, reports.point, reports.toolkit`
@@ -49,6 +58,7 @@ const (
 func reportColumns(r *Report) []any {
 	return []any{&r.ID, &r.Title, &r.Preset, &r.Hash, &r.Digest,
 		&r.ShrunkFrom, &r.ShrunkBy, asJSON(&r.Shrunk),
+		&r.Original, asJSON(&r.Change), asJSON(&r.Fork), &r.ConfirmedBy, &r.Draft,
 		asJSON(&r.Needs), asJSON(&r.Features), asJSON(&r.Values), &r.Parent, asTime(&r.Created),
 		&r.OwnerID, &r.Approved, &r.Watched, &r.SweepID, &r.Point, &r.Toolkit}
 }
@@ -62,6 +72,10 @@ type Submission struct {
 	OwnerID string // a member's own code needs no approval, nor does a preset
 	// MaxUnapproved, if set, bounds the stored code that no member has approved.
 	MaxUnapproved repro.Size
+
+	// These are the report's fields of the same names.
+	Original, Draft string
+	Change          fork.Change
 
 	point point
 }
@@ -83,6 +97,9 @@ func (s *Store) CreateReport(
 			return err
 		}
 		runs, err := tx.enqueue(ctx, receipt.ReportID, requests)
+		if err == nil {
+			err = tx.judgeFork(ctx, receipt.ReportID)
+		}
 		if err != nil || len(runs) == 0 || runs[0].State != repro.AwaitingApproval || submission.MaxUnapproved == 0 {
 			return err
 		}
@@ -113,12 +130,16 @@ func (tx *change) insertReport(s Submission, files source) (Receipt, error) {
 	}
 	_, err = tx.Exec(`
 		INSERT INTO reports (id, title, preset, hash, digest, needs, features, params,
-			standard, parent, owner_id, manage_hash, approved_hash, created, sweep_id, point, toolkit)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?)`,
+			standard, parent, owner_id, manage_hash, approved_hash, created, sweep_id, point, toolkit,
+			original, change, draft)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		receipt.ReportID, title, s.Preset, s.Repro.Hash, files.digest,
 		asJSON(s.Repro.Needs), asJSON(features), asJSON(s.Values),
 		standard, s.Parent, s.OwnerID, hashOf(receipt.ManageToken), approved, now(),
-		s.point.sweepID, s.point.value, s.point.toolkit)
+		s.point.sweepID, s.point.value, s.point.toolkit, s.Original, asJSON(s.Change), s.Draft)
+	if s.Draft != "" {
+		tx.touched = append(tx.touched, Change{ReportID: s.Draft})
+	}
 	if err != nil || approved == "" || isPoint {
 		return receipt, err
 	}
@@ -163,6 +184,9 @@ func (tx *change) removeReport(ctx context.Context, id, reason string) error {
 		return err
 	}
 	if err := tx.touchShrunk(ctx, id); err != nil {
+		return err
+	}
+	if err := tx.releaseForks(ctx, report); err != nil {
 		return err
 	}
 	if err := tx.removePoints(ctx, id, reason); err != nil {

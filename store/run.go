@@ -32,13 +32,14 @@ type Run struct {
 
 	Created, Started, Ended time.Time
 
+	trial     string // see fork.Run
 	submitter string
 	lane      string // see laneOf
 }
 
 const (
 	runFields = `runs.result, runs.id, runs.state, runs.report_id, runs.kind, runs.kind = 'diagnosis',
-		runs.shrink_of, runs.shrink_time,
+		runs.shrink_of, runs.shrink_time, runs.trial,
 		runs.uploaded, runs.retry_of, runs.sweep_id, runs.want_agent, runs.want_configuration,
 		runs.agent_id, runs.instance, runs.seat_setup, runs.agent_name, runs.reporter,
 		runs.created, runs.started, runs.ended, runs.submitter, runs.lane`
@@ -53,7 +54,7 @@ const (
 // runColumns reads the result first, because the id and state in their own columns override it.
 func runColumns(r *Run) []any {
 	return []any{asJSON(&r.Result), &r.ID, &r.State, &r.ReportID, &r.Kind, &r.Diagnose,
-		&r.shrinkOf, &r.ShrinkTime,
+		&r.shrinkOf, &r.ShrinkTime, &r.trial,
 		&r.Uploaded, &r.RetryOf, &r.SweepID, &r.WantAgent, &r.WantConfiguration,
 		&r.AgentID, &r.Instance, &r.SeatSetup, &r.Agent, &r.Reporter,
 		asTime(&r.Created), asTime(&r.Started), asTime(&r.Ended), &r.submitter, &r.lane}
@@ -85,10 +86,11 @@ func (s *Store) Runs(ctx context.Context, reportID string) ([]Run, error) {
 
 // leadingRun picks the run that a report's permalink shows. A link posted for a verdict keeps
 // showing that verdict, so it is the first run that showed the bug, or else the first with any
-// verdict, or else the latest.
-const leadingRun = `(SELECT number FROM runs WHERE report_id = reports.id
+// verdict, or else the latest. A fork's shows the run that its result rests on.
+const leadingRun = `coalesce((SELECT number FROM runs WHERE id = reports.fork_result ->> 'run'),
+	(SELECT number FROM runs WHERE report_id = reports.id
 	ORDER BY verdict = '', uploaded, verdict NOT IN ('reproduced', 'intermittent'),
-		ended IS NOT NULL, iif(verdict = '', -number, number) LIMIT 1)`
+		ended IS NOT NULL, iif(verdict = '', -number, number) LIMIT 1))`
 
 const selectLeading = `SELECT ` + reportFields + `, ` + runFields + `
 	FROM reports CROSS JOIN runs ON runs.number = ` + leadingRun + ` `
@@ -103,8 +105,8 @@ func (s *Store) LeadingRun(ctx context.Context, reportID string) (Run, error) {
 // RecentReports lists the newest listed reports, each with its leading run.
 func (s *Store) RecentReports(ctx context.Context, limit int) ([]Entry, error) {
 	return all(ctx, s.reader, entryColumns,
-		selectLeading+`WHERE approved_hash = hash AND reports.sweep_id = '' ORDER BY reports.number DESC LIMIT ?`,
-		limit)
+		selectLeading+`WHERE approved_hash = hash AND reports.sweep_id = '' AND NOT `+folded+`
+		ORDER BY reports.number DESC LIMIT ?`, limit)
 }
 
 // AgentHistory lists the runs that an agent took most recently.

@@ -43,7 +43,8 @@ func (s *Store) Search(ctx context.Context, text string, filter Filter, offset, 
 		terms = append(terms, "facets : "+filter.facet())
 	}
 	return all(ctx, s.reader, entryColumns, selectLeading+`WHERE reports.number IN
-		(SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ? OFFSET ?)
+		(SELECT search.rowid FROM search CROSS JOIN reports ON reports.number = search.rowid
+			WHERE search MATCH ? AND NOT `+folded+` ORDER BY search.rowid DESC LIMIT ? OFFSET ?)
 		ORDER BY reports.number DESC`,
 		strings.Join(terms, " AND "), limit, offset)
 }

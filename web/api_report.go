@@ -31,6 +31,9 @@ type reportJSON struct {
 	Sweeps      []sweepJSON  `json:"sweeps"`
 	PointOf     string       `json:"point_of,omitempty"`
 	ShrunkFrom  string       `json:"shrunk_from,omitempty"`
+	Fork        *forkJSON    `json:"fork,omitempty"`
+	Forks       []*forkJSON  `json:"forks"`
+	Draft       string       `json:"draft,omitempty"`
 	ManageToken string       `json:"manage_token,omitempty"`
 }
 
@@ -53,7 +56,13 @@ func (h *apiHandlers) createReport(w http.ResponseWriter, r *http.Request) error
 	if err := readJSON(w, r, maxJSONEscape*h.limits.Bytes+smallBody, &given); err != nil {
 		return err
 	}
-	report := actions.NewReport{Values: given.Values}
+	// The parent is in the query, which older servers ignore, where they would refuse an unknown field.
+	report := actions.NewReport{Values: given.Values, ForkedFrom: r.URL.Query().Get("parent")}
+	if report.ForkedFrom != "" {
+		if _, err := h.store.Report(r.Context(), report.ForkedFrom); err != nil {
+			return err
+		}
+	}
 	var err error
 	switch {
 	case (given.Preset == "") == (given.Files == nil):
@@ -139,6 +148,10 @@ func (h *apiHandlers) writeReport(w http.ResponseWriter, r *http.Request, status
 	if err != nil {
 		return err
 	}
+	forks, err := h.forksJSON(r.Context(), report.ID)
+	if err != nil {
+		return err
+	}
 	return writeJSON(w, status, reportJSON{
 		ID:          report.ID,
 		URL:         h.baseURL + "/r/" + report.ID,
@@ -153,6 +166,9 @@ func (h *apiHandlers) writeReport(w http.ResponseWriter, r *http.Request, status
 		Sweeps:      sweeps,
 		PointOf:     report.SweepID,
 		ShrunkFrom:  report.ShrunkFrom,
+		Fork:        h.forkJSON(report),
+		Forks:       forks,
+		Draft:       report.Draft,
 		ManageToken: receipt.ManageToken,
 	})
 }

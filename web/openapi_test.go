@@ -49,6 +49,8 @@ func TestRepliesFitTheDescription(t *testing.T) {
 	p := s.connect("rig", gpuMachine)
 	report := s.Submit(oneLine)
 	run := p.finish("boom")
+	forked := submitFork(s.API, report.ID, oneLine, "1")
+	p.finish("boom")
 	swept := s.Submit(sweepable)
 	p.runOffered("n:4")
 	sweep := startSweep(s.API, swept.ID, overN)
@@ -83,6 +85,8 @@ func TestRepliesFitTheDescription(t *testing.T) {
 		check("GET /api/v1/"+path, nil)
 	}
 	check("GET /healthz", nil)
+	check("GET /api/v1/reports/{report}/fork", nil, "{report}", forked.ID)
+	check("POST /api/v1/reports/{report}/forks/{fork}/confirm", `{"confirmed": false}`, "{fork}", forked.ID)
 	check("GET /api/v1/runs/{run}", nil, "{run}", "nosuchrun")
 	check("GET /api/v1/runs/{run}", nil, "{run}", waiting.Runs[0].ID)
 	check("POST /api/v1/reports", `{"preset": "fork-blas"}`)

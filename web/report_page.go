@@ -83,6 +83,10 @@ func (h *reportHandlers) completeReport(r *http.Request, p views.ReportPage) (te
 		return nil, err
 	}
 	viewer := callerOf(r)
+	p.Forking, err = h.forking(r.Context(), p.Report, viewer)
+	if err != nil {
+		return nil, err
+	}
 	p.MayCancel = viewer.MayCancel(p.Report)
 	p.Actions = templ.Join(views.SweepButton(p, viewer), views.ShrinkButton(p), views.ReportActions(p.Report, p.Run, viewer))
 	if p.PointOf != nil {

@@ -40,6 +40,9 @@ var leastRoles = map[string]string{
 	"POST /account/tokens":                  "member",
 	"POST /account/tokens/{token}/revoke":   "member",
 
+	"POST /api/v1/reports/{report}/forks/{fork}/confirm": "member",
+	"POST /r/{report}/forks/{fork}/confirm":              "member",
+
 	"DELETE /api/v1/reports/{report}":  "admin",
 	"POST /r/{report}/delete":          "admin",
 	"DELETE /api/v1/agents/{agent}":    "admin",

@@ -105,6 +105,8 @@ func (s *Server) storeChanged(c store.Change) {
 	if c.SweepID != "" {
 		s.dispatcher.WakeSweeps()
 		s.hub.Announce(c.SweepID)
+	}
+	if c.RunID == "" {
 		s.hub.Announce(c.ReportID)
 	}
 	s.hub.Publish(c.RunID, c.Events)

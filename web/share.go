@@ -21,7 +21,7 @@ import (
 )
 
 func (h *reportHandlers) subject(
-	report store.Report, run store.Run, record *repro.Record, answer *summary.Sweep,
+	report store.Report, run store.Run, record *repro.Record, answer *summary.Sweep, forks summary.Forks,
 ) share.Subject {
 	return share.Subject{
 		Title:    report.Title,
@@ -31,6 +31,8 @@ func (h *reportHandlers) subject(
 		Uploaded: run.Uploaded,
 		Sweep:    answer,
 		Shrunk:   report.Shrunk,
+		Fork:     forks.Own,
+		Fix:      forks.Fix,
 	}
 }
 
@@ -38,7 +40,8 @@ func (h *reportHandlers) subject(
 func (h *reportHandlers) sharing(p views.ReportPage) (head, section templ.Component) {
 	answer := summary.Answering(p.Sweeps...)
 	links := views.Links{Base: h.baseURL, Report: p.Report, Run: p.Run, Private: isPrivate(h.baseURL), Sweep: answer}
-	description := share.Description(h.subject(p.Report, p.Run, p.Record, answer))
+	links.Forks = p.Forking.Version()
+	description := share.Description(h.subject(p.Report, p.Run, p.Record, answer, p.Forking.Forks))
 	return views.PreviewTags(links, description), views.ShareLinks(links)
 }
 
@@ -71,7 +74,7 @@ func (h *reportHandlers) card(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	key := "card " + run.ID + string(run.State)
+	key := h.cache.ReportKey(report.ID, "card "+run.ID+string(run.State)) // A fork may change what it says.
 	if answer != nil {
 		key += answer.ID
 	}
@@ -93,9 +96,13 @@ func (h *reportHandlers) drawCard(
 	ctx context.Context, report store.Report, run store.Run, answer *summary.Sweep,
 ) (picture []byte, err error) {
 	err = h.loader.withEvidence(ctx, run, nil, func(record *repro.Record, _ int64) error {
-		subject := h.subject(report, run, record, answer)
+		forks, err := h.loader.forks(ctx, report)
+		if err != nil {
+			return err
+		}
+		subject := h.subject(report, run, record, answer, forks)
 		if !run.State.Ended() { // the card is cached until the state changes, so it must show no progress
-			subject.Result = repro.Result{State: run.State, Machine: run.Machine}
+			subject.Result = repro.Result{ID: run.ID, State: run.State, Machine: run.Machine}
 			subject.Record = &repro.Record{Repro: record.Repro}
 		}
 		picture, err = share.Card(subject)
@@ -129,8 +136,9 @@ func (h *reportHandlers) post(w http.ResponseWriter, r *http.Request) error {
 	}
 	var post string
 	err = h.loader.withEvidence(r.Context(), run, nil, func(record *repro.Record, _ int64) error {
-		post = share.Post(h.subject(report, run, record, answer), site)
-		return nil
+		forks, err := h.loader.forks(r.Context(), report)
+		post = share.Post(h.subject(report, run, record, answer, forks), site)
+		return err
 	})
 	if err != nil {
 		return err
@@ -146,7 +154,11 @@ func (h *reportHandlers) bundle(w http.ResponseWriter, r *http.Request) error {
 	var archive bytes.Buffer
 	kinds := append(slices.Clip(allEvidence), repro.ArtifactEvent)
 	err = h.loader.withEvidence(r.Context(), run, kinds, func(record *repro.Record, _ int64) error {
-		return share.WriteBundle(&archive, h.subject(report, run, record, answer))
+		forks, err := h.loader.forks(r.Context(), report)
+		if err != nil {
+			return err
+		}
+		return share.WriteBundle(&archive, h.subject(report, run, record, answer, forks))
 	})
 	if err != nil {
 		return err

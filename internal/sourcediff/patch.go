@@ -13,6 +13,9 @@ func (d Diff) Patch() string {
 	var patch strings.Builder
 	for _, file := range d {
 		file.writeHeader(&patch)
+		if file.TooLong {
+			file.writeWhole(&patch)
+		}
 		for _, hunk := range file.Hunks {
 			hunk.write(&patch)
 		}
@@ -37,7 +40,7 @@ func (f File) writeHeader(patch *strings.Builder) {
 		patch.WriteString("deleted file mode 100644\n")
 		to, index = "/dev/null", emptyBlob+"..0000000"
 	}
-	if len(f.Hunks) == 0 {
+	if len(f.Hunks) == 0 && !f.TooLong {
 		fmt.Fprintf(patch, "index %s\n", index)
 	} else {
 		fmt.Fprintf(patch, "--- %s\n+++ %s\n", from, to)
@@ -56,10 +59,26 @@ func (h Hunk) write(patch *strings.Builder) {
 	before, after := h.span(func(l Line) int { return l.Old }), h.span(func(l Line) int { return l.New })
 	fmt.Fprintf(patch, "@@ -%s +%s @@\n", before, after)
 	for _, line := range h {
-		patch.WriteString(line.Mark() + line.Text)
-		if !strings.HasSuffix(line.Text, "\n") {
-			patch.WriteString("\n\\ No newline at end of file\n")
-		}
+		writeLine(patch, line.Mark(), line.Text)
+	}
+}
+
+func (f File) writeWhole(patch *strings.Builder) {
+	before, after := countLines(f.before), countLines(f.after)
+	fmt.Fprintf(patch, "@@ -%d,%d +%d,%d @@\n", min(before, 1), before, min(after, 1), after)
+	for line := range strings.Lines(string(f.before)) {
+		writeLine(patch, "-", line)
+	}
+	for line := range strings.Lines(string(f.after)) {
+		writeLine(patch, "+", line)
+	}
+}
+
+func writeLine(patch *strings.Builder, mark, text string) {
+	patch.WriteString(mark)
+	patch.WriteString(text)
+	if !strings.HasSuffix(text, "\n") {
+		patch.WriteString("\n\\ No newline at end of file\n")
 	}
 }
 

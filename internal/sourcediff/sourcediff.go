@@ -10,8 +10,12 @@ import (
 	"gpurepro/repro"
 )
 
-// contextLines is how many equal lines stand on either side of a change.
-const contextLines = 3
+const (
+	// contextLines is how many equal lines stand on either side of a change.
+	contextLines = 3
+	// maxLines bounds the lines that one diff compares, and so its time and memory.
+	maxLines = 200_000
+)
 
 // A Diff has the files that differ, by name.
 type Diff []File
@@ -23,6 +27,10 @@ type File struct {
 	Binary           bool // one of its versions is not text
 	Added, Removed   int  // lines
 	Hunks            []Hunk
+
+	// TooLong is set on a file that was not compared, and so has no hunks. A patch replaces all of it.
+	TooLong       bool
+	before, after []byte
 }
 
 // A Hunk is a run of nearby changes, with the lines around them.
@@ -51,6 +59,7 @@ func Of(before, after repro.Files) Diff {
 	maps.Copy(both, before)
 	maps.Copy(both, after)
 	var diff Diff
+	room := maxLines
 	for _, name := range both.Names() {
 		a, wasThere := before[name]
 		b, isThere := after[name]
@@ -58,6 +67,13 @@ func Of(before, after repro.Files) Diff {
 			continue
 		}
 		file := File{Name: name, Created: !wasThere, Deleted: !isThere, Binary: !repro.IsText(a) || !repro.IsText(b)}
+		size := countLines(a) + countLines(b)
+		if size > room {
+			file.TooLong, file.before, file.after = true, a, b
+			diff = append(diff, file)
+			continue
+		}
+		room -= size
 		lines := align(slices.Collect(strings.Lines(string(a))), slices.Collect(strings.Lines(string(b))))
 		for _, line := range lines {
 			if line.Old == 0 {
@@ -70,6 +86,13 @@ func Of(before, after repro.Files) Diff {
 		diff = append(diff, file)
 	}
 	return diff
+}
+
+func countLines(text []byte) (n int) {
+	for range bytes.Lines(text) {
+		n++
+	}
+	return n
 }
 
 // Count sums up the lines of text that are added and removed.

@@ -61,8 +61,9 @@ func TestPatchApplies(t *testing.T) {
 			files("my dir/a b.c", "1\n", `"é".c`, "1\n", "gone now", "1\n", "-x", "1\n"),
 			files("my dir/a b.c", "2\n", `"é".c`, "2\n", "new one ", "", "-x", "2\n"),
 		},
-		"lines like a patch": {files("a", "-- a/x\n@@ -1 +1 @@\n"), files("a", "++ b/x\n\\ No newline\n")},
-		"not text":           {files("a.bin", "\x00\xff\n\x01"), files("a.bin", "\x00\xfe\n\x01\x00")},
+		"too long to compare": {files("a", strings.Repeat("1\n", maxLines)), files("a", "1\n2")},
+		"lines like a patch":  {files("a", "-- a/x\n@@ -1 +1 @@\n"), files("a", "++ b/x\n\\ No newline\n")},
+		"not text":            {files("a.bin", "\x00\xff\n\x01"), files("a.bin", "\x00\xfe\n\x01\x00")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			checkApplies(t, versions[0], versions[1], "patch", "-p1")

@@ -1,10 +1,12 @@
 package sweep
 
-import "slices"
+import (
+	"slices"
+
+	"gpurepro/internal/chance"
+)
 
 const (
-	// maxMissChance is the most chance of having missed the bug on the clean side of a claimed change.
-	maxMissChance = 0.01
 	// maxRunsOfPoint and maxReruns bound what a sweep spends on confirming changes, at a point and in all.
 	maxRunsOfPoint = 20
 	maxReruns      = 100
@@ -43,22 +45,17 @@ func (b boundary) sides() (bug, clean point) {
 
 func (b boundary) isConfirmed() bool {
 	bug, clean := b.sides()
-	return len(bug.showing) > 1 && len(clean.clean) > 1 && b.missChance() <= maxMissChance
+	return len(bug.showing) > 1 && len(clean.clean) > 1 && b.missChance() <= chance.Tolerated
 }
 
 // missChance is the chance that the clean side's attempts would all be clean if the bug were as frequent there as
-// on the other side. Two of two attempts do not show that a bug always comes, so the chance is taken over all rates
-// that the other side's attempts allow, by Laplace's rule of succession.
+// on the other side.
 func (b boundary) missChance() float64 {
 	bug, clean := b.sides()
 	least := 1.0
 	for name := range bug.showing[0].Bugs {
-		seen, chance := totalRate(bug.judged(), name), 1.0
-		for i := range totalRate(clean.clean, name).Clean {
-			chance *= float64(seen.Clean+i+1) / float64(seen.Shown+seen.Clean+i+2)
-		}
-		if seen.Shown > 0 {
-			least = min(least, chance)
+		if seen := totalRate(bug.judged(), name); seen.Shown > 0 {
+			least = min(least, chance.OfMiss(totalRate(clean.clean, name).Clean, seen.Shown, seen.Clean))
 		}
 	}
 	return least

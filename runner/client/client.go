@@ -34,6 +34,7 @@ type Submission struct {
 	Preset string       `json:"preset,omitempty"`
 	Files  repro.Files  `json:"files,omitempty"`
 	Values repro.Values `json:"params,omitempty"`
+	Parent string       `json:"-"` // the id of the report that it was made from, if any
 }
 
 // A Report is the server's record of a submission.
@@ -42,6 +43,9 @@ type Report struct {
 	URL         string `json:"url"`
 	Title       string `json:"title"`
 	Runs        []Run  `json:"runs"` // oldest first
+	Parent      string `json:"parent,omitempty"`
+	Fork        *Fork  `json:"fork,omitempty"`
+	Draft       string `json:"draft,omitempty"` // the earlier version that it replaces in lists
 	ManageToken string `json:"manage_token,omitempty"`
 }
 
@@ -55,7 +59,11 @@ type Run struct {
 
 // Submit creates a report with its first run.
 func (c Client) Submit(ctx context.Context, s Submission) (report Report, err error) {
-	err = c.call(ctx, http.MethodPost, "/api/v1/reports", s, &report)
+	path := "/api/v1/reports"
+	if s.Parent != "" {
+		path += "?parent=" + url.QueryEscape(s.Parent)
+	}
+	err = c.call(ctx, http.MethodPost, path, s, &report)
 	return report, err
 }
 
@@ -91,12 +99,22 @@ func FetchLocks(ctx context.Context, permalink string) ([]repro.Lock, error) {
 	return reply.Locks, nil
 }
 
-func fetchPart(ctx context.Context, permalink, part string, reply any) error {
+// ReportID finds the report's id in a permalink, or any link below one.
+func ReportID(permalink string) (string, error) {
 	address, err := url.Parse(permalink)
-	if err != nil || !strings.HasPrefix(address.Path, "/r/") {
-		return &repro.Problem{Message: fmt.Sprintf("%q is not a permalink such as https://HOST/r/ID", permalink)}
+	if err != nil || !strings.HasPrefix(address.Path, "/r/") || address.Path == "/r/" {
+		return "", &repro.Problem{Message: fmt.Sprintf("%q is not a permalink such as https://HOST/r/ID", permalink)}
 	}
 	id, _, _ := strings.Cut(strings.TrimPrefix(address.Path, "/r/"), "/")
+	return id, nil
+}
+
+func fetchPart(ctx context.Context, permalink, part string, reply any) error {
+	id, err := ReportID(permalink)
+	if err != nil {
+		return err
+	}
+	address, _ := url.Parse(permalink) // It has just been parsed.
 	server := Client{Server: address.Scheme + "://" + address.Host}
 	return server.call(ctx, http.MethodGet, "/api/v1/reports/"+url.PathEscape(id)+"/"+part, nil, reply)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"gpurepro/repro"
+	"gpurepro/store"
 )
 
 // Approve lets a report's code run, if it has the hash of the code that the member saw. A report's
@@ -16,6 +17,15 @@ func (s *Service) Approve(ctx context.Context, c Caller, reportID, hash string) 
 	report, err := s.Store.Report(ctx, reportID)
 	if err != nil {
 		return err
+	}
+	if report.Original != "" && !report.Approved { // Machines have come and gone since the fork was submitted.
+		var where store.Request
+		if err := s.place(ctx, report, &where); err != nil {
+			return err
+		}
+		if err := s.Store.PlaceUnapproved(ctx, report.ID, where.Agent, where.Configuration); err != nil {
+			return err
+		}
 	}
 	return s.Store.Approve(ctx, report.ID, cmp.Or(hash, report.Hash), c.ID)
 }

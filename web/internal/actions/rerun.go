@@ -75,6 +75,10 @@ func (s *Service) requestsFor(
 	if err != nil {
 		return nil, err
 	}
+	if target == (Target{}) && report.Change.IsTestable() {
+		err := s.place(ctx, report, &request)
+		return []store.Request{request}, err
+	}
 	var requests []store.Request
 	for _, configuration := range configurations {
 		request.Agent, request.Configuration = target.Agent, configuration

@@ -20,6 +20,9 @@ func (c Caller) MayWatch() bool { return c.Is(MemberRole) }
 // MayPickSymptom reports whether the caller may give the report a symptom from its run's output.
 func (c Caller) MayPickSymptom(report store.Report) bool { return c.Wrote(report) || c.Is(MemberRole) }
 
+// MayConfirmFix reports whether the caller may have a report lead with one of its forks.
+func (c Caller) MayConfirmFix(report store.Report) bool { return c.Wrote(report) || c.Is(MemberRole) }
+
 // MayDelete reports whether the caller may delete the report.
 func (c Caller) MayDelete(report store.Report) bool { return c.Wrote(report) || c.Is(AdminRole) }
 

@@ -35,18 +35,17 @@ func (s *Service) Submit(ctx context.Context, c Caller, report NewReport) (store
 		OwnerID:       c.ID,
 		MaxUnapproved: s.MaxUnapproved,
 	}
-	if s.isListed(ctx, report.ForkedFrom) { // a link to an unlisted parent would give its address away
-		submission.Parent = report.ForkedFrom
+	if err := s.link(ctx, c, &submission, report.ForkedFrom); err != nil {
+		return store.Receipt{}, err
+	}
+	toBe := store.Report{
+		Preset: submission.Preset, Hash: report.Repro.Hash, Needs: report.Repro.Needs, Features: report.Repro.Features(),
+		Original: submission.Original, Change: submission.Change,
+	}
+	if err := s.place(ctx, toBe, &request); err != nil {
+		return store.Receipt{}, err
 	}
 	return s.Store.CreateReport(ctx, submission, request)
-}
-
-func (s *Service) isListed(ctx context.Context, reportID string) bool {
-	if reportID == "" {
-		return false
-	}
-	report, err := s.Store.Report(ctx, reportID)
-	return err == nil && report.Approved
 }
 
 // Upload checks a saved result, and stores it as a report with one ended run.
@@ -63,6 +62,9 @@ func (s *Service) Upload(ctx context.Context, c Caller, saved repro.Saved) (stor
 		Values:  record.Values,
 		Preset:  presetName(record.Repro),
 		OwnerID: c.ID,
+	}
+	if err := s.link(ctx, c, &submission, saved.Parent); err != nil {
+		return store.Receipt{}, err
 	}
 	return s.Store.Upload(ctx, submission, saved.Events)
 }

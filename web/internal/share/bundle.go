@@ -37,6 +37,7 @@ func WriteBundle(w io.Writer, s Subject) error {
 		b.addWithHeader(header, verbatim(files[name]))
 	}
 	b.add("evidence/result.json", indented(s.Result))
+	b.addPatches(s)
 	b.add("evidence/log.txt", s.Record.WriteLog)
 	if len(s.Result.Stacks) > 0 {
 		b.add("evidence/stacks.txt", verbatim(s.allStacks()))
@@ -136,15 +137,15 @@ func (s Subject) readme() string {
 	if len(s.Record.Repro.Needs) > 0 {
 		needs += fmt.Sprintf(" The repro needs %s.", escapeText(repro.DescribeNeeds(s.Record.Repro.Needs)))
 	}
-	return strings.Join([]string{
-		s.opening(GitHub) + "\n" + s.table(),
+	paragraphs := append([]string{s.opening(GitHub) + "\n" + s.table()}, s.aboutPatches()...)
+	return strings.Join(append(paragraphs,
 		"### Run it",
-		"`sh run.sh` builds and runs every case with the report's parameter values, " +
-			"and `sh run.sh CASE` only one. " + needs + s.aboutPackages(),
+		"`sh run.sh` builds and runs every case with the report's parameter values, "+
+			"and `sh run.sh CASE` only one. "+needs+s.aboutPackages(),
 		"To get a verdict too:",
 		codeBlock("sh", command),
-		"`repro/` has the sources and the manifest. `evidence/` has the result and the log, " +
-			"and any stacks, artifacts, generated code, lock, memory snapshots and timeline. " +
+		"`repro/` has the sources and the manifest. `evidence/` has the result and the log, "+
+			"and any stacks, artifacts, generated code, lock, memory snapshots and timeline. "+
 			"Perfetto opens `trace.json`.",
-	}, "\n\n") + "\n"
+	), "\n\n") + "\n"
 }

@@ -42,13 +42,16 @@ func Card(s Subject) ([]byte, error) {
 	if summary.Doubtful(s.Result) {
 		verdict = warn
 	}
+	if s.isReply() {
+		s, verdict = s.withForksResult(), forkTone(s.Fork.Result)
+	}
 	c.box("#ffffff", 0, 0, cardWidth, cardHeight, 0)
 	c.box(verdict.foreground, 0, 0, cardWidth, 12, 0)
 
 	status, small := face(bold(), 38), face(regular(), 26)
-	pill := textWidth(status, s.status()) + 52
+	pill := textWidth(status, s.headline()) + 52
 	c.box(verdict.foreground, margin, 52, pill, 66, 33)
-	c.write(status, "#ffffff", s.status(), margin+26, 98, cardInside, 1)
+	c.write(status, "#ffffff", s.headline(), margin+26, 98, cardInside, 1)
 	c.write(small, neutral.foreground, strings.Join(s.caveats(), " "), margin+pill+24, 94, cardInside-pill-190, 1)
 	brand := face(bold(), 30)
 	c.write(brand, neutral.foreground, "gpurepro", cardWidth-margin-textWidth(brand, "gpurepro"), 95, cardInside, 1)

@@ -52,6 +52,9 @@ var languages = map[string]string{
 // Discourse allows a new user. Parts that do not fit are left out whole, and named.
 func Post(s Subject, site Site) string {
 	const roomForOmissions = 1000 // bytes kept free for the sentence that names what was left out
+	if s.isReply() {
+		return s.reply(site)
+	}
 	post := s.opening(site)
 	var omitted []string
 	add := func(name, part string) {
@@ -63,6 +66,7 @@ func Post(s Subject, site Site) string {
 	}
 	add("the table of cases", s.table())
 	add("the deciding lines", s.decidingLines())
+	add("the fix", s.postedFix(site))
 	add("the stacks", s.postedStacks())
 	add("the commands", "**Commands**\n\n"+codeBlock("sh", s.commands()))
 	sources := s.Record.Repro.Sources()

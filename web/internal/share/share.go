@@ -22,6 +22,8 @@ type Subject struct {
 	Record   *repro.Record // may have no events yet
 	Result   repro.Result
 	Uploaded bool
+	Fork     *summary.Fork      // set if the report is a fork
+	Fix      *summary.Fork      // the fork that is confirmed to fix the report; may be nil
 	Sweep    *summary.Sweep     // the report's answer; may be nil
 	Shrunk   repro.ShrinkResult // of the search that made the report, if one did
 }
@@ -30,7 +32,8 @@ type Subject struct {
 func Description(s Subject) string {
 	// These are in characters. The machine keeps its part however long the reason is.
 	const leastForMachine, leastForWarning, mostForWarning, mostForAnswer = 40, 30, 105, 95
-	lead, caveats, answer := s.status(), "", s.answer(mostForAnswer)
+	s = s.withForksResult()
+	lead, caveats, answer := s.headline(), "", s.answer(mostForAnswer)
 	if answer != "" {
 		lead = answer + ". " + lead
 	}
@@ -71,6 +74,14 @@ func (s Subject) firstWarning() string {
 	}
 }
 
+// headline opens a preview.
+func (s Subject) headline() string {
+	if s.isReply() {
+		return clip(oneLine(s.Fork.Headline), 36)
+	}
+	return s.status()
+}
+
 // status is the verdict or, without one, the state.
 func (s Subject) status() string {
 	word := string(s.Result.Verdict)
@@ -100,7 +111,7 @@ func (s Subject) caveats() []string {
 	if s.Result.Prebuilt {
 		caveats = append(caveats, "Built elsewhere.")
 	}
-	return caveats
+	return append(caveats, s.forkCaveats()...)
 }
 
 // cases sums up each case, in the manifest's order, also for a run that has not begun.

@@ -32,6 +32,7 @@ type ReportPage struct {
 	MayCancel bool
 
 	Shrinking Shrinking
+	Forking   Forking
 
 	Actions templ.Component // buttons by the title; may be nil, like the next two
 	Extras  templ.Component // sections after the first screen, each a <section class="section"> with an h2
@@ -129,6 +130,7 @@ func (e evidence) parts() []reportPart {
 	add(!live && len(e.software)+len(e.Record.Locks()) > 0, "software", "Software", softwarePart(e))
 	add(live || e.machine() != nil, "machine", "Machine", machinePart(e.ReportPage))
 	add(len(e.Standings) > 0, "configurations", "Configurations", matrix(e.Record.Repro, e.Standings))
+	add(len(e.Forking.Listed) > 0, "forks", "Forks", forksPart(e.ReportPage))
 	add(len(e.Runs) > 1, "runs", "Runs", runsPart(e.ReportPage))
 	add(e.Share != nil, "share", "Share", e.Share)
 	return parts
