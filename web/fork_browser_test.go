@@ -53,7 +53,7 @@ func TestAForkGoesFromTheEditorToAConfirmedFix(t *testing.T) {
 	b.CheckNarrow()
 	b.Click("#fork button")
 	b.WaitText("#fix", "Confirmed by admin")
-	if b.URL() != original.URL || b.Count("#forks li") != 3 {
+	if b.URL() != original.URL || b.Count("#forks [data-outcome]") != 3 {
 		t.Errorf("%s lists %s", b.URL(), b.Text("#forks"))
 	}
 	b.CheckAccessibility()

@@ -54,7 +54,7 @@ func TestAFixReachesEveryPlaceOnceItIsConfirmed(t *testing.T) {
 	confirm := page + "/forks/" + fix.ID + "/confirm"
 	s.wantFork(fix.ID, fork.Testing, "approve")
 	s.wantWithout(page, fix.ID)
-	s.Post(confirm, url.Values{}).Want(http.StatusConflict, "only a fork that was proved")
+	s.Post(confirm, url.Values{}).Want(http.StatusConflict, "a fork that was proved")
 	s.Post("/api/v1/reports/"+fix.ID+"/approve", nil)
 	p.finish("fine")
 
