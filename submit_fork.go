@@ -54,7 +54,8 @@ func (f forkFlags) warnIfUnlinked(report client.Report) {
 
 // reportFork waits for a fork's result, and prints it after the run that it began with.
 func (c submitCommand) reportFork(ctx context.Context, server client.Client, run client.Run) error {
-	result, err := server.WaitFork(ctx, run.Report, func(f client.Fork) { fmt.Fprintln(os.Stderr, printable(f.Reason)) })
+	progress := func(f client.Fork) { fmt.Fprintln(os.Stderr, printable(f.Reason)) }
+	result, err := server.WaitFork(ctx, run.Report, progress)
 	if err != nil {
 		return nothingLearned(fmt.Errorf("stopped waiting for the fork's result: %v", err))
 	}

@@ -75,7 +75,7 @@ func (tx *change) touchRelatives(report Report) {
 	}
 }
 
-// judgeAfter judges the fork that a run was made for, if any. That is the run's own report, unless it is part of a trial.
+// judgeAfter judges the fork that a run was made for, if any: that of its trial, or else its own report.
 func (tx *change) judgeAfter(ctx context.Context, run Run) error {
 	if run.trial == "" {
 		return tx.judgeFork(ctx, run.ReportID)
@@ -151,9 +151,10 @@ func (tx *change) forkRuns(ctx context.Context, report Report) (runs fork.Runs, 
 func asEvidence(runs []Run) []fork.Run {
 	var evidence []fork.Run
 	for _, run := range runs {
+		isRetry := func(other Run) bool { return other.RetryOf == run.ID }
 		evidence = append(evidence, fork.Run{
 			Result: run.Result, Trial: run.trial, Distrusted: whyDistrusted(run),
-			Retried: run.State == repro.Lost && slices.ContainsFunc(runs, func(r Run) bool { return r.RetryOf == run.ID }),
+			Retried: run.State == repro.Lost && slices.ContainsFunc(runs, isRetry),
 			AgentID: run.AgentID, Agent: run.Agent, Started: run.Started, Ended: run.Ended,
 		})
 	}

@@ -39,7 +39,8 @@ type Result struct {
 // Removes reports whether the fork was proved to be free of the bug.
 func (o Outcome) Removes() bool { return o == Fix || o == Gone }
 
-// IsAttempt reports whether the fork is held to the original's rules, so that its outcome matters more than its verdict.
+// IsAttempt reports whether the fork is held to the original's rules. Its outcome then matters more than
+// its verdict.
 func (o Outcome) IsAttempt() bool { return o != Variant && o != Unchanged }
 
 // Label is the headline in as few words as a badge has room for.

@@ -39,8 +39,8 @@ func (s *Service) Submit(ctx context.Context, c Caller, report NewReport) (store
 		return store.Receipt{}, err
 	}
 	toBe := store.Report{
-		Preset: submission.Preset, Hash: report.Repro.Hash, Needs: report.Repro.Needs, Features: report.Repro.Features(),
-		Original: submission.Original, Change: submission.Change,
+		Preset: submission.Preset, Hash: report.Repro.Hash, Needs: report.Repro.Needs,
+		Features: report.Repro.Features(), Original: submission.Original, Change: submission.Change,
 	}
 	if err := s.place(ctx, toBe, &request); err != nil {
 		return store.Receipt{}, err
