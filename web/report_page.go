@@ -88,7 +88,8 @@ func (h *reportHandlers) completeReport(r *http.Request, p views.ReportPage) (te
 		return nil, err
 	}
 	p.MayCancel = viewer.MayCancel(p.Report)
-	p.Actions = templ.Join(views.SweepButton(p, viewer), views.ShrinkButton(p), views.ReportActions(p.Report, p.Run, viewer))
+	p.Actions = templ.Join(views.SweepButton(p, viewer), views.ShrinkButton(p),
+		views.ReportActions(p.Report, p.Run, viewer))
 	if p.PointOf != nil {
 		p.Actions = views.PointActions(p.Report, p.Run, viewer)
 	}

@@ -58,7 +58,8 @@ func (api API) Diagnose(id string) string {
 // Shrink queues a search for a smaller repro, and returns the id of its run. An empty time means the default.
 func (api API) Shrink(id, time string) string {
 	api.t.Helper()
-	return Decode[Run](api.Post("/api/v1/runs/"+id+"/shrink", map[string]string{"time": time}).Want(http.StatusCreated)).ID
+	reply := api.Post("/api/v1/runs/"+id+"/shrink", map[string]string{"time": time})
+	return Decode[Run](reply.Want(http.StatusCreated)).ID
 }
 
 // Report reads a report.

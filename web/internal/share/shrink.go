@@ -8,7 +8,8 @@ func (s Subject) shrinkParagraphs() []string {
 	var paragraphs []string
 	if s.Shrunk.Smaller && s.Shrunk.Lines < s.Shrunk.StartLines {
 		paragraphs = append(paragraphs, fmt.Sprintf(
-			"**Shrunk:** this code was cut from %d lines to %d, by deletion alone.", s.Shrunk.StartLines, s.Shrunk.Lines))
+			"**Shrunk:** this code was cut from %d lines to %d, by deletion alone.",
+			s.Shrunk.StartLines, s.Shrunk.Lines))
 	}
 	if found := s.Result.Shrink; found != nil && found.Report != "" && found.Lines < found.StartLines {
 		paragraphs = append(paragraphs, fmt.Sprintf(

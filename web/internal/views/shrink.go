@@ -103,7 +103,7 @@ func (e evidence) searchStatus() string {
 	add(!ended && !found.Done, "Cancelling keeps the best so far.")
 	add(ended && !found.Done, "The search was cut short.")
 	add(found.Confirmed, "A full run confirmed the result.")
-	add(ended && found.Smaller && !found.Confirmed, "No full run confirmed the result, so see the smaller report’s verdict.")
+	add(ended && found.Smaller && !found.Confirmed, "The result is unconfirmed, so see its report’s verdict.")
 	return strings.Join(sentences, " ")
 }
 
