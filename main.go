@@ -26,6 +26,7 @@ type commands struct {
 	Agent     agentCommand     `cmd:"" help:"Lend this machine to a server."`
 	Run       runCommand       `cmd:"" help:"Run a repro on this machine, with no server."`
 	Sweep     sweepCommand     `cmd:"" help:"Run a repro over a package's versions or a parameter's values."`
+	Shrink    shrinkCommand    `cmd:"" help:"Cut a repro down to a smaller one with the same bug."`
 	Submit    submitCommand    `cmd:"" help:"Send a repro, or a saved result, to a server."`
 	Doctor    doctorCommand    `cmd:"" help:"Say what this machine can run, and what is missing."`
 	Backup    backupCommand    `cmd:"" help:"Copy a server's database, also while it is serving."`

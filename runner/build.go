@@ -78,8 +78,8 @@ func (b *builder) latestOf(c repro.Case) *build {
 
 func (b *builder) compileOrReuse(ctx context.Context, begin repro.Begin, key string) (*build, error) {
 	// With no sandbox a build can read any file, so no key could cover all that it depends on. A repository's
-	// files differ in each commit.
-	if !b.runner.box.Sandboxed() && !b.isPreset() || b.inRepository != nil {
+	// files differ in each commit, and a shrink's candidates would push everything else out.
+	if !b.runner.box.Sandboxed() && !b.isPreset() || b.inRepository != nil || b.changeStep != nil {
 		return b.compile(ctx, begin, "")
 	}
 	if folder := b.runner.cache.Get(key); folder != nil {

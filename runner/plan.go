@@ -23,6 +23,7 @@ var plans = map[repro.RunKind]plan{
 	repro.DiagnosisRun: {
 		name: "diagnosis", steps: diagnosisSteps, carryOut: diagnoseBug, tools: []repro.Need{"cmd:compute-sanitizer"},
 	},
+	repro.ShrinkRun: {name: "search", steps: func(*repro.Repro) int { return 0 }, carryOut: shrinkRepro},
 }
 
 // Kinds lists the kinds of run that this runner can do, repro.OrdinaryRun first.

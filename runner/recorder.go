@@ -65,6 +65,9 @@ func (r *recorder) execute(ctx context.Context, request stepRequest) (number int
 	if !request.Build && isTimed(r.job.Repro) {
 		defer r.runner.prefetcher.pause()()
 	}
+	if r.changeStep != nil {
+		r.changeStep(&request)
+	}
 	number = r.begin(request.Begin)
 	prepared := r.prepare(number, request)
 	result, err := prepared.Run(ctx, r.runner.box)

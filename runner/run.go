@@ -66,6 +66,8 @@ type run struct {
 
 	// grantedTime is added to the run's limit for debuggers that run between deciding attempts.
 	grantedTime atomic.Int64
+	// changeStep is set only for a candidate of a shrink, and is shown each step before it runs.
+	changeStep func(*stepRequest)
 
 	placement                         // set once the run has started
 	choices   map[string]deviceChoice // by case; set once its packages are installed

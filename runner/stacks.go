@@ -35,7 +35,7 @@ type stackSearch struct {
 	met      *troubles
 
 	built     *build
-	withLines bool                  // built is ours to close
+	withLines bool                  // built records lines
 	gdb       *packages.Environment // nil unless we installed it
 	made      int
 }
@@ -84,7 +84,7 @@ func (s *stackSearch) search(ctx context.Context) error {
 
 func (s *stackSearch) close() {
 	s.gdb.Close()
-	if s.withLines {
+	if s.built != s.attempts.builds.latest[s.bug.Name] && s.withLines {
 		s.built.folder.Close()
 	}
 }

@@ -82,6 +82,11 @@ func (g *GPU) Under(recipe Recipe, command string) string {
 // WithLines makes a command's C and C++ compilers record lines.
 func WithLines(command string) string { return lines + command }
 
+// WithFlags gives a command's C and C++ compilers other flags in the same way.
+func WithFlags(flags, command string) string {
+	return "gpurepro_flags=" + quote(flags) + "\n" + lines + command
+}
+
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // Sections splits the output of a script at its marks. Of those with one name, the first is kept.

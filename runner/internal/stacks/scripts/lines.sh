@@ -6,7 +6,7 @@ gpurepro_wrap() {
   gpurepro_wrapper=$TMPDIR/gpurepro-compilers/${1##*/}
   cat >"$gpurepro_wrapper" <<END
 #!/bin/sh
-lines=-g
+lines="${gpurepro_flags:--g}"
 for word; do
   shift
   [ "\$word" = -E ] && lines=

@@ -1,0 +1,88 @@
+package signature
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"gpurepro/repro"
+	"gpurepro/runner/internal/reduce"
+)
+
+// hungEnding is the Ending of an attempt that ran until the timeout.
+const hungEnding = "timeout"
+
+var (
+	word = regexp.MustCompile(`[-+]?[\w.]+(?:[-+]\d+)?`)
+	// incidental matches addresses and a sanitizer's process id, which are no result of the program's work.
+	incidental = regexp.MustCompile(`0x[0-9a-fA-F]{6,}|==\d+==`)
+	// position matches a file's name, or the word line, and then a line's number and perhaps a column's.
+	position      = regexp.MustCompile(`([\w./-]+)(?:"?,? line |[:( ] ?)(\d+)(?::\d+)?`)
+	tracebackLine = regexp.MustCompile(`^\s*File "([^"]+)", line (\d+)`)
+)
+
+// A sample is how one attempt ended, with its deciding lines taken apart.
+type sample struct {
+	ending string
+	shape  string // the ending, and the lines without their words
+	words  []string
+}
+
+// newSample gives lines of code their original numbers. One with no file's name is taken to be in the default file.
+func newSample(ending string, lines []string, c reduce.Candidate, defaultFile string) sample {
+	text := incidental.ReplaceAllString(strings.Join(lines, "\n"), "")
+	text = position.ReplaceAllStringFunc(text, func(found string) string {
+		parts := position.FindStringSubmatch(found)
+		file := sourceNamed(c.Files, parts[1])
+		if file == "" && strings.Contains(strings.ToLower(found), "line") {
+			file = defaultFile
+		} else if file == "" {
+			return found
+		}
+		line, _ := strconv.Atoi(parts[2])
+		return fmt.Sprint(parts[1], ":", c.OriginalLine(file, line))
+	})
+	return sample{ending: ending, shape: ending + word.ReplaceAllString(text, "_"), words: word.FindAllString(text, -1)}
+}
+
+// sourceNamed finds the file that a path means. It is empty for none.
+func sourceNamed(files repro.Files, printed string) (found string) {
+	printed = path.Clean(printed)
+	for _, name := range files.Names() {
+		fits := strings.HasSuffix("/"+printed, "/"+name) || strings.HasSuffix("/"+name, "/"+printed)
+		if fits && len(name) > len(found) {
+			found = name
+		}
+	}
+	return found
+}
+
+// distinct counts the different words at one index of samples that have the same shape.
+func distinct(samples []sample, i int) int {
+	words := map[string]bool{}
+	for _, s := range samples {
+		words[s.words[i]] = true
+	}
+	return len(words)
+}
+
+// traceback has the repro's own lines in the last traceback that Python printed.
+func traceback(step *repro.Step, c reduce.Candidate) (sites []Site) {
+	for line := range step.Lines() {
+		text := string(line.Text)
+		if strings.HasPrefix(text, "Traceback (most recent call last)") {
+			sites = nil
+		}
+		found := tracebackLine.FindStringSubmatch(text)
+		if found == nil || strings.Contains(found[1], "/lib/python") || strings.Contains(found[1], "-packages/") {
+			continue
+		}
+		if file := sourceNamed(c.Files, found[1]); file != "" {
+			number, _ := strconv.Atoi(found[2])
+			sites = append(sites, Site{File: file, Line: c.OriginalLine(file, number)})
+		}
+	}
+	return sites
+}
