@@ -59,7 +59,7 @@ func (a *agenda) isOpen(u *unit) bool { return a.state.has(u) && !a.needed[u.id]
 func (a *agenda) apply(c cut) state {
 	after := a.with(a.state, c)
 	for _, u := range a.units {
-		counts := !c.despiteNeed && (!c.unwrap || u.within(c.units[0]))
+		counts := !c.despiteNeed && (!c.unwrap || slices.ContainsFunc(c.units, u.within))
 		if counts && a.needed[u.id] && a.state.has(u) && !after.has(u) {
 			return nil
 		}
@@ -162,11 +162,19 @@ func (a *agenda) blocked(c cut) {
 	}
 }
 
-// offerUnwrapping queues the removal of each loop, condition or block from around its body.
+// offerUnwrapping queues the removal of each loop, condition or block from around its body. A checker
+// is taken from all its calls at once, so that it can go too.
 func (a *agenda) offerUnwrapping() {
-	for _, u := range a.units {
-		if u.wraps && a.state.keeps(u) {
-			a.queue = append(a.queue, cut{units: []*unit{u}, unwrap: true})
+	left := where(a.units, a.state.keeps)
+	for _, u := range left {
+		var units []*unit
+		if u.wraps {
+			units = []*unit{u}
+		} else if len(u.defines) == 1 && u.passive && !u.pinned {
+			units = where(left, func(call *unit) bool { return call.checker == u.defines[0] })
+		}
+		if len(units) > 0 {
+			a.queue = append(a.queue, cut{units: units, unwrap: true})
 		}
 	}
 }

@@ -118,10 +118,28 @@ func (p *parser) plainStatement(u *unit) {
 	}
 	u.fixed = u.startsWith(barriers...)
 	u.bindToLoop()
-	items := p.declare(u, outer)
+	items := append(p.declare(u, outer), p.splitCheckedCall(u)...)
 	for _, part := range append(items, u) {
 		p.finish(part)
 	}
+}
+
+// splitCheckedCall makes a child of the inner call in a statement such as CHECK(cudaFree(p)); so that it can be
+// unwrapped.
+func (p *parser) splitCheckedCall(u *unit) []*unit {
+	tokens, last := u.tokens, len(u.tokens)-1
+	isCall := func(i int) bool { return tokenAt(tokens, i).kind == name && tokenAt(tokens, i+1).is("(") }
+	if !u.scope.local || len(u.children) > 0 || !isCall(0) || !isCall(2) || closerOf(tokens, 1) != last-1 {
+		return nil
+	}
+	end := closerOf(tokens, 3) + 1
+	if !tokenAt(tokens, end).is(",", ")") {
+		return nil
+	}
+	call := p.program.newUnit(p.file, u, u.scope, tokens[2].start)
+	p.give(call, slices.Concat(tokens[2:end], tokens[last:]))
+	u.tokens, u.body, u.checker = slices.Concat(tokens[:2], tokens[end:last]), []*unit{call}, tokens[0].text
+	return u.body
 }
 
 // opensBlock tells a block from the braces around values.
@@ -149,7 +167,9 @@ func (p *parser) innerBlock(u *unit, depth int) {
 		if result := u.children[last]; result.startsWith("return") && len(result.tokens) > 2 {
 			u.needs(result)
 		}
-	} else if u.startsWith("namespace", "extern") {
+	}
+	// An empty kernel may be all that a bug needs. Any other function that is emptied goes, with its calls.
+	if (u.function || u.startsWith("namespace", "extern")) && !contains(u.tokens, "__global__", "__kernel", "kernel") {
 		u.body = slices.Clone(u.children)
 	}
 }

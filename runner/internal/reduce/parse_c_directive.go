@@ -5,6 +5,12 @@ import (
 	"strings"
 )
 
+var standardNames = map[string]string{
+	"stdio":  "printf fprintf snprintf puts fputs putchar fopen",
+	"stdlib": "malloc calloc free exit abort atoi atol getenv",
+	"string": "memcpy memset memcmp strcmp strlen",
+}
+
 func (p *parser) directive(u *unit) {
 	p.take(u, p.lineLength(false))
 	kind, subject := tokenAt(u.tokens, 1), tokenAt(u.tokens, 2)
@@ -14,6 +20,7 @@ func (p *parser) directive(u *unit) {
 		if subject.kind == literal {
 			u.needs(p.program.filesNamed(strings.Trim(subject.text, `"`))...)
 		}
+		p.defineStandardNames(u)
 		return
 	case "define":
 		p.macro(u, subject)
@@ -25,6 +32,18 @@ func (p *parser) directive(u *unit) {
 		u.fixed = subject.is("once")
 	}
 	p.finish(u)
+}
+
+// defineStandardNames keeps the most common headers while they are used. Another header may happen to include them
+// here, and not on the machine of whoever reads the result.
+func (p *parser) defineStandardNames(include *unit) {
+	header, isForCpp := strings.CutPrefix(tokenAt(include.tokens, 3).text, "c")
+	if !isForCpp && !contains(include.tokens, "h") {
+		return
+	}
+	for name := range strings.FieldsSeq(standardNames[header]) {
+		p.program.globals.add(name, include)
+	}
 }
 
 func (p *parser) macro(u *unit, called token) {

@@ -158,6 +158,9 @@ func (p *parser) placeComments(root *unit, all []token) {
 		default:
 			owner = f.owner[above.end-1]
 		}
+		if owner.checker != "" {
+			owner = owner.body[0]
+		}
 		f.paint(owner, t.start, t.end)
 	}
 }

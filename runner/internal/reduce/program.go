@@ -55,6 +55,7 @@ type unit struct {
 	links    []link
 	body     []*unit // if there is one, the unit goes when all of it has
 	head     *unit   // the if of an else, or the try of a handler
+	checker  string  // the function or macro that it wraps around a call
 	comma    int     // where the comma after an item is, if that must go when the item becomes the last; or 0
 
 	passive   bool // it has no effect unless something refers to it
