@@ -25,23 +25,27 @@ func (s *Service) Shrink(ctx context.Context, c Caller, runID string, limit time
 	if err != nil {
 		return store.Run{}, err
 	}
-	if err := s.checkShrinkable(ctx, run); err != nil {
+	report, err := s.Store.Report(ctx, run.ReportID)
+	if err != nil {
+		return store.Run{}, err
+	}
+	if err := s.checkShrinkable(ctx, report, run); err != nil {
 		return store.Run{}, err
 	}
 	request, err := s.newRequest(c)
 	if err != nil {
 		return store.Run{}, err
 	}
-	request.Configuration = cmp.Or(run.SeatSetup, run.Machine.Configuration())
+	// Machines of one configuration may still differ, so the very one comes first.
+	request.Agent, request.Configuration = run.AgentID, cmp.Or(run.SeatSetup, run.Machine.Configuration())
+	if !s.Dispatcher.CanShrink(report, request) {
+		request.Agent = ""
+	}
 	request.ShrinkTime = cmp.Or(limit, min(repro.DefaultShrinkTime, longest))
 	return s.Store.QueueShrink(ctx, run, request)
 }
 
-func (s *Service) checkShrinkable(ctx context.Context, run store.Run) error {
-	report, err := s.Store.Report(ctx, run.ReportID)
-	if err != nil {
-		return err
-	}
+func (s *Service) checkShrinkable(ctx context.Context, report store.Report, run store.Run) error {
 	code, err := s.Store.Repro(ctx, report)
 	if err != nil {
 		return err
