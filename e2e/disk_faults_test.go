@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"crypto/rand"
+	"encoding/hex"
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,6 +14,7 @@ import (
 
 	"gpurepro/internal/testbed"
 	"gpurepro/repro"
+	"gpurepro/store"
 )
 
 // Each disk fault prepares a process that keeps its files in the folder, and returns a function that turns the
@@ -87,6 +91,59 @@ func TestAnIdleServerIsHealthyAgainOnceItsDiskIs(t *testing.T) {
 			server.Get("/healthz")
 		})
 	}
+}
+
+// serveOnSmallDisk starts a server whose folder is on a disk that outlasts it. It returns that folder, as the test
+// can reach it.
+func serveOnSmallDisk(t *testing.T) (server *testbed.Server, folder string) {
+	server = testbed.StartServer(t, "--local-agent=false")
+	server.Stop()
+	holder := testbed.NewProcess(t, "sh", "-c", "echo mounted; exec sleep 600")
+	diskFaults["full disk"](t, holder, server.Data)
+	holder.Start()
+	holder.WaitOutput("mounted")
+	server.Args = append([]string{"nsenter", "--mount", "--target", fmt.Sprint(holder.ID())}, server.Args...)
+	server.Start()
+	return server, fmt.Sprintf("/proc/%d/root%s", holder.ID(), server.Data)
+}
+
+func TestAServerWithAFullDiskStartsAndDeletesAndGetsTheSpaceBack(t *testing.T) {
+	server, folder := serveOnSmallDisk(t)
+	submit := func(size int) testbed.Reply {
+		noise := make([]byte, size/2)
+		rand.Read(noise)
+		files := map[string]string{repro.ManifestName: "run = 'true'", "noise": hex.EncodeToString(noise)}
+		return server.Post("/api/v1/reports", map[string]any{"files": files})
+	}
+	var reports []string
+	for _, size := range []int{6 << 20, 1 << 20, 100 << 10} {
+		for reply := submit(size); reply.Status != http.StatusServiceUnavailable; reply = submit(size) {
+			reports = append(reports, testbed.Decode[testbed.Report](reply.Want(http.StatusCreated)).ID)
+		}
+	}
+	fillTheRest := func() {
+		if os.WriteFile(filepath.Join(folder, rand.Text()), make([]byte, 16<<20), 0o600) == nil {
+			t.Fatal("the disk did not fill")
+		}
+	}
+	for _, stop := range []func(){server.Kill, func() { server.Stop() }} {
+		stop()
+		fillTheRest()
+		server.Start()
+		server.Get("/r/" + reports[0])
+		submit(100).Want(http.StatusServiceUnavailable, "cannot write to its database")
+	}
+
+	fillTheRest()
+	for _, report := range reports {
+		server.Do(http.MethodDelete, "/api/v1/reports/"+report, nil).Want(http.StatusNoContent)
+	}
+
+	if info, err := os.Stat(filepath.Join(folder, store.FileName)); err != nil || info.Size() > 1<<20 {
+		t.Errorf("the emptied database is %+v, %v", info, err)
+	}
+	server.Get("/healthz")
+	submit(1 << 20).Want(http.StatusCreated)
 }
 
 func TestAnAgentThatCannotWriteGivesAnErrorAndNoVerdict(t *testing.T) {

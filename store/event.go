@@ -43,6 +43,9 @@ func packEvents(events []RawEvent) [][]byte {
 }
 
 func (s *Store) appendEvents(ctx context.Context, tx *change, run Run, events []RawEvent, packed [][]byte) error {
+	if err := tx.needRoom(); err != nil {
+		return err
+	}
 	for i, e := range events {
 		_, err := tx.Exec(`
 			INSERT INTO events (run, seq, kind, size, body) SELECT number, ?, ?, ?, ? FROM runs WHERE id = ?`,

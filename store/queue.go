@@ -56,6 +56,9 @@ func (tx *change) enqueue(ctx context.Context, reportID string, requests []Reque
 		if report.Approved || request.agentHasCode {
 			state = repro.Queued
 		}
+		if err := tx.needRoom(); err != nil {
+			return nil, err
+		}
 		if err := tx.checkRoom(ctx, request); err != nil {
 			return nil, err
 		}

@@ -109,6 +109,9 @@ func (s *Store) CreateReport(
 }
 
 func (tx *change) insertReport(s Submission, files source) (Receipt, error) {
+	if err := tx.needRoom(); err != nil {
+		return Receipt{}, err
+	}
 	receipt := Receipt{ReportID: newID(), ManageToken: newSecret()}
 	_, err := tx.Exec(`INSERT OR IGNORE INTO sources (digest, files) VALUES (?, ?)`, files.digest, files.packed)
 	if err != nil {
@@ -196,6 +199,7 @@ func (tx *change) removeReport(ctx context.Context, id, reason string) error {
 	if err != nil {
 		return err
 	}
+	tx.frees = true
 	for _, runID := range append(runs, "") {
 		tx.touched = append(tx.touched, Change{ReportID: id, RunID: runID})
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"gpurepro/repro"
 )
@@ -47,7 +48,21 @@ func (s *Store) loadRepro(ctx context.Context, q querier, report Report) (*repro
 	}
 	r, err := repro.Load(files)
 	if err == nil {
-		s.repros.Add(report.Digest, r)
+		s.keepRepro(report.Digest, r)
 	}
 	return r, err
+}
+
+// keepRepro caches a repro, and drops the least recently used ones that no longer fit beside it.
+func (s *Store) keepRepro(digest string, r *repro.Repro) {
+	s.repros.Add(digest, r)
+	total := 0
+	for _, kept := range slices.Backward(s.repros.Values()) {
+		for _, content := range kept.Files {
+			total += len(content)
+		}
+		if total > cachedBytes && kept != r {
+			s.repros.RemoveOldest()
+		}
+	}
 }

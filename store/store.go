@@ -26,8 +26,14 @@ const FileName = "gpurepro.db"
 // readers is how many queries may run at once, beside the one writer.
 const readers = 4
 
-// cachedRepros is how many loaded repros are kept in memory. Each may hold megabytes.
-const cachedRepros = 16
+// busyMilliseconds is how long a connection waits for another process's lock.
+const busyMilliseconds = 10_000
+
+// cachedRepros is how many loaded repros are kept in memory, and cachedBytes how large their files may be together.
+const (
+	cachedRepros = 16
+	cachedBytes  = 24 << 20
+)
 
 const writerOptions = "_txlock=immediate" +
 	"&_pragma=journal_mode(WAL)" +
@@ -43,7 +49,6 @@ type Store struct {
 	writer  *writer
 	reader  *statements
 	repros  *lru.Cache[string, *repro.Repro]
-	probing sync.Mutex
 	loading sync.Mutex
 	queued  queuedEntries
 }
@@ -58,7 +63,9 @@ type Change struct {
 
 // Open creates or upgrades the database at path. It refuses one from a newer release untouched.
 func Open(ctx context.Context, path string) (*Store, error) {
-	writing := connect(path, writerOptions, 1)
+	spare := reserve{database: path}
+	spare.release() // opening writes too, and the disk may be full
+	writing := connect(path, writerOptions+fmt.Sprintf("&_pragma=wal_autocheckpoint(%d)", spare.logPages()), 1)
 	var conn *sql.Conn
 	err := migrate(ctx, writing, path)
 	if err == nil {
@@ -68,18 +75,19 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		writing.Close()
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
+	_ = spare.fill() // needRoom refuses changes until this succeeds
 	reading := connect(path, "_pragma=query_only(ON)", readers)
 	repros, _ := lru.New[string, *repro.Repro](cachedRepros)
 	return &Store{
 		path: path, pools: []*sql.DB{reading, writing}, repros: repros,
-		writer: newWriter(conn), reader: &statements{on: reading},
+		writer: newWriter(conn, spare), reader: &statements{on: reading},
 	}, nil
 }
 
 func connect(path, options string, connections int) *sql.DB {
 	address := url.URL{
 		Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path),
-		RawQuery: "_pragma=busy_timeout(10000)&" + options,
+		RawQuery: fmt.Sprintf("_pragma=busy_timeout(%d)&%s", busyMilliseconds, options),
 	}
 	db, _ := sql.Open("sqlite", address.String()) // fails only for an unknown driver
 	db.SetMaxOpenConns(connections)
@@ -101,6 +109,7 @@ func migrate(ctx context.Context, db *sql.DB, path string) error {
 		return fmt.Errorf("it has format %d, from a newer release, and this one reads up to %d; upgrade gpurepro",
 			found, known)
 	}
+	allowShrinking(ctx, db, path)
 	_, err = provider.Up(ctx)
 	return err
 }

@@ -5,11 +5,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
-
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // The writer has the one connection that writes, so changes queue here instead of meeting
@@ -19,6 +17,8 @@ type writer struct {
 	statements *statements
 	observe    func(Change)
 	problem    atomic.Pointer[error]
+	reserve    reserve
+	onReserve  bool // the reserve has been released; guarded by committing
 	// queueVersion rises with each change that may touch the queue, before anyone hears of that change.
 	queueVersion atomic.Int64
 
@@ -27,15 +27,18 @@ type writer struct {
 	queue      []*change
 }
 
-func newWriter(conn *sql.Conn) *writer {
-	return &writer{conn: conn, statements: &statements{on: conn}, observe: func(Change) {}}
+func newWriter(conn *sql.Conn, reserve reserve) *writer {
+	return &writer{conn: conn, statements: &statements{on: conn}, observe: func(Change) {}, reserve: reserve}
 }
 
-// A change is the work of one method, which is kept whole or not at all.
+// A change is the work of one method, which is kept whole or not at all. On a full disk the work is done twice.
 type change struct {
 	*statements
+	writer  *writer
 	work    func(*change) error
 	touched []Change
+	grows   bool // it has called needRoom
+	frees   bool // it has removed a report
 	done    bool
 	err     error
 }
@@ -53,7 +56,7 @@ func (s *Store) write(ctx context.Context, work func(tx *change) error) error {
 		return err
 	}
 	w := s.writer
-	tx := &change{statements: w.statements, work: work, err: errAbandoned}
+	tx := &change{statements: w.statements, writer: w, work: work, err: errAbandoned}
 	w.queuing.Lock()
 	w.queue = append(w.queue, tx)
 	w.queuing.Unlock()
@@ -74,10 +77,22 @@ func (w *writer) commitQueue() {
 	for _, tx := range group {
 		tx.done = true
 	}
+	if refused := w.commit(group); len(refused) > 0 {
+		w.retryOnReserve(refused)
+	} else if slices.ContainsFunc(group, func(tx *change) bool { return tx.frees }) {
+		w.shrink()
+	}
+}
+
+// commit sets each change's outcome, and returns those for which the disk may have had no room.
+func (w *writer) commit(group []*change) (refused []*change) {
 	refusals := make([]error, len(group))
 	failure := w.transact(group, refusals)
 	for i, tx := range group {
 		tx.err = w.explain(cmp.Or(failure, refusals[i]))
+		if isFull(failure) || isFull(refusals[i]) && refusals[i] != errNoRoom {
+			refused = append(refused, tx)
+		}
 		if tx.err != nil {
 			continue
 		}
@@ -88,6 +103,7 @@ func (w *writer) commitQueue() {
 			w.observe(c)
 		}
 	}
+	return refused
 }
 
 func (w *writer) transact(group []*change, refusals []error) error {
@@ -98,7 +114,7 @@ func (w *writer) transact(group []*change, refusals []error) error {
 	if err := exec(`BEGIN IMMEDIATE`); err != nil {
 		return err
 	}
-	committed := false
+	committed, grown := false, false
 	defer func() {
 		if !committed {
 			_ = exec(`ROLLBACK`) // SQLite has done so already after some failures
@@ -108,7 +124,9 @@ func (w *writer) transact(group []*change, refusals []error) error {
 		if err := exec(`SAVEPOINT change`); err != nil {
 			return err
 		}
+		tx.touched = nil
 		refusals[i] = tx.work(tx)
+		grown = grown || tx.grows && refusals[i] == nil
 		if refusals[i] != nil && exec(`ROLLBACK TO change`) != nil {
 			return errors.Join(errAbandoned, refusals[i])
 		}
@@ -116,21 +134,13 @@ func (w *writer) transact(group []*change, refusals []error) error {
 			return err
 		}
 	}
-	err := exec(`COMMIT`)
-	committed = err == nil
-	return err
-}
-
-// explain remembers a failure of the disk, and words it for users.
-func (w *writer) explain(err error) error {
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		switch failure.Code() & 0xff {
-		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_BUSY:
-			err = refuse(ErrUnwritable,
-				"the server cannot write to its database (%v); nothing was stored, so try again later", failure)
-			w.problem.Store(&err)
+	if grown {
+		if err := w.checkLogFits(); err != nil {
+			return err
 		}
 	}
+	err := exec(`COMMIT`)
+	committed = err == nil
 	return err
 }
 

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -33,19 +34,31 @@ func readJSON(w http.ResponseWriter, r *http.Request, limit repro.Size, into any
 		return &http.MaxBytesError{Limit: int64(limit)}
 	}
 	body := http.MaxBytesReader(w, r.Body, int64(limit))
-	decoder := json.NewDecoder(transform.NewReader(body, unicode.BOMOverride(transform.Nop)))
+	text := transform.NewReader(body, unicode.BOMOverride(transform.Nop))
+	decoder := json.NewDecoder(text)
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)
 	if err == nil {
-		_, err = decoder.Token()
-		if err == nil {
-			err = errors.New("more follows the object")
-		}
+		err = skipSpace(io.MultiReader(decoder.Buffered(), text))
 	}
 	if err == io.EOF {
 		return nil
 	}
 	return jsonRefusal(err)
+}
+
+// skipSpace returns io.EOF if nothing but white space is left. A decoder would scan it all again after each read.
+func skipSpace(rest io.Reader) error {
+	chunk := make([]byte, 4096)
+	for {
+		count, err := rest.Read(chunk)
+		if len(bytes.TrimLeft(chunk[:count], " \t\r\n")) > 0 {
+			return errors.New("more follows the object")
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
 // jsonRefusal words a decoder's error for the caller, unless it is meant for them already.
