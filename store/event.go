@@ -123,18 +123,7 @@ func (s *Store) record(
 		return nil, 0, err
 	}
 	record := &repro.Record{Repro: r, Values: report.Values}
-	// The batches are joined once, since growing a step's million spans bit by bit would copy them five times.
-	batches := map[int][][]repro.Span{}
-	last, err := readEvents(ctx, q, run.ID, 0, kinds, func(e repro.Event) error {
-		if len(e.Spans) == 0 {
-			return record.Add(e)
-		}
-		batches[e.Step] = append(batches[e.Step], e.Spans)
-		return record.Skim(e)
-	})
-	for _, step := range record.Steps {
-		step.Spans = slices.Concat(batches[step.Number]...)
-	}
+	last, err := readEvents(ctx, q, run.ID, 0, kinds, record.Add)
 	return record, last, err
 }
 

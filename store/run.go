@@ -15,6 +15,7 @@ type Run struct {
 	Kind     repro.RunKind
 	Diagnose bool // whether Kind is repro.DiagnosisRun
 	Uploaded bool
+	Abridged bool   // a list has left out its attempts, stacks and findings
 	RetryOf  string // the lost run that this one replaces
 	SweepID  string // the sweep that asked for it
 

@@ -51,9 +51,12 @@ func apiPresets(w http.ResponseWriter, _ *http.Request) error {
 	return writeJSON(w, http.StatusOK, map[string]any{"presets": all})
 }
 
+func maxReportBody(l repro.Limits) repro.Size { return maxJSONEscape*l.Bytes + smallBody }
+func maxUploadBody(l repro.Limits) repro.Size { return maxJSONEscape*l.Bytes + usage.MaxBytes(l) }
+
 func (h *apiHandlers) createReport(w http.ResponseWriter, r *http.Request) error {
 	var given sourceJSON
-	if err := readJSON(w, r, maxJSONEscape*h.limits.Bytes+smallBody, &given); err != nil {
+	if err := readJSON(w, r, maxReportBody(h.limits), &given); err != nil {
 		return err
 	}
 	// The parent is in the query, which older servers ignore, where they would refuse an unknown field.
@@ -85,8 +88,7 @@ func (h *apiHandlers) createReport(w http.ResponseWriter, r *http.Request) error
 }
 
 func (h *apiHandlers) upload(w http.ResponseWriter, r *http.Request) error {
-	limit := maxJSONEscape*h.limits.Bytes + usage.MaxBytes(h.limits)
-	saved, err := repro.ReadSaved(http.MaxBytesReader(w, r.Body, int64(limit)))
+	saved, err := repro.ReadSaved(http.MaxBytesReader(w, r.Body, int64(maxUploadBody(h.limits))))
 	if err != nil {
 		return err
 	}
@@ -136,7 +138,7 @@ func (h *apiHandlers) writeReport(w http.ResponseWriter, r *http.Request, status
 	if err != nil {
 		return err
 	}
-	stored, err := h.store.Runs(r.Context(), report.ID)
+	stored, err := h.store.AbridgedRuns(r.Context(), report.ID)
 	if err != nil {
 		return err
 	}

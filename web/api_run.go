@@ -23,6 +23,7 @@ type runJSON struct {
 	Position int       `json:"position,omitempty"`
 	Agent    string    `json:"agent,omitempty"`
 	Reporter string    `json:"reporter,omitempty"`
+	Abridged bool      `json:"abridged,omitempty"`
 	Uploaded bool      `json:"uploaded,omitempty"`
 	RetryOf  string    `json:"retry_of,omitempty"`
 	Sweep    string    `json:"sweep,omitempty"`
@@ -48,6 +49,7 @@ func (h *apiHandlers) runJSON(ctx context.Context, run store.Run) (runJSON, erro
 		Position: position,
 		Agent:    run.AgentID,
 		Reporter: run.Reporter,
+		Abridged: run.Abridged,
 		Uploaded: run.Uploaded,
 		RetryOf:  run.RetryOf,
 		Sweep:    run.SweepID,

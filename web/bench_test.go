@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +18,6 @@ import (
 	"time"
 
 	"gpurepro/internal/testbed"
-	"gpurepro/repro"
 	"gpurepro/store"
 )
 
@@ -157,44 +155,6 @@ func BenchmarkPagesBehindALongQueue(b *testing.B) {
 			testbed.Compare(b, 50, timeOn(long, lastOfLong), timeOn(short, lastOfShort))
 		})
 	}
-}
-
-// A member's page is made each time.
-func BenchmarkReportOfAMillionSpans(b *testing.B) {
-	const batches, launches = 500, 1000
-	s := newSite(b)
-	p := s.connect("rig", gpuMachine)
-	report := s.Submit(oneLine)
-	run, events := p.take("boom")
-	p.report(run, events[:2]...)
-	seq, at := p.acknowledged(run), time.Second
-	for range batches {
-		var spans []repro.Span
-		for i := range launches {
-			at += 10 * time.Microsecond
-			kernel := fmt.Sprintf("kernel%d(float*, int)", i%50)
-			spans = append(spans,
-				repro.Span{Kind: repro.SpanCall, Name: "cudaLaunchKernel", Start: at, End: at + 3000, Process: 7,
-					Lane: "thread 7", Detail: kernel},
-				repro.Span{Kind: repro.SpanKernel, Name: kernel, Start: at + 4000, End: at + 9000, Process: 7,
-					Lane: fmt.Sprint("stream ", i%4), Detail: "grid 8×1×1, block 256×1×1"})
-		}
-		p.report(run, repro.Event{Seq: seq + 1, Step: 1, Spans: spans})
-		seq = p.acknowledged(run)
-	}
-	for _, e := range events[2:] {
-		seq++
-		e.Seq = seq
-		p.report(run, e)
-	}
-	s.Await(run)
-	b.ReportAllocs()
-	for b.Loop() {
-		s.Get("/r/"+report.ID).Want(http.StatusOK, "too many events to zoom")
-	}
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	b.ReportMetric(float64(memory.HeapSys>>20), "MiB-heap")
 }
 
 func BenchmarkLivePageAndCardWhile20ViewersJoinALargeRun(b *testing.B) {

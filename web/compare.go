@@ -79,7 +79,7 @@ func (h *reportHandlers) runsToOffer(ctx context.Context, chosen []store.Run) ([
 		if err != nil {
 			return nil, err
 		}
-		siblings, err := h.store.Runs(ctx, report.ID)
+		siblings, err := h.store.AbridgedRuns(ctx, report.ID)
 		if err != nil {
 			return nil, err
 		}

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -22,14 +21,29 @@ func (h *reportHandlers) export(
 	if err != nil {
 		return err
 	}
-	var body bytes.Buffer
-	err = h.loader.withEvidence(r.Context(), run, []repro.EventKind{kind}, func(record *repro.Record, _ int64) error {
-		return write(&body, record)
+	return h.loader.sendDownload(w, r, run, download{
+		contentType: contentType, kinds: []repro.EventKind{kind}, write: write,
 	})
+}
+
+// exportSpans is export for the timeline.
+func (h *reportHandlers) exportSpans(
+	w http.ResponseWriter, r *http.Request, write func(*timeline.Run, io.Writer) error,
+) error {
+	_, run, err := h.loader.findRun(r)
 	if err != nil {
 		return err
 	}
-	return send(w, http.StatusOK, contentType, body.Bytes())
+	return h.loader.sendDownload(w, r, run, download{
+		contentType: jsonType, kinds: []repro.EventKind{repro.SpanEvent},
+		write: func(to io.Writer, record *repro.Record) error {
+			spans, err := h.loader.spans(r.Context(), run, record)
+			if err != nil {
+				return err
+			}
+			return write(spans, to)
+		},
+	})
 }
 
 func (h *reportHandlers) rawLog(w http.ResponseWriter, r *http.Request) error {
@@ -39,11 +53,11 @@ func (h *reportHandlers) rawLog(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (h *reportHandlers) chromeTrace(w http.ResponseWriter, r *http.Request) error {
-	return h.export(w, r, jsonType, repro.SpanEvent, timeline.WriteChromeTrace)
+	return h.exportSpans(w, r, (*timeline.Run).WriteChromeTrace)
 }
 
 func (h *reportHandlers) timeline(w http.ResponseWriter, r *http.Request) error {
-	return h.export(w, r, jsonType, repro.SpanEvent, timeline.WriteCompact)
+	return h.exportSpans(w, r, (*timeline.Run).WriteCompact)
 }
 
 func (h *reportHandlers) snapshots(w http.ResponseWriter, r *http.Request) error {

@@ -15,6 +15,7 @@ import (
 	"gpurepro/store"
 	"gpurepro/web/internal/actions"
 	"gpurepro/web/internal/quota"
+	"gpurepro/web/internal/spool"
 	"gpurepro/web/internal/views"
 )
 
@@ -39,6 +40,7 @@ var statuses = map[error]int{
 	store.ErrRemoved:        http.StatusGone,
 	store.ErrConflict:       http.StatusConflict,
 	store.ErrQueueFull:      http.StatusTooManyRequests,
+	spool.ErrUnwritable:     http.StatusServiceUnavailable,
 	store.ErrUnwritable:     http.StatusServiceUnavailable,
 }
 

@@ -3,6 +3,8 @@ package web
 import (
 	"net/http"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"gpurepro/repro"
 	"gpurepro/store"
 	"gpurepro/web/internal/dispatch"
@@ -17,10 +19,12 @@ type loader struct {
 	dispatcher *dispatch.Dispatcher
 	quota      *quota.Limiter
 	queue      *loadqueue.Queue
+	timelines  *lru.Cache[string, *views.Timeline] // by run
 }
 
 func newLoader(db *store.Store, dispatcher *dispatch.Dispatcher, limiter *quota.Limiter) *loader {
-	return &loader{store: db, dispatcher: dispatcher, quota: limiter, queue: loadqueue.New()}
+	timelines, _ := lru.New[string, *views.Timeline](cachedTimelines) // fails only for a size below 1
+	return &loader{store: db, dispatcher: dispatcher, quota: limiter, queue: loadqueue.New(), timelines: timelines}
 }
 
 func (l *loader) findReport(r *http.Request) (store.Report, error) {

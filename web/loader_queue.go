@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"net/http"
+	"slices"
 
 	"gpurepro/repro"
 	"gpurepro/store"
@@ -12,6 +13,7 @@ import (
 
 // withEvidence loads a run's record, and passes it to use with the number of its last event. A record
 // can fill hundreds of megabytes, so other loads may be waiting: use must not write to the client.
+// Spans are only given room here, and are read by loader.spans.
 func (l *loader) withEvidence(
 	ctx context.Context, run store.Run, kinds []repro.EventKind, use func(record *repro.Record, last int64) error,
 ) error {
@@ -20,11 +22,15 @@ func (l *loader) withEvidence(
 		return err
 	}
 	defer release()
-	record, last, err := l.store.Record(ctx, run, kinds...)
+	record, last, err := l.store.Record(ctx, run, withoutSpans(kinds)...)
 	if err != nil {
 		return err
 	}
 	return use(record, last)
+}
+
+func withoutSpans(kinds []repro.EventKind) []repro.EventKind {
+	return slices.DeleteFunc(slices.Clone(kinds), func(kind repro.EventKind) bool { return kind == repro.SpanEvent })
 }
 
 // reserveMemory waits until the runs' records, with the given kinds of evidence, may be loaded.
@@ -46,9 +52,9 @@ func (l *loader) reserveMemory(
 }
 
 // queued makes a handler wait in the load queue. It is for one whose response may be many megabytes,
-// and that reserves no memory itself. The response is buffered, and sent once the load is over.
+// and that reserves no memory itself.
 func (l *loader) queued(next handler) handler {
-	build := func(w *bufferedResponse, r *http.Request) error {
+	return buffered(func(w http.ResponseWriter, r *http.Request) error {
 		load := loadqueue.Load{Address: l.quota.Address(r.Context()), Subject: r.URL.RequestURI()}
 		release, err := l.queue.AcquireSmall(r.Context(), load)
 		if err != nil {
@@ -56,9 +62,13 @@ func (l *loader) queued(next handler) handler {
 		}
 		defer release()
 		return next(w, r)
-	}
+	})
+}
+
+// buffered sends the response only once the handler has returned, so a slow client keeps nobody waiting.
+func buffered(build handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		response := &bufferedResponse{ResponseWriter: w}
+		response := &bufferedResponse{ResponseWriter: w, status: http.StatusOK}
 		if err := build(response, r); err != nil {
 			return err
 		}

@@ -81,7 +81,7 @@ func TestRepliesFitTheDescription(t *testing.T) {
 		}
 	}
 	for _, path := range []string{"presets", "agents", "reports/{report}", "reports/{report}/source", "runs/{run}",
-		"runs/{run}/proc", "runs/{run}/lock", "runs/{run}/artifacts", "reports/{report}/lock"} {
+		"runs/{run}/proc", "runs/{run}/lock", "runs/{run}/artifacts", "reports/{report}/lock", "reports/{report}/runs"} {
 		check("GET /api/v1/"+path, nil)
 	}
 	check("GET /healthz", nil)

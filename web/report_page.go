@@ -60,7 +60,7 @@ func (h *reportHandlers) renderReport(r *http.Request) (response *cache.Response
 // completeReport adds what surrounds the evidence.
 func (h *reportHandlers) completeReport(r *http.Request, p views.ReportPage) (templ.Component, error) {
 	var err error
-	p.Runs, err = h.store.Runs(r.Context(), p.Report.ID)
+	p.Runs, err = h.store.AbridgedRuns(r.Context(), p.Report.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -122,10 +122,21 @@ func (h *reportHandlers) renderRun(
 			return !slices.Contains(liveEvidence, kind)
 		})
 	}
-	err = h.loader.withEvidence(r.Context(), run, kinds, func(record *repro.Record, last int64) error {
+	drawn, cached := h.loader.timelines.Get(run.ID)
+	if cached {
+		kinds = withoutSpans(kinds)
+	}
+	err = h.loader.withEvidence(r.Context(), run, kinds, func(record *repro.Record, last int64) (err error) {
+		if slices.Contains(kinds, repro.SpanEvent) {
+			drawn, err = h.loader.drawTimeline(r.Context(), run, record)
+			if err != nil {
+				return err
+			}
+		}
 		component, err := view(views.ReportPage{
 			Page: page(r, report.Title), Report: report, Run: h.loader.describe(run, record), Record: record, Seq: last,
-			MayPick: callerOf(r).MayPickSymptom(report) && picker.Applies(record.Repro, run.Verdict),
+			Timeline: drawn,
+			MayPick:  callerOf(r).MayPickSymptom(report) && picker.Applies(record.Repro, run.Verdict),
 		})
 		if err == nil {
 			html, err = renderBytes(r, component)

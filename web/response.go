@@ -20,6 +20,7 @@ const (
 	htmlType = "text/html; charset=utf-8"
 	textType = "text/plain; charset=utf-8"
 	jsonType = "application/json"
+	gzipType = "application/gzip"
 )
 
 // page starts the frame of a page for the request's caller.
@@ -71,12 +72,16 @@ func sendPrepared(w http.ResponseWriter, r *http.Request, response *cache.Respon
 		return nil
 	}
 	body := response.Body
-	if response.Gzipped != nil && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+	if response.Gzipped != nil && acceptsGzip(r) {
 		body = response.Gzipped
 		w.Header().Set("Content-Encoding", "gzip")
 	}
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	return send(w, http.StatusOK, response.ContentType, body)
+}
+
+func acceptsGzip(r *http.Request) bool {
+	return strings.Contains(r.Header.Get("Accept-Encoding"), "gzip")
 }
 
 func redirect(w http.ResponseWriter, r *http.Request, path string) error {

@@ -19,7 +19,7 @@ type handler func(http.ResponseWriter, *http.Request) error
 // an action then checks the rights that depend on the report or agent.
 func (s *Server) routes(running context.Context) *chi.Mux {
 	const visitor, member, admin = actions.VisitorRole, actions.MemberRole, actions.AdminRole
-	h := s.newHandlers(running)
+	h, limits := s.newHandlers(running), s.config.Limits
 	router := chi.NewRouter()
 	router.Use(s.quota.FindAddress, observe(s.metrics, s.config.Log), secure)
 	router.Use(middleware.StripSlashes, middleware.GetHead, compress)
@@ -33,12 +33,13 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 
 	route("GET /api/v1/openapi.json", visitor, openAPI)
 	route("GET /api/v1/presets", visitor, apiPresets)
-	route("POST /api/v1/reports", visitor, h.api.createReport)
-	route("POST /api/v1/uploads", member, h.api.upload)
+	route("POST /api/v1/reports", visitor, s.loader.receiving(maxReportBody(limits), h.api.createReport))
+	route("POST /api/v1/uploads", member, s.loader.receiving(maxUploadBody(limits), h.api.upload))
 	route("GET /api/v1/reports/{report}", visitor, s.loader.queued(h.api.report))
 	route("DELETE /api/v1/reports/{report}", visitor, noContent(h.buttons.deleteReport))
 	route("GET /api/v1/reports/{report}/source", visitor, s.loader.queued(h.api.source))
 	route("GET /api/v1/reports/{report}/lock", visitor, s.loader.queued(h.reports.reportsLocks))
+	route("GET /api/v1/reports/{report}/runs", visitor, s.loader.queued(h.api.runs))
 	route("POST /api/v1/reports/{report}/runs", visitor, h.api.rerun)
 	route("POST /api/v1/reports/{report}/approve", member, h.api.approve)
 	route("POST /api/v1/reports/{report}/watch", member, h.api.watch)
@@ -70,7 +71,7 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("POST /presets/{preset}", visitor, h.browse.submitPreset)
 
 	route("GET /new", visitor, h.editor.page)
-	route("POST /new", visitor, h.editor.form)
+	route("POST /new", visitor, s.loader.receiving(formReadFactor*limits.Bytes, h.editor.form))
 	route("GET /compare", visitor, h.reports.comparePage)
 
 	route("GET /r/{report}", visitor, h.reports.page)

@@ -60,7 +60,7 @@ func (h *browseHandlers) passingRun(ctx context.Context, leading store.Run, f st
 	if f == (store.Filter{}) || passes(leading) {
 		return leading, nil
 	}
-	runs, err := h.store.Runs(ctx, leading.ReportID)
+	runs, err := h.store.AbridgedRuns(ctx, leading.ReportID)
 	if i := slices.IndexFunc(runs, passes); i >= 0 {
 		return runs[i], nil
 	}

@@ -1,9 +1,9 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"io"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -151,18 +151,19 @@ func (h *reportHandlers) bundle(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	var archive bytes.Buffer
-	kinds := append(slices.Clip(allEvidence), repro.ArtifactEvent)
-	err = h.loader.withEvidence(r.Context(), run, kinds, func(record *repro.Record, _ int64) error {
-		forks, err := h.loader.forks(r.Context(), report)
-		if err != nil {
-			return err
-		}
-		return share.WriteBundle(&archive, h.subject(report, run, record, answer, forks))
-	})
+	forks, err := h.loader.forks(r.Context(), report)
 	if err != nil {
 		return err
 	}
 	w.Header().Set("Content-Disposition", `attachment; filename="gpurepro-`+report.ID+`.tar.gz"`)
-	return send(w, http.StatusOK, "application/gzip", archive.Bytes())
+	return h.loader.sendDownload(w, r, run, download{
+		contentType: gzipType, kinds: append(slices.Clip(allEvidence), repro.ArtifactEvent),
+		write: func(to io.Writer, record *repro.Record) error {
+			spans, err := h.loader.spans(r.Context(), run, record)
+			if err != nil {
+				return err
+			}
+			return share.WriteBundle(to, h.subject(report, run, record, answer, forks), spans)
+		},
+	})
 }

@@ -23,13 +23,17 @@ const (
 	loadsPerAddress = 2
 	// loadsPerSubject is the same for one run or page, so a crowd at one run leaves room for others.
 	loadsPerSubject = 1
+	// bodiesBytes is how large the request bodies that are being worked on may be together. A larger one goes alone.
+	bodiesBytes = 8 << 20
 )
 
 // A Queue is safe for concurrent use.
-type Queue struct{ small, large *pool }
+type Queue struct{ small, large, bodies *pool }
 
 // New makes an empty queue.
-func New() *Queue { return &Queue{small: newPool(maxLoads), large: newPool(largeLoadsBytes)} }
+func New() *Queue {
+	return &Queue{small: newPool(maxLoads), large: newPool(largeLoadsBytes), bodies: newPool(bodiesBytes)}
+}
 
 // A Load says who asks for what.
 type Load struct {
@@ -62,6 +66,12 @@ func (q *Queue) Acquire(
 	}
 	weight := min(max(size, largeLoadsBytes/maxLoads), largeLoadsBytes)
 	return q.large.acquire(ctx, load, int64(weight))
+}
+
+// AcquireBody waits until a request's body, which has arrived, may be worked on. Bodies have a queue of their own,
+// so the caller may go on to load a run.
+func (q *Queue) AcquireBody(ctx context.Context, address string, size repro.Size) (release func(), err error) {
+	return q.bodies.acquire(ctx, Load{Address: address, Subject: address}, int64(min(size, bodiesBytes)))
 }
 
 // LargeLoads is how many large loads of a subject are waiting or under way.

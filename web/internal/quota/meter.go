@@ -36,6 +36,14 @@ func ReserveResponse(w http.ResponseWriter, bytes int) error {
 	return nil
 }
 
+// ReserveSpooled is ReserveResponse for one that is sent from disk.
+func ReserveSpooled(w http.ResponseWriter, bytes int) error {
+	if m, metered := w.(*meter); metered && bytes > FreeResponseBytes {
+		return m.reserve(max(m.reserved, bytes/spooledDiscount))
+	}
+	return nil
+}
+
 func (m *meter) Read(into []byte) (int, error) {
 	count, err := m.ReadCloser.Read(into)
 	m.read += count

@@ -2,8 +2,8 @@ package quota
 
 import "sync"
 
-// Bodies and responses are held whole in memory for as long as a slow connection takes, so the large
-// ones of visitors are counted.
+// Bodies and responses are held whole, in memory or on disk, for as long as a slow connection takes, so the
+// large ones of visitors are counted.
 const (
 	// FreeBodyBytes is the largest request body that is not counted. Every form without files fits.
 	FreeBodyBytes = 64 << 10
@@ -14,6 +14,8 @@ const (
 	AddressTransferBytes = 32 << 20
 	// totalTransferBytes is how much all visitors together may have under way.
 	totalTransferBytes = 4 * AddressTransferBytes
+	// spooledDiscount is how many bytes of a download on disk count as one.
+	spooledDiscount = 8
 )
 
 // transfers counts the bytes that each address has under way. The zero value is ready to use.

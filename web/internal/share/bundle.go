@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +21,7 @@ var bundleDate = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // WriteBundle writes a tar.gz of one folder. The repro has a folder of its own in there, so that
 // nothing that we add can replace a user's file or change the hash. Limits.ReadFolder knows this layout.
-func WriteBundle(w io.Writer, s Subject) error {
+func WriteBundle(w io.Writer, s Subject, spans *timeline.Run) error {
 	zipped := gzip.NewWriter(w)
 	b := bundle{Writer: tar.NewWriter(zipped), folder: "gpurepro-" + s.Record.Repro.Hash[:8] + "/"}
 	b.add("README.md", verbatim(s.readme()))
@@ -54,8 +53,8 @@ func WriteBundle(w io.Writer, s Subject) error {
 	if snapshots := s.snapshots(); len(snapshots) > 0 {
 		b.add("evidence/proc.json", indented(snapshots))
 	}
-	if slices.ContainsFunc(s.Record.Steps, func(step *repro.Step) bool { return len(step.Spans) > 0 }) {
-		b.add("evidence/trace.json", func(w io.Writer) error { return timeline.WriteChromeTrace(w, s.Record) })
+	if spans.Count() > 0 {
+		b.add("evidence/trace.json", spans.WriteChromeTrace)
 	}
 	if b.err != nil {
 		return b.err

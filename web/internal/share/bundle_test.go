@@ -11,11 +11,12 @@ import (
 
 	"gpurepro/internal/reprotest"
 	"gpurepro/repro"
+	"gpurepro/web/internal/timeline"
 )
 
 func unpack(t *testing.T, s Subject) (folder string) {
 	var archive bytes.Buffer
-	if err := WriteBundle(&archive, s); err != nil {
+	if err := WriteBundle(&archive, s, timeline.Of(s.Record)); err != nil {
 		t.Fatal(err)
 	}
 	parent := filepath.Join(t.TempDir(), "my downloads")

@@ -8,14 +8,14 @@ import (
 
 // A Bar is a span as drawn, or a group of spans too narrow to tell apart.
 type Bar struct {
-	*repro.Span         // for a group, the first with the highest priority
+	*Span               // for a group, the first with the highest priority
 	Count       int     // of spans
 	Left, Width float64 // as shares of the view
 	Room        float64 // from Left to the next bar
 }
 
 // Bars draws a row. The view is in the trace's own time; columns is how many bars can be told apart.
-func Bars(row []*repro.Span, view Interval, columns int) []Bar {
+func Bars(row []*Span, view Interval, columns int) []Bar {
 	share := func(at time.Duration) float64 { return min(max(float64(at-view.Start)/float64(view.Length()), 0), 1) }
 	column := 1 / float64(columns)
 	var bars []Bar
@@ -43,7 +43,7 @@ func Bars(row []*repro.Span, view Interval, columns int) []Bar {
 }
 
 // priority decides which span stands for a group: a failed call, or else a kernel.
-func priority(s *repro.Span) int {
+func priority(s *Span) int {
 	switch {
 	case failed(s):
 		return 2

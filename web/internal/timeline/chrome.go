@@ -35,11 +35,11 @@ type chromeArgs struct {
 
 // WriteChromeTrace writes every span as a Chrome trace event, timed from its step's beginning so
 // that cases lie one above the other.
-func WriteChromeTrace(w io.Writer, r *repro.Record) error {
+func (r *Run) WriteChromeTrace(w io.Writer) error {
 	c := chromeWriter{out: bufio.NewWriterSize(w, 64<<10)}
 	c.out.WriteString(`{"displayTimeUnit":"ns","traceEvents":[`)
-	for _, step := range r.Steps {
-		trace := newTrace(step)
+	for _, step := range r.record.Steps {
+		trace := r.trace(step)
 		lanes, process := trace.group(), 0
 		for i, lane := range lanes {
 			if i == 0 || lane.Process != lanes[i-1].Process {
@@ -117,7 +117,7 @@ type track struct {
 	open []time.Duration // the ends of the slices that contain the latest one
 }
 
-func (t *track) take(s *repro.Span) bool {
+func (t *track) take(s *Span) bool {
 	for len(t.open) > 0 && t.open[len(t.open)-1] <= s.Start {
 		t.open = t.open[:len(t.open)-1]
 	}

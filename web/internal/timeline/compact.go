@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"io"
 	"time"
-
-	"gpurepro/repro"
 )
 
 const (
@@ -14,18 +12,12 @@ const (
 )
 
 // Interactive reports whether the run is small enough to zoom in a page.
-func Interactive(r *repro.Record) bool {
-	count := 0
-	for _, step := range r.Steps {
-		count += len(step.Spans)
-	}
-	return count <= maxInteractive
-}
+func (r *Run) Interactive() bool { return r.count <= maxInteractive }
 
 // WriteCompact writes what static/timeline-data.js reads: the lanes of each trace, as rows of numbers. A span is
 // six numbers: nanoseconds since the previous start (at first, since the focus began), its length, and the indexes
 // in "texts" of its kind, name, detail and problem.
-func WriteCompact(w io.Writer, r *repro.Record) error {
+func (r *Run) WriteCompact(w io.Writer) error {
 	compact := struct {
 		Texts  []string            `json:"texts"`
 		Traces map[int][][][]int64 `json:"traces"` // by step, lane and row
@@ -38,7 +30,7 @@ func WriteCompact(w io.Writer, r *repro.Record) error {
 		}
 		return indexes[text]
 	}
-	encode := func(row []*repro.Span, previous time.Duration) []int64 {
+	encode := func(row []*Span, previous time.Duration) []int64 {
 		numbers := make([]int64, 0, 6*len(row))
 		for _, s := range row {
 			numbers = append(numbers, int64(s.Start-previous), int64(s.End-s.Start),
@@ -47,8 +39,8 @@ func WriteCompact(w io.Writer, r *repro.Record) error {
 		}
 		return numbers
 	}
-	if Interactive(r) {
-		for _, t := range Traces(r) {
+	if r.Interactive() {
+		for _, t := range r.Traces() {
 			lanes, _ := t.Lanes()
 			for _, lane := range lanes {
 				var rows [][]int64

@@ -8,7 +8,7 @@ import (
 )
 
 // failed reports whether a span went wrong. A mark never does: its error is the tracer's own.
-func failed(s *repro.Span) bool {
+func failed(s *Span) bool {
 	return s.Kind != repro.SpanMark && (s.InvalidatedCapture || s.Unfinished || s.Error != "")
 }
 
@@ -26,11 +26,11 @@ func (t *Trace) Gaps(limit int) (gaps []string) {
 
 // Has reports whether some call in the trace went wrong in the same way.
 func (t *Trace) Has(failure Failure) bool {
-	return slices.ContainsFunc(t.Spans, func(s *repro.Span) bool { return sameFailure(s, failure.Span) })
+	return slices.ContainsFunc(t.Spans, func(s *Span) bool { return sameFailure(s, failure.Span) })
 }
 
 // Problem says what went wrong in a span, or is empty.
-func Problem(s *repro.Span) string {
+func Problem(s *Span) string {
 	if !failed(s) {
 		return ""
 	}
@@ -49,10 +49,10 @@ func Problem(s *repro.Span) string {
 
 // A Failure is a call that invalidated a capture, returned an error or never returned.
 type Failure struct {
-	*repro.Span             // the first that went wrong in this way
-	Count       int         // of those that did
-	Within      *repro.Span // the innermost call or range around it; may be nil
-	Forked      bool        // its process began as a fork
+	*Span        // the first that went wrong in this way
+	Count  int   // of those that did
+	Within *Span // the innermost call or range around it; may be nil
+	Forked bool  // its process began as a fork
 }
 
 // Failures returns the first few ways in which calls went wrong, and counts the calls that it left
@@ -79,13 +79,13 @@ func (t *Trace) Failures(limit int) (failures []Failure, others int) {
 	return failures, others
 }
 
-func sameFailure(a, b *repro.Span) bool {
+func sameFailure(a, b *Span) bool {
 	return a.Name == b.Name && a.Error == b.Error &&
 		a.InvalidatedCapture == b.InvalidatedCapture && a.Unfinished == b.Unfinished
 }
 
 // enclosing returns the innermost span that contains the one at index i, or nil.
-func (t *Trace) enclosing(i int) *repro.Span {
+func (t *Trace) enclosing(i int) *Span {
 	inner := t.Spans[i]
 	for _, s := range slices.Backward(t.Spans[:i]) {
 		if s.Process == inner.Process && s.Lane == inner.Lane && s.End >= inner.End && s.End > inner.Start {

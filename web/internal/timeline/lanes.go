@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"gpurepro/repro"
 )
 
 // These bound what a page draws of one trace. The Chrome trace has everything.
@@ -19,8 +17,8 @@ const (
 type Lane struct {
 	Process int
 	Name    string
-	Rows    [][]*repro.Span // no span overlaps another in its row
-	spans   []*repro.Span
+	Rows    [][]*Span // no span overlaps another in its row
+	spans   []*Span
 }
 
 func (l *Lane) onHost() bool { return strings.HasPrefix(l.Name, "thread") }

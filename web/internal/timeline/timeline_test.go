@@ -32,7 +32,7 @@ func recordOf(spans ...repro.Span) *repro.Record {
 	return &repro.Record{Repro: &repro.Repro{Cases: []repro.Case{{Name: "bug"}}}, Steps: []*repro.Step{step}}
 }
 
-func traceOf(spans ...repro.Span) *Trace { return Traces(recordOf(spans...))[0] }
+func traceOf(spans ...repro.Span) *Trace { return Of(recordOf(spans...)).Traces()[0] }
 
 func anySpans(t *rapid.T) []repro.Span {
 	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) repro.Span {
@@ -120,9 +120,9 @@ func TestLanesHaveTheHostFirstAndNumbersInOrder(t *testing.T) {
 }
 
 func TestACrowdIsDrawnAsFewBars(t *testing.T) {
-	var row []*repro.Span
+	var row []*Span
 	for at := range time.Duration(10_000) {
-		row = append(row, &repro.Span{Start: 10 * at, End: 10*at + 5})
+		row = append(row, &Span{Start: 10 * at, End: 10*at + 5, Label: &Label{}})
 	}
 	bars, count := Bars(row, Interval{Start: 0, End: 100_000}, 50), 0
 	for _, bar := range bars {
@@ -145,7 +145,7 @@ func TestTheCompactFormHasEachSpanFromTheFocus(t *testing.T) {
 	var written bytes.Buffer
 	failed := call("launch", "k", 90, 95)
 	failed.Error = "e"
-	WriteCompact(&written, recordOf(call("early", "", 10, 20), failed))
+	Of(recordOf(call("early", "", 10, 20), failed)).WriteCompact(&written)
 	var got, want any
 	json.Unmarshal(written.Bytes(), &got)
 	json.Unmarshal([]byte(`{"texts": ["call", "early", "", "launch", "k", "returned e"],
@@ -160,7 +160,7 @@ func TestAChromeTraceHasEverySpanNestedOnANamedTrack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		spans := anySpans(t)
 		var written bytes.Buffer
-		WriteChromeTrace(&written, recordOf(spans...))
+		Of(recordOf(spans...)).WriteChromeTrace(&written)
 		var trace struct {
 			TraceEvents []struct {
 				Name, Ph string
@@ -211,7 +211,7 @@ func TestAChromeTraceCountsFromItsStepAndLeavesTheRecordAlone(t *testing.T) {
 	record := recordOf(kernel("stream 1", "early", 0, 6000), kernel("stream 1", "k", 7000, 9500))
 	record.Steps[0].Began = 5000
 	var written bytes.Buffer
-	WriteChromeTrace(&written, record)
+	Of(record).WriteChromeTrace(&written)
 	if !bytes.Contains(written.Bytes(), []byte(`"ts":2.000,"dur":2.500`)) || record.Steps[0].Spans[0].Start != 0 {
 		t.Errorf("got %s from %v", &written, record.Steps[0].Spans)
 	}

@@ -17,7 +17,7 @@ const maxLength = 2 * time.Hour
 type Trace struct {
 	Step *repro.Step
 	// Spans are in the order of their starts, and each comes before those that it contains. Do not change them.
-	Spans []*repro.Span
+	Spans []*Span
 	// Focus is the part worth a first look: the device's work and the calls that went wrong.
 	Focus Interval
 	Began time.Duration // the step's beginning
@@ -30,40 +30,31 @@ type Interval struct{ Start, End time.Duration }
 // Length is negative for an interval that ends before it starts.
 func (i Interval) Length() time.Duration { return i.End - i.Start }
 
-func (i Interval) overlap(s *repro.Span) time.Duration {
+func (i Interval) overlap(s *Span) time.Duration {
 	return min(i.End, s.End) - max(i.Start, s.Start)
 }
 
 // Traces returns the first trace of each case that has one, in the manifest's order.
-func Traces(r *repro.Record) []*Trace {
+func (r *Run) Traces() []*Trace {
 	var traces []*Trace
-	for _, c := range r.Repro.Cases {
-		i := slices.IndexFunc(r.Steps, func(s *repro.Step) bool { return s.Case == c.Name && len(s.Spans) > 0 })
-		if i >= 0 {
-			traces = append(traces, newTrace(r.Steps[i]))
+	for _, c := range r.record.Repro.Cases {
+		traced := func(s *repro.Step) bool { return s.Case == c.Name && len(r.batches[s.Number]) > 0 }
+		if i := slices.IndexFunc(r.record.Steps, traced); i >= 0 {
+			traces = append(traces, r.trace(r.record.Steps[i]))
 		}
 	}
 	focusOnCaptures(traces)
 	return traces
 }
 
-func newTrace(step *repro.Step) *Trace {
-	t := &Trace{Step: step, Spans: make([]*repro.Span, len(step.Spans))}
-	t.Began = min(max(step.Began, 0), 100*maxLength)
-	clamp := func(at time.Duration) time.Duration { return min(max(at, t.Began), t.Began+maxLength) }
-	for i := range step.Spans {
-		s := &step.Spans[i]
-		start, end := clamp(s.Start), clamp(max(s.Start, s.End))
-		if s.Kind == repro.SpanMark {
-			end = start
+func (r *Run) trace(step *repro.Step) *Trace {
+	t := &Trace{Step: step, Began: beginning(step)}
+	for _, batch := range r.batches[step.Number] {
+		for i := range batch {
+			t.Spans, t.End = append(t.Spans, &batch[i]), max(t.End, batch[i].End)
 		}
-		if start != s.Start || end != s.End { // copying every span would double a large run
-			s = new(*s)
-			s.Start, s.End = start, end
-		}
-		t.Spans[i], t.End = s, max(t.End, end)
 	}
-	slices.SortFunc(t.Spans, func(a, b *repro.Span) int {
+	slices.SortFunc(t.Spans, func(a, b *Span) int {
 		if a.Start != b.Start {
 			return cmp.Compare(a.Start, b.Start)
 		}
@@ -74,14 +65,14 @@ func newTrace(step *repro.Step) *Trace {
 }
 
 func (t *Trace) focus() Interval {
-	isKernel := func(s *repro.Span) bool { return s.Kind == repro.SpanKernel }
-	for _, anchor := range []func(*repro.Span) bool{isKernel, (*repro.Span).OnDevice} {
+	isKernel := func(s *Span) bool { return s.Kind == repro.SpanKernel }
+	for _, anchor := range []func(*Span) bool{isKernel, (*Span).OnDevice} {
 		if slices.ContainsFunc(t.Spans, anchor) {
-			from := t.extent(func(s *repro.Span) bool { return anchor(s) || failed(s) })
-			return Interval{Start: from.Start, End: max(from.End, t.extent((*repro.Span).OnDevice).End)}
+			from := t.extent(func(s *Span) bool { return anchor(s) || failed(s) })
+			return Interval{Start: from.Start, End: max(from.End, t.extent((*Span).OnDevice).End)}
 		}
 	}
-	return t.extent(func(*repro.Span) bool { return true })
+	return t.extent(func(*Span) bool { return true })
 }
 
 // focusOnCaptures lines the traces up at the beginning of a capture, if one of them invalidated it.
@@ -107,7 +98,7 @@ func focusOnCaptures(traces []*Trace) {
 	}
 }
 
-func (t *Trace) extent(counts func(*repro.Span) bool) Interval {
+func (t *Trace) extent(counts func(*Span) bool) Interval {
 	extent := Interval{Start: t.End}
 	for _, s := range t.Spans {
 		if counts(s) {

@@ -14,21 +14,21 @@ const maxWaits = 64
 // A Wait is a kernel that began only after all earlier ones had ended, with what came in between.
 // That is an observation, and not always the cause.
 type Wait struct {
-	Before, Kernel *repro.Span
+	Before, Kernel *Span
 	// Interval is when Kernel might have begun: while Before ran, if that was in another lane, and
 	// while the device ran no kernel.
 	Interval
 	Count int // of waits of this kernel with the same activity
 
 	// Activity is what the host did instead of launching Kernel, and ActivityTime is for how long.
-	Activity     *repro.Span
+	Activity     *Span
 	ActivityTime time.Duration
 	// LoadedAtLaunch means that Kernel was launched in good time, and Activity is the driver loading it then.
 	LoadedAtLaunch bool
 	// OverlappedLater means that later launches of such a kernel and of Before did run side by side.
 	OverlappedLater bool
 
-	launch *repro.Span // nil if that is not known, as in a graph
+	launch *Span // nil if that is not known, as in a graph
 }
 
 // Waits returns the longest waits that can be accounted for, in order and with repeats counted.
@@ -55,13 +55,13 @@ func (t *Trace) Waits() []Wait {
 	return distinct
 }
 
-func pairOf(a, b *repro.Span) [2]string { return [2]string{min(a.Name, b.Name), max(a.Name, b.Name)} }
+func pairOf(a, b *Span) [2]string { return [2]string{min(a.Name, b.Name), max(a.Name, b.Name)} }
 
 // allWaits lists the waits, not yet explained. It also says when each pair of kernels last began to overlap.
 func (t *Trace) allWaits() (waits []Wait, overlapped map[[2]string]time.Duration) {
-	launches := map[processKey][]*repro.Span{} // a launch has its kernel's name as its detail
+	launches := map[processKey][]*Span{} // a launch has its kernel's name as its detail
 	overlapped = map[[2]string]time.Duration{}
-	var before *repro.Span
+	var before *Span
 	for _, s := range t.Spans {
 		if s.Kind == repro.SpanCall && s.Detail != "" && s.Error == "" {
 			kernel := processKey{process: s.Process, name: s.Detail}
@@ -96,14 +96,14 @@ func (t *Trace) allWaits() (waits []Wait, overlapped map[[2]string]time.Duration
 }
 
 // explain sets Activity, if the host or the driver did something that accounts for the wait.
-func (w *Wait) explain(spans []*repro.Span) {
+func (w *Wait) explain(spans []*Span) {
 	// What the host does after a launch cannot have delayed it.
 	beforeLaunch := Interval{Start: w.Before.End, End: w.End}
 	if w.launch != nil {
 		beforeLaunch = Interval{Start: w.Start, End: min(w.launch.End, w.End)}
 	}
-	var load, driver, call *repro.Span
-	longer := func(best, s *repro.Span) *repro.Span {
+	var load, driver, call *Span
+	longer := func(best, s *Span) *Span {
 		overlap := beforeLaunch.overlap(s)
 		if overlap >= w.Length()/2 && (best == nil || overlap > beforeLaunch.overlap(best)) {
 			return s

@@ -77,9 +77,9 @@ func servePage(t testing.TB, page func() ReportPage, live http.HandlerFunc) stri
 	mux.Handle("/static/", static.Handler())
 	mux.HandleFunc(runURL, func(w http.ResponseWriter, r *http.Request) { Report(page()).Render(r.Context(), w) })
 	mux.HandleFunc(runURL+"/timeline.json",
-		func(w http.ResponseWriter, _ *http.Request) { timeline.WriteCompact(w, page().Record) })
+		func(w http.ResponseWriter, _ *http.Request) { timeline.Of(page().Record).WriteCompact(w) })
 	mux.HandleFunc("/api/v1/runs/run/trace.json",
-		func(w http.ResponseWriter, _ *http.Request) { timeline.WriteChromeTrace(w, page().Record) })
+		func(w http.ResponseWriter, _ *http.Request) { timeline.Of(page().Record).WriteChromeTrace(w) })
 	mux.HandleFunc(runURL+"/log", func(w http.ResponseWriter, r *http.Request) {
 		log, err := NewLogPage(page(), r.URL.Query())
 		if err != nil {

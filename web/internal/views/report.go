@@ -12,6 +12,7 @@ import (
 	"gpurepro/store"
 	"gpurepro/web/internal/source"
 	"gpurepro/web/internal/summary"
+	"gpurepro/web/internal/timeline"
 )
 
 // A ReportPage shows one run of a report.
@@ -22,6 +23,8 @@ type ReportPage struct {
 	Record *repro.Record // always has Repro and Values; no Start while the run waits
 	Seq    int64         // of the last event in Record
 	Runs   []store.Run   // the report's latest, newest first
+
+	Timeline *Timeline // if nil, it is drawn from the spans in Record
 
 	Standings []store.Run  // the report's latest verdict on each configuration
 	Locks     []repro.Lock // the report's
@@ -67,7 +70,7 @@ type evidence struct {
 	ReportPage
 	result   repro.Result
 	software []details.Item
-	timeline timelineView
+	timeline *Timeline
 	memory   []caseMemory
 	peaks    []judgedPeak
 	messages []source.Message
@@ -84,6 +87,7 @@ func newEvidence(p ReportPage) evidence {
 	}
 	e := evidence{
 		ReportPage: p, result: result, software: details.Software(result.Cases), stacks: stackview.Cases(result),
+		timeline: &Timeline{},
 	}
 	if len(e.stacks) > 0 { // Their frames link to the source.
 		e.withheld = withheldFiles(p.Record.Repro.Files)
@@ -96,7 +100,10 @@ func gatherEvidence(p ReportPage) evidence {
 	if p.Run.State.Ended() {
 		e.kept = p.Record.KeptFiles(e.result)
 		e.messages = source.Messages(p.Record)
-		e.timeline = newTimelineView(p.Record, e.result)
+		e.timeline = p.Timeline
+		if e.timeline == nil {
+			e.timeline = DrawTimeline(timeline.Of(p.Record), e.result)
+		}
 		e.memory = caseMemories(p.Record, e.result)
 		e.peaks = judgedPeaks(p.Record, e.result)
 	}

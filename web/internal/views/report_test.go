@@ -48,8 +48,8 @@ func wantLinksToLand(t *testing.T, page string) {
 func TestTheBugIsDrawnAboveItsWorkaround(t *testing.T) {
 	traces := gatherEvidence(recordedPage(t, "fork-blas")).timeline.traces
 	a, b := traces[0], traces[1]
-	if a.Step.Case != "multiply-then-fork" || b.Step.Case != "fork-and-exec" || !b.unfolded || traces[2].unfolded {
-		t.Errorf("got %s above %s", a.Step.Case, b.Step.Case)
+	if a.caseName != "multiply-then-fork" || b.caseName != "fork-and-exec" || !b.unfolded || traces[2].unfolded {
+		t.Errorf("got %s above %s", a.caseName, b.caseName)
 	}
 }
 

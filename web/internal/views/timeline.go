@@ -2,9 +2,7 @@ package views
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"gpurepro/repro"
@@ -17,72 +15,96 @@ const (
 	drawnBars  = 6000 // shared among all rows, so that a busy trace still makes a small page
 )
 
-// A timelineView draws every case's trace on one scale.
-type timelineView struct {
+// A Timeline draws every case's trace on one scale. It is small whatever the run's size, and never changes.
+type Timeline struct {
 	traces      []traceView
 	view        timeline.Interval // counted from the start of each trace's focus
 	whole       timeline.Interval // likewise
-	columns     int
 	interactive bool
 }
 
 type traceView struct {
-	*timeline.Trace
-	result                 repro.CaseResult
-	lanes                  []*timeline.Lane
-	undrawn, otherFailures int
-	remarks                []traceRemark
-	overlap                string
-	keyPoint               string
-	unfolded               bool
+	step                            int
+	caseName                        string
+	result                          repro.CaseResult
+	focus                           timeline.Interval
+	lanes                           []laneView
+	undrawn, otherFailures, dropped int
+	gaps                            []string
+	remarks                         []traceRemark
+	overlap                         string
+	keyPoint                        string
+	unfolded                        bool
 }
 
-func newTimelineView(r *repro.Record, result repro.Result) timelineView {
-	v := timelineView{interactive: timeline.Interactive(r)}
-	rows := 1
-	var clean []*timeline.Trace
-	for _, t := range timeline.Traces(r) {
-		tv := traceView{Trace: t}
+// DrawTimeline draws an ended run's spans.
+func DrawTimeline(run *timeline.Run, result repro.Result) *Timeline {
+	resultOf := func(t *timeline.Trace) repro.CaseResult {
 		if i := slices.IndexFunc(result.Cases, func(c repro.CaseResult) bool { return c.Name == t.Step.Case }); i >= 0 {
-			tv.result = result.Cases[i]
+			return result.Cases[i]
 		}
-		if traced := tv.result.Traced; traced != nil && traced.Outcome == repro.Clean {
-			clean = append(clean, t)
-		}
-		tv.lanes, tv.undrawn = t.Lanes()
-		for _, lane := range tv.lanes {
-			rows += len(lane.Rows)
-		}
-		v.traces = append(v.traces, tv)
+		return repro.CaseResult{}
 	}
-	for i := range v.traces {
-		v.traces[i].addRemarks(clean)
+	traces := run.Traces()
+	slices.SortStableFunc(traces, func(a, b *timeline.Trace) int {
+		return cmp.Compare(traceRank(resultOf(a)), traceRank(resultOf(b)))
+	})
+	clean := slices.DeleteFunc(slices.Clone(traces), func(t *timeline.Trace) bool {
+		traced := resultOf(t).Traced
+		return traced == nil || traced.Outcome != repro.Clean
+	})
+	unfolded := min(len(traces), 2)
+	if len(traces) > 2 && traceRank(resultOf(traces[1])) == 0 {
+		unfolded = 3
 	}
-	v.columns = min(max(drawnBars/rows, 4), maxColumns)
-	slices.SortStableFunc(v.traces, func(a, b traceView) int { return cmp.Compare(a.rank(), b.rank()) })
-	var unfolded []*timeline.Trace
-	for i, t := range v.traces {
-		if i < 2 || i == 2 && v.traces[1].rank() == 0 {
-			v.traces[i].unfolded, unfolded = true, append(unfolded, t.Trace)
-		}
-	}
-	v.view = timeline.View(unfolded)
+	v := &Timeline{interactive: run.Interactive(), view: timeline.View(traces[:unfolded])}
 	v.whole = v.view
-	for _, t := range v.traces {
+	for i, t := range traces {
+		v.traces = append(v.traces, describeTrace(t, resultOf(t), clean))
+		v.traces[i].unfolded = i < unfolded
 		v.whole.Start = min(v.whole.Start, t.Spans[0].Start-t.Focus.Start)
 		v.whole.End = max(v.whole.End, t.End-t.Focus.Start+v.view.Length()/30)
 	}
+	v.drawLanes(traces)
 	return v
 }
 
-// explains reports whether the timeline has something to say about the bug.
-func (v timelineView) explains() bool {
-	return len(v.traces) > 0 && v.traces[0].rank() == 0 && v.traces[0].keyPoint != ""
+func describeTrace(t *timeline.Trace, result repro.CaseResult, clean []*timeline.Trace) traceView {
+	view := traceView{step: t.Step.Number, caseName: t.Step.Case, result: result, focus: t.Focus}
+	if t.Step.End != nil {
+		view.dropped = t.Step.End.DroppedSpans
+	}
+	for _, gap := range t.Gaps(shownFailures) {
+		view.gaps = append(view.gaps, safeText(gap))
+	}
+	view.addRemarks(t, clean)
+	return view
 }
 
-// rank puts the bug first and what fixes it just below.
-func (t traceView) rank() int {
-	switch c := t.result; {
+func (v *Timeline) drawLanes(traces []*timeline.Trace) {
+	lanes, rows := make([][]*timeline.Lane, len(traces)), 1
+	for i, t := range traces {
+		lanes[i], v.traces[i].undrawn = t.Lanes()
+		for _, lane := range lanes[i] {
+			rows += len(lane.Rows)
+		}
+	}
+	columns := min(max(drawnBars/rows, 4), maxColumns)
+	for i, t := range v.traces {
+		for _, lane := range lanes[i] {
+			v.traces[i].lanes = append(v.traces[i].lanes, drawLane(lane, v.frame(t), columns))
+		}
+	}
+}
+
+// explains reports whether the timeline has something to say about the bug.
+func (v *Timeline) explains() bool {
+	return len(v.traces) > 0 && traceRank(v.traces[0].result) == 0 && v.traces[0].keyPoint != ""
+}
+
+// traceRank puts the bug first and what fixes it just below.
+func traceRank(c repro.CaseResult) int {
+	switch {
 	case c.Role == repro.Bug && c.Outcome != repro.Clean:
 		return 0
 	case c.Works:
@@ -93,8 +115,8 @@ func (t traceView) rank() int {
 }
 
 // frame is the shared view in the trace's own time.
-func (v timelineView) frame(t traceView) timeline.Interval {
-	return timeline.Interval{Start: t.Focus.Start + v.view.Start, End: t.Focus.Start + v.view.End}
+func (v *Timeline) frame(t traceView) timeline.Interval {
+	return timeline.Interval{Start: t.focus.Start + v.view.Start, End: t.focus.Start + v.view.End}
 }
 
 // A tracePin marks the place of a remark.
@@ -104,7 +126,7 @@ type tracePin struct {
 	shift int // pixels by which its number moves aside for the one before
 }
 
-func (v timelineView) pins(t traceView) []tracePin {
+func (v *Timeline) pins(t traceView) []tracePin {
 	const crowded = 0.02 // the share of the view within which two numbers would collide
 	const width = 19     // pixels
 	var pins []tracePin
@@ -118,43 +140,11 @@ func (v timelineView) pins(t traceView) []tracePin {
 	return pins
 }
 
-func (t traceView) manyProcesses() bool { return t.lanes[0].Process != t.lanes[len(t.lanes)-1].Process }
-
-func barClass(bar timeline.Bar) string {
-	if timeline.Problem(bar.Span) != "" {
-		return "k-problem"
-	}
-	if slices.Contains(spanKinds, bar.Kind) {
-		return "k-" + string(bar.Kind)
-	}
-	return "k-call"
-}
-
-var spanKinds = []repro.SpanKind{
-	repro.SpanKernel, repro.SpanCopy, repro.SpanMemset,
-	repro.SpanCall, repro.SpanDriver, repro.SpanRange, repro.SpanMark,
-}
-
-func barTitle(bar timeline.Bar) string {
-	if bar.Count > 1 {
-		return fmt.Sprintf("%s and %d more", spanName(bar.Span), bar.Count-1)
-	}
-	parts := []string{
-		spanName(bar.Span), formatDuration(bar.End - bar.Start), shorten(safeText(bar.Detail), 80),
-		safeText(timeline.Problem(bar.Span)),
-	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
-}
+func (t traceView) manyProcesses() bool { return t.lanes[0].process != t.lanes[len(t.lanes)-1].process }
 
 func tickLabel(tick time.Duration) string {
 	if tick == 0 {
 		return "0"
 	}
 	return formatDuration(tick)
-}
-
-// fitsName reports whether enough of a bar's name would fit to be worth showing.
-func fitsName(bar timeline.Bar) bool {
-	const letter = 0.007 // one letter's share of the width of a wide page
-	return bar.Count == 1 && bar.Width > letter*float64(min(len(spanName(bar.Span))+1, 5))
 }

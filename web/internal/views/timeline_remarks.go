@@ -25,13 +25,13 @@ type traceRemark struct {
 
 // addRemarks describes the trace's failures and waits, and picks the most important as its key point. A call that
 // fails in a clean case too does not explain the bug.
-func (t *traceView) addRemarks(clean []*timeline.Trace) {
-	failures, others := t.Failures(shownFailures)
+func (t *traceView) addRemarks(trace *timeline.Trace, clean []*timeline.Trace) {
+	failures, others := trace.Failures(shownFailures)
 	t.otherFailures = others
 	for _, failure := range failures {
 		t.remarks = append(t.remarks, failureRemark(failure))
 	}
-	waits := t.Waits()
+	waits := trace.Waits()
 	slices.SortStableFunc(waits, func(a, b timeline.Wait) int { return cmp.Compare(waitRank(a), waitRank(b)) })
 	for _, wait := range waits[:min(len(waits), shownWaits)] {
 		t.remarks = append(t.remarks, waitRemark(wait))
@@ -47,7 +47,7 @@ func (t *traceView) addRemarks(clean []*timeline.Trace) {
 			markSpan(waits[i].Kernel), markSpan(waits[i].Before), safeText(waits[i].Activity.Name))
 	}
 	slices.SortStableFunc(t.remarks, func(a, b traceRemark) int { return cmp.Compare(a.at, b.at) })
-	if o := t.Overlap(); o.Together > 0 {
+	if o := trace.Overlap(); o.Together > 0 {
 		t.overlap = fmt.Sprintf("%s, overlapping for %s of %s (%s)",
 			plural(o.Kernels, "kernel"), formatDuration(o.Together), formatDuration(o.Busy),
 			percentage(o.Together, o.Busy))
@@ -105,7 +105,7 @@ func waitRemark(w timeline.Wait) traceRemark {
 }
 
 // spanName drops a kernel's parameters and long template arguments, which the details have.
-func spanName(s *repro.Span) string {
+func spanName(s *timeline.Span) string {
 	name := s.Name
 	if at := strings.LastIndexByte(name, '('); s.Kind == repro.SpanKernel && at > 0 && strings.HasSuffix(name, ")") {
 		name = strings.TrimPrefix(name[:at], "void ")
@@ -116,4 +116,4 @@ func spanName(s *repro.Span) string {
 	return shorten(safeText(name), 80)
 }
 
-func markSpan(s *repro.Span) string { return markName(spanName(s)) }
+func markSpan(s *timeline.Span) string { return markName(spanName(s)) }
