@@ -3,6 +3,7 @@ package packages
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -98,8 +99,20 @@ func (j *job) solve(ctx context.Context, specs []string) ([]condaPackage, error)
 	return answer.Actions.Link, repro.Lock{Conda: condaPins(answer.Actions.Link)}.Check()
 }
 
-// mamba runs micromamba on the host.
+// mamba runs micromamba on the host. That can read an index while another install is writing it, and is then run
+// again. A lock of our own would make every solve wait for other installs' downloads.
 func (j *job) mamba(ctx context.Context, args ...[]string) (mambaAnswer, error) {
+	const maxTries = 3
+	for try := 1; ; try++ {
+		answer, err := j.mambaOnce(ctx, args...)
+		failure, explained := errors.AsType[*Error](err)
+		if try == maxTries || !explained || !strings.Contains(failure.Detail, "json.exception.parse_error") {
+			return answer, err
+		}
+	}
+}
+
+func (j *job) mambaOnce(ctx context.Context, args ...[]string) (mambaAnswer, error) {
 	stdout, stderr, err := hostCommand{
 		args: slices.Concat([]string{j.micromamba}, slices.Concat(args...), []string{"--json", "--yes"}),
 		env:  []string{"CONDA_PKGS_DIRS=" + j.staging(), "MAMBA_REGISTER_ENVS=false"},

@@ -134,3 +134,13 @@ func TestProcessesThatInstallAtOnceMakeEachEnvironmentOnce(t *testing.T) {
 	}
 	wantOutput(t, in, install(t, in, conda("app"), nil), "app", "1.10")
 }
+
+func TestAnIndexThatWasReadHalfWrittenIsReadAgain(t *testing.T) {
+	mirrorWithApp(t)
+	in, bin := newInstaller(t, Config{}), t.TempDir()
+	failsOnce := "#!/bin/sh\nln -sf " + findProgram("micromamba") + " \"$0\"\n" +
+		"echo 'critical [json.exception.parse_error.101] attempting to parse an empty input' >&2; exit 1"
+	os.WriteFile(filepath.Join(bin, "micromamba"), []byte(failsOnce), 0o755)
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	wantOutput(t, in, install(t, in, conda("app"), nil), "app", "1.10")
+}
