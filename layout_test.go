@@ -12,7 +12,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		"repro":  {"internal"},
 		"runner": {"repro", "internal"},
 		"store":  {"repro", "migrations", "internal"},
-		"web":    {"repro", "store", "static", "migrations", "internal"},
+		"web":    {"repro", "store", "static", "docs", "migrations", "internal"},
 	}
 	part := func(path string) string { return strings.Split(path+"/", "/")[1] }
 	list := exec.Command("go", "list", "-tags", "cuda", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...")

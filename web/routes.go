@@ -67,6 +67,8 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 
 	route("GET /", visitor, h.browse.dashboard)
 	route("GET /search", visitor, h.browse.search)
+	route("GET /docs", visitor, manualContents)
+	route("GET /docs/*", visitor, manualPage)
 	route("GET /presets/{preset}", visitor, h.browse.presetPage)
 	route("POST /presets/{preset}", visitor, h.browse.submitPreset)
 
