@@ -1,4 +1,5 @@
-// Keeps the editor's form in the browser, so that a reload loses nothing.
+// Keeps the editor's form in the browser, so that a reload loses nothing. Each tab has its own draft in session
+// storage. Local storage has the latest of any tab, with which a new tab starts, so that closing one loses nothing.
 
 // Each starter and fork has a draft of its own.
 const key = `draft ${location.pathname}${location.search}`;
@@ -22,7 +23,9 @@ export function keepDraft(form, failed) {
   unsaved = () => {
     try {
       const fields = [...new FormData(form)].filter(([, value]) => typeof value === "string");
-      localStorage.setItem(key, JSON.stringify(fields));
+      const draft = JSON.stringify(fields);
+      localStorage.setItem(key, draft);
+      sessionStorage.setItem(key, draft);
     } catch {
       dropDraft(); // an older one would come back as if it were this one
       failed();
@@ -35,7 +38,8 @@ export function keepDraft(form, failed) {
 export function dropDraft() {
   unsaved = undefined;
   try {
-    localStorage.removeItem(key);
+    if (localStorage.getItem(key) === sessionStorage.getItem(key)) localStorage.removeItem(key);
+    sessionStorage.setItem(key, "");
   } catch {
     // Storage is turned off, so there is no draft.
   }
@@ -44,8 +48,10 @@ export function dropDraft() {
 /** @returns {FormData | null} */
 export function keptDraft() {
   try {
+    const draft = sessionStorage.getItem(key) ?? localStorage.getItem(key) ?? "";
+    sessionStorage.setItem(key, draft);
     const data = new FormData();
-    for (const [name, value] of JSON.parse(localStorage.getItem(key) ?? "")) data.append(name, value);
+    for (const [name, value] of JSON.parse(draft)) data.append(name, value);
     return data;
   } catch {
     return null; // there is none, or storage is turned off

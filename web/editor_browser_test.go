@@ -140,6 +140,24 @@ func TestStartersShowTheirBugs(t *testing.T) {
 	}
 }
 
+func TestEachTabKeepsItsOwnDraftAndANewTabTakesTheLatest(t *testing.T) {
+	s, first := newSite(t), browsertest.New(t)
+	wantDraft := func(tab *browsertest.Browser, want string) {
+		tab.Open(s.URL + "/new")
+		tab.WaitUntil(`document.querySelector("#editor:not([inert]) textarea")?.value.trim() === ` + jsString(want))
+	}
+	second := first.NewTab()
+	wantDraft(first, "")
+	wantDraft(second, "")
+	paste(first, 0, "int first;")
+	wantDraft(first, "int first;")
+	wantDraft(second, "")
+	paste(second, 0, "int second;")
+	wantDraft(second, "int second;")
+	wantDraft(first.NewTab(), "int second;")
+	wantDraft(first, "int first;")
+}
+
 func TestADraftWithDroppedFilesSurvivesAReloadAndARefusal(t *testing.T) {
 	s, b := newSite(t), browsertest.New(t)
 	b.AllowError("status of 400")

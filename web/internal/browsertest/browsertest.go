@@ -36,7 +36,15 @@ func New(t testing.TB) *Browser {
 	})
 	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(stopAllocator)
-	ctx, stop := chromedp.NewContext(allocator)
+	return openTab(allocator, t)
+}
+
+// NewTab opens another tab of the same browser.
+func (b *Browser) NewTab() *Browser { return openTab(b.ctx, b.t) }
+
+func openTab(parent context.Context, t testing.TB) *Browser {
+	t.Helper()
+	ctx, stop := chromedp.NewContext(parent)
 	t.Cleanup(stop)
 	if err := chromedp.Do(ctx); err != nil {
 		t.Fatalf("starting Chromium: %v", err)
