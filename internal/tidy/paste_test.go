@@ -23,6 +23,19 @@ func TestRepairPointsAtWhatAForumAdded(t *testing.T) {
 	}
 }
 
+func TestRepairUndoesEntitiesButNotAddresses(t *testing.T) {
+	for pasted, want := range map[string]string{
+		"cudaMalloc(&amp;d, n &amp; 3);":     "cudaMalloc(&d, n & 3);",
+		"if (a &amp;&amp; c == &#39;x&#39;)": "if (a && c == 'x')",
+		"float amp, *p = &amp; a &lt; b;":    "float amp, *p = &amp; a < b;",
+		"div_t quot; f(&quot;":               "div_t quot; f(&quot;",
+	} {
+		if got, _ := Repair([]byte(pasted)); string(got) != want {
+			t.Errorf("%s became %s", pasted, got)
+		}
+	}
+}
+
 func FuzzRepair(f *testing.F) {
 	f.Add("```c\nputs(“a”);\u00a0\n``\u200b`\n&amp;lt; &l\u200bt;\n\xe2\x80")
 	f.Fuzz(func(t *testing.T, text string) {
