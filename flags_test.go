@@ -31,3 +31,20 @@ func TestTheManualGivesEveryLimitsFlagAndDefault(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyVariableMeansTheDefault(t *testing.T) {
+	for _, name := range []string{"MAX_FILES", "MAX_BYTES", "MAX_RUN_TIME", "MAX_MEMORY", "LOCAL_AGENT", "LOG_LEVEL"} {
+		t.Setenv("GPUREPRO_"+name, "")
+	}
+	t.Setenv("GPUREPRO_MAX_CASES", "3")
+	dropEmptyVariables()
+	parser := newParser()
+	if _, err := parser.Parse([]string{"serve"}); err != nil {
+		t.Fatal(err)
+	}
+	want := repro.DefaultLimits()
+	want.Cases = 3
+	if got := parser.Model.Target.Interface().(commands).Serve.limits(); got != want {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -51,7 +52,17 @@ func newParser() *kong.Kong {
 		resultFlagTexts, runnerFlagTexts)
 }
 
+// dropEmptyVariables lets an empty variable mean its flag's default, as Compose files and shell scripts expect.
+func dropEmptyVariables() {
+	for _, setting := range os.Environ() {
+		if name, value, _ := strings.Cut(setting, "="); value == "" && strings.HasPrefix(name, "GPUREPRO_") {
+			os.Unsetenv(name)
+		}
+	}
+}
+
 func main() {
+	dropEmptyVariables()
 	command, err := newParser().Parse(os.Args[1:])
 	if err != nil {
 		exit(exitError{status: exitBadInput, cause: fmt.Errorf("%w (see gpurepro --help)", err)})
