@@ -6,7 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 )
+
+// partialBackup begins the name of a copy that is not whole yet, and of its journal.
+const partialBackup = ".gpurepro-backup-"
 
 // Backup writes a checked copy of the database at path, which may be in use, to a new file.
 // The copy has that name only once it is whole and on disk.
@@ -17,7 +22,8 @@ func Backup(ctx context.Context, path, to string) error {
 	if _, err := os.Lstat(to); err == nil {
 		return refuse(ErrConflict, "%s exists already; choose a new name", to)
 	}
-	partial, err := os.CreateTemp(filepath.Dir(to), ".gpurepro-backup-*")
+	defer clearKilledBackups(filepath.Dir(to))()
+	partial, err := os.CreateTemp(filepath.Dir(to), partialBackup+"*")
 	if err != nil {
 		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(to), errors.Unwrap(err))
 	}
@@ -33,6 +39,25 @@ func Backup(ctx context.Context, path, to string) error {
 		return err
 	}
 	return os.Rename(partial.Name(), to)
+}
+
+// clearKilledBackups removes the partial copies in a folder, unless a backup is at work there. Each that is holds a
+// shared lock on the folder, as the caller does until it calls release.
+func clearKilledBackups(path string) (release func()) {
+	folder, err := os.Open(path)
+	if err != nil {
+		return func() {}
+	}
+	if syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil {
+		names, _ := folder.Readdirnames(0)
+		for _, name := range names {
+			if strings.HasPrefix(name, partialBackup) {
+				os.Remove(filepath.Join(path, name))
+			}
+		}
+	}
+	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_SH) // where there are no locks, nothing is removed either
+	return func() { folder.Close() }
 }
 
 func checkIntegrity(ctx context.Context, path string) error {
