@@ -18,3 +18,11 @@ func TestAFilteredSearchShowsTheRunThatPassedTheFilter(t *testing.T) {
 		t.Error("a search for clean runs shows one that reproduced the bug")
 	}
 }
+
+func TestAPagePastTheResultsLeadsBackToThem(t *testing.T) {
+	s := newSite(t)
+	s.Submit(oneLine)
+	for _, query := range []string{"page=99", "page=2&q=boom"} {
+		s.visitor.Get("/search?"+query).Want(http.StatusOK, "The results end before page", "page=1")
+	}
+}
