@@ -85,7 +85,7 @@ func (r *Record) gatherings() []Gathering {
 		if step.Suspect == "" || step.End == nil || step.Build || !suspects.Named(step.Suspect).Gathers {
 			continue
 		}
-		summary := fmt.Sprintf("%d lines, the program's own included; it %s", step.End.Lines, step.Ending())
+		summary := words.Count(step.End.Lines, "line") + ", the program's own included; it " + step.Ending()
 		if last := step.End.LastLine; last != nil && strings.HasPrefix(last.Text, "=====") {
 			summary = strings.TrimLeft(last.Text, "= ")
 		}

@@ -22,8 +22,11 @@ addEventListener("hashchange", reveal);
 // A post is fetched when its section opens, since three copies of the code would triple the page.
 document.addEventListener("toggle", async ({ target }) => {
   if (!(target instanceof HTMLDetailsElement) || !target.open || !target.dataset.post) return;
-  const code = target.querySelector("code");
-  const response = await fetch(target.dataset.post).catch(() => null);
-  const failure = "The post could not be fetched. Close this and open it again.";
-  if (code) code.textContent = response?.ok ? await response.text() : failure;
+  const [code, copy] = [target.querySelector("code"), target.querySelector("button")];
+  if (!code || !copy) return;
+  copy.disabled = true;
+  code.textContent = "Loading…";
+  const post = await fetch(target.dataset.post).then((reply) => (reply.ok ? reply.text() : "")).catch(() => "");
+  code.textContent = post || "The post could not be fetched. Close this and open it again.";
+  copy.disabled = !post;
 }, { capture: true });

@@ -12,6 +12,7 @@ document.addEventListener("click", async ({ target }) => {
 
 /** @param {string} text */
 async function copy(text) {
+  if (!text) return false;
   try {
     await navigator.clipboard.writeText(text);
     return true;

@@ -1,7 +1,11 @@
 // Package words shapes text for messages.
 package words
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
 
 // Clip shortens text to about max bytes of valid UTF-8.
 func Clip(text string, max int) string {
@@ -17,4 +21,16 @@ func List(words []string) string {
 		return strings.Join(words, "")
 	}
 	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
+}
+
+// Count puts a number before a noun, as in "1 line" and "1,024 passes".
+func Count(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "s"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + noun
 }

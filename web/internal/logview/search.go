@@ -9,6 +9,9 @@ import (
 // MaxHits is how many matching lines one search returns.
 const MaxHits = 200
 
+// hitContext is how many bytes a search keeps on either side of a match.
+const hitContext = 200
+
 // A Place is a line of a step.
 type Place struct{ Step, Line int }
 
@@ -46,7 +49,8 @@ func Search(r *repro.Record, text string, from Place) Results {
 			case step.Number < from.Step || step.Number == from.Step && line.Number < from.Line:
 				results.Earlier++
 			case len(results.Hits) < MaxHits:
-				results.Hits = append(results.Hits, hit(step, line, shown, at, at+len(wanted)))
+				found := Hit{Step: step, Line: line}.around(shown, at, at+len(wanted), hitContext)
+				results.Hits = append(results.Hits, found)
 			case results.Next == Place{}:
 				results.Next = Place{Step: step.Number, Line: line.Number}
 			}
@@ -55,8 +59,26 @@ func Search(r *repro.Record, text string, from Place) Results {
 	return results
 }
 
-func hit(step *repro.Step, line repro.Line, text []byte, start, end int) Hit {
-	const context = 200 // bytes shown on either side of the match
+// Mark finds text in one line as Search does, and keeps more of the line around it. It is nil if the text is not there.
+func Mark(step *repro.Step, number int, text string) *Hit {
+	if text == "" {
+		return nil
+	}
+	for line := range step.Lines() {
+		if line.Number != number {
+			continue
+		}
+		shown := withoutCodes(line.Text)
+		if at := bytes.Index(appendLower(nil, shown), appendLower(nil, []byte(text))); at >= 0 {
+			found := Hit{Step: step, Line: line}.around(shown, at, at+len(text), MaxLineBytes/2)
+			return &found
+		}
+	}
+	return nil
+}
+
+// around fills in the match, and up to context bytes of text on either side of it.
+func (h Hit) around(text []byte, start, end, context int) Hit {
 	before, after := text[:start], text[end:]
 	before = before[bytes.LastIndexByte(before, '\r')+1:]
 	after, _, _ = bytes.Cut(after, []byte("\r"))
@@ -66,7 +88,8 @@ func hit(step *repro.Step, line repro.Line, text []byte, start, end int) Hit {
 	if len(after) > context {
 		after = append(bytes.ToValidUTF8(after[:context], nil), "…"...)
 	}
-	return Hit{Step: step, Line: line, Before: before, Match: text[start:end], After: after}
+	h.Before, h.Match, h.After = before, text[start:end], after
+	return h
 }
 
 // appendLower appends text with its ASCII letters in lower case. Unlike bytes.ToLower, it keeps every offset.

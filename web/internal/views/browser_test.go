@@ -136,3 +136,34 @@ func TestOtherPeoplesTextStaysText(t *testing.T) {
 	b.Open(address + "/log?q=%22%3E%3Cimg")
 	check("h1", "#hits samp")
 }
+
+func TestAMatchLateInALongLineStaysInView(t *testing.T) {
+	b := browsertest.New(t)
+	record := scripted(t, findsBoom, reprotest.Prints("boom\n"+strings.Repeat("filler ", 3000)+"needle&co, and on"))
+	b.Open(serveStill(t, pageOf(record)) + "/log?q=NEEDLE%26co")
+	b.WaitText("#hits mark", "needle&co")
+	b.Click("#hits a.n")
+	b.WaitText(".line:target mark", "needle&co")
+}
+
+func TestAPostCanBeCopiedOnlyOnceItHasLoaded(t *testing.T) {
+	const post = `[data-post$="github"] `
+	b := browsertest.New(t)
+	p := pageOf(scripted(t, findsBoom, reprotest.Prints("boom")))
+	p.Share = ShareLinks(Links{Report: p.Report, Run: p.Run})
+	b.AllowError("status of 404") // the card and the badge
+	b.Open(serveStill(t, p))
+	browsertest.Eval[bool](b, `!!(window.fetch = () => new Promise((resolve) => window.answer = resolve))`)
+	for _, try := range []struct{ reply, text, button string }{
+		{reply: `"Busy", {status: 429}`, text: "could not be fetched", button: "button:disabled"},
+		{reply: `"The post"`, text: "The post", button: "button:enabled"},
+	} {
+		b.Click(post + "summary")
+		b.WaitText(post+"code", "Loading")
+		b.WaitFor(post + "button:disabled")
+		browsertest.Eval[bool](b, `!answer(new Response(`+try.reply+`))`)
+		b.WaitText(post+"code", try.text)
+		b.WaitFor(post + try.button)
+		b.Click(post + "summary")
+	}
+}

@@ -32,16 +32,7 @@ func safeTextUpTo(text string, limit int) string {
 }
 
 // plural gives a number with its noun, as in "1,024 lines".
-func plural(n int, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "s"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
-}
+func plural(n int, noun string) string { return words.Count(n, noun) }
 
 // formatDuration gives a length of time to three digits.
 func formatDuration(d time.Duration) string {

@@ -33,6 +33,7 @@ type excerpt struct {
 	deciding []int         // lines
 	decisive bool          // the summary links to it
 	alone    bool          // the page shows no other step
+	marked   *logview.Hit  // the match that the reader came for, if any
 }
 
 // excerpts gives, by step number, each attempt's outcome and deciding lines. They have no rows yet.

@@ -25,11 +25,13 @@ type LogPage struct {
 	lines logview.Page
 	query string
 	found logview.Results
+	// marked is the match that a link from a search leads to.
+	marked *logview.Hit
 
 	outcomes map[int]excerpt // by step
 }
 
-// NewLogPage picks the part of the log that the query's step, line and q ask for. It needs the
+// NewLogPage picks the part of the log that the query's step, line, mark and q ask for. It needs the
 // page's Page, Report, Run and Record. An error is a *repro.Problem: there is no such place.
 func NewLogPage(p ReportPage, query url.Values) (LogPage, error) {
 	page := LogPage{ReportPage: p, query: query.Get("q"), outcomes: newEvidence(p).excerpts()}
@@ -57,6 +59,7 @@ func NewLogPage(p ReportPage, query url.Values) (LogPage, error) {
 		}
 		page.step = p.Record.Step(place.Step)
 		page.lines = logview.PageAt(page.step, place.Line)
+		page.marked = logview.Mark(page.step, place.Line, query.Get("mark"))
 	}
 	return page, nil
 }
@@ -74,9 +77,15 @@ func (p LogPage) moreHits() string {
 	return fmt.Sprintf("%s/log?step=%d&line=%d&q=%s", p.pinned(), next.Step, next.Line, url.QueryEscape(p.query))
 }
 
+// hitPath leads to a match among its neighbours. It names the text, since a long line might be cut before it.
+func (p LogPage) hitPath(hit logview.Hit) string {
+	step, line := hit.Step.Number, hit.Line.Number
+	return fmt.Sprintf("%s&line=%d&mark=%s#%s", p.logPath(step, 0), line, url.QueryEscape(p.query), lineID(step, line))
+}
+
 func (p LogPage) excerpt() excerpt {
 	x := p.outcomes[p.step.Number]
-	x.alone = true
+	x.alone, x.marked = true, p.marked
 	x.step, x.rows, x.width = p.step, p.lines.Rows, lineWidth(pageBytes, p.lines.Rows)
 	return x
 }

@@ -634,7 +634,7 @@ func logHits(p LogPage) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = lineMargin(p.ReportPage, hit.Step, hit.Line).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = lineMargin(hit.Step, hit.Line, p.hitPath(hit)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
