@@ -1,22 +1,22 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"gpurepro/store"
 )
 
+// defaultBaseURL is for a database that only release 1 has served, which recorded no address.
+const defaultBaseURL = "http://127.0.0.1:8080"
+
 type adminLinkCommand struct {
 	dataFlag
-	BaseURL string `name:"base-url" default:"http://127.0.0.1:8080" placeholder:"URL" help:"The server's address."`
+	BaseURL string `name:"base-url" placeholder:"URL" help:"The server's address (default: the one that it last had)."`
 }
 
 func (c *adminLinkCommand) Run(ctx context.Context) error {
-	baseURL, err := parseBaseURL(c.BaseURL)
-	if err != nil {
-		return err
-	}
 	if err := c.needDatabase(); err != nil {
 		return err
 	}
@@ -25,6 +25,14 @@ func (c *adminLinkCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer db.Close()
+	recorded, err := db.BaseURL(ctx)
+	if err != nil {
+		return err
+	}
+	baseURL, err := parseBaseURL(cmp.Or(c.BaseURL, recorded, defaultBaseURL))
+	if err != nil {
+		return err
+	}
 	admin, err := db.FirstAdmin(ctx)
 	if err != nil {
 		return err

@@ -26,6 +26,7 @@ type serveCommand struct {
 	TrustedProxy []string `placeholder:"ADDRESS" help:"Believe X-Forwarded-For from this address or CIDR range."`
 	ShareGPU     bool     `name:"share-gpu" help:"Let the local agent take runs while other work is using the GPU."`
 	logFlags
+	signInFlags
 
 	MaxVisitorRuns count    `group:"Limits" default:"30" help:"Runs that a visitor's address may ask for in a minute."`
 	MaxWaiting     count    `group:"Limits" default:"500" help:"Runs that one submitter may have waiting."`
@@ -68,6 +69,9 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	admin, err := db.FirstAdmin(ctx)
 	if err != nil {
 		return err
+	}
+	if err := db.SetBaseURL(ctx, config.BaseURL); err != nil {
+		config.Log.Warn("recording the server's address for admin-link", "error", err)
 	}
 	token := strings.TrimSpace(c.AdminToken)
 	if err := db.FixToken(ctx, admin.ID, token); err != nil {

@@ -36,7 +36,12 @@ func (c *serveCommand) config(own string) (config web.Config, err error) {
 		}
 		config.TrustedProxies = append(config.TrustedProxies, prefix)
 	}
-	return config, nil
+	config.OIDC, err = c.oidc()
+	if err != nil {
+		return config, err
+	}
+	config.GitHub, err = c.gitHub()
+	return config, err
 }
 
 func parseAddressOrRange(text string) (netip.Prefix, error) {

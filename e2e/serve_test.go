@@ -60,7 +60,7 @@ func TestASecondServerLeavesAFolderToTheFirst(t *testing.T) {
 func TestAdminLinkSignsInOnceAndEndsTheLinksBeforeIt(t *testing.T) {
 	server := testbed.StartServer(t, "--local-agent=false")
 	printedAtStart := strings.TrimPrefix(server.SignInLink(), server.URL)
-	made := gpurepro(t, "admin-link", "--data", server.Data, "--base-url", server.URL)
+	made := gpurepro(t, "admin-link", "--data", server.Data)
 	link, visitor := strings.TrimPrefix(strings.TrimSpace(made.stdout), server.URL), server.As("")
 
 	session, _, _ := strings.Cut(visitor.Do("GET", link, nil).Want(http.StatusSeeOther).Header.Get("Set-Cookie"), ";")

@@ -74,6 +74,36 @@ CREATE TABLE locks (
   PRIMARY KEY (report_id, packages)
 ) STRICT;
 
+-- A contributor signed in through a provider, and was not invited.
+ALTER TABLE members ADD COLUMN contributor INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE identities (
+  issuer    TEXT NOT NULL,
+  subject   TEXT NOT NULL,
+  member_id TEXT NOT NULL REFERENCES members,
+  name      TEXT NOT NULL, -- at the provider
+  PRIMARY KEY (issuer, subject)
+) STRICT;
+CREATE INDEX identities_member ON identities (member_id);
+
+-- A session that began with an API token ends with it.
+ALTER TABLE tokens ADD COLUMN parent_id TEXT REFERENCES tokens ON DELETE CASCADE;
+CREATE INDEX tokens_parent ON tokens (parent_id);
+CREATE INDEX tokens_member ON tokens (member_id, kind);
+
+-- Replies to requests that must act once, encrypted under keys that only their clients have.
+CREATE TABLE replies (
+  id      BLOB PRIMARY KEY,
+  sealed  BLOB NOT NULL,
+  expires INTEGER NOT NULL
+) STRICT;
+CREATE INDEX replies_expires ON replies (expires);
+
+CREATE TABLE settings (
+  name  TEXT PRIMARY KEY,
+  value TEXT NOT NULL
+) STRICT;
+
 -- The trigger names its columns, so that a later migration can backfill a new one. That migration
 -- then makes the trigger again, with the new column in the list.
 -- +goose StatementBegin

@@ -85,7 +85,7 @@ func (tx *change) boundUnapproved(ctx context.Context, submitter string, room re
 	}
 	if total > room {
 		return refuse(ErrQueueFull,
-			"the code that waits for approval has reached this server's limit of %s; try again later, or sign in", room)
+			"the code that waits for approval has reached this server's limit of %s; try again later", room)
 	}
 	return nil
 }

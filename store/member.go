@@ -8,17 +8,22 @@ import (
 	"gpurepro/repro"
 )
 
-// A Member is someone who was invited, or the first administrator.
+// A Member is an account: someone who was invited, the first administrator, or a contributor.
 type Member struct {
 	ID      string
 	Name    string
 	Admin   bool
 	Created time.Time
+
+	// Contributor is set for someone who only signed in through a provider. That can be anyone.
+	Contributor bool
 }
 
-const selectMembers = `SELECT members.id, name, admin, members.created FROM members `
+const selectMembers = `SELECT members.id, name, admin, contributor, members.created FROM members `
 
-func memberColumns(m *Member) []any { return []any{&m.ID, &m.Name, &m.Admin, asTime(&m.Created)} }
+func memberColumns(m *Member) []any {
+	return []any{&m.ID, &m.Name, &m.Admin, &m.Contributor, asTime(&m.Created)}
+}
 
 // FirstAdmin returns the administrator that every database has, creating them on the first call.
 func (s *Store) FirstAdmin(ctx context.Context) (admin Member, err error) {
@@ -37,9 +42,30 @@ func firstAdmin(ctx context.Context, q querier) (Member, error) {
 	return one(ctx, q, memberColumns, ErrNotFound, selectMembers+`ORDER BY rowid LIMIT 1`)
 }
 
-// Members lists the present members, oldest first.
+// Members lists the present members, oldest first, without the contributors.
 func (s *Store) Members(ctx context.Context) ([]Member, error) {
-	return all(ctx, s.reader, memberColumns, selectMembers+`WHERE NOT removed ORDER BY rowid`)
+	return all(ctx, s.reader, memberColumns, selectMembers+`WHERE NOT removed AND NOT contributor ORDER BY rowid`)
+}
+
+// Contributors lists the newest of those whose names contain the text.
+func (s *Store) Contributors(ctx context.Context, text string, limit int) ([]Member, error) {
+	return all(ctx, s.reader, memberColumns, selectMembers+`
+		WHERE NOT removed AND contributor AND instr(lower(name), lower(?)) ORDER BY rowid DESC LIMIT ?`, text, limit)
+}
+
+// Promote makes a contributor a member. It uses up the invitation, if one is given.
+func (s *Store) Promote(ctx context.Context, id, invitation string) error {
+	return s.write(ctx, func(tx *change) error {
+		if invitation != "" {
+			err := tx.mustAffect(errUsedLink,
+				`DELETE FROM tokens WHERE hash = ? AND kind = ? AND `+unexpired, hashOf(invitation), Invitation)
+			if err != nil {
+				return err
+			}
+		}
+		return tx.mustAffect(noSuch("contributor", id),
+			`UPDATE members SET contributor = false WHERE id = ? AND NOT removed`, id)
+	})
 }
 
 // RenameMember changes the name that pages show from now on.
@@ -50,7 +76,7 @@ func (s *Store) RenameMember(ctx context.Context, id, name string) error {
 }
 
 func nameTaken(name string) error {
-	return refuse(ErrConflict, "another member is called %q; choose another name", name)
+	return refuse(ErrConflict, "someone else is called %q; choose another name", name)
 }
 
 // A Removal lists what ended with a membership, by id, so that the agents can be told.

@@ -117,8 +117,13 @@ func (tx *change) insertReport(s Submission, files source) (Receipt, error) {
 	if err != nil {
 		return receipt, err
 	}
+	byMember, err := one(context.Background(), tx, only[bool], nil,
+		`SELECT NOT contributor FROM members WHERE id = ?`, s.OwnerID)
+	if err != nil {
+		return receipt, err
+	}
 	approved := ""
-	if s.Preset != "" || s.OwnerID != "" {
+	if s.Preset != "" || byMember {
 		approved = s.Repro.Hash
 	}
 	defaults, _ := s.Repro.Resolve(nil)
@@ -165,10 +170,16 @@ func findReport(ctx context.Context, q querier, id string) (Report, error) {
 	return report, err
 }
 
-// ManagedReport gives the id of the report whose author was given the token.
+// ManagedReport gives the id of the report whose author was given the token, unless they have been removed.
 func (s *Store) ManagedReport(ctx context.Context, token string) (string, error) {
+	return one(ctx, s.reader, only[string], ErrNotFound, `SELECT id FROM reports WHERE manage_hash = ?
+		AND NOT EXISTS (SELECT 1 FROM members WHERE id = owner_id AND removed)`, hashOf(token))
+}
+
+// VisitorsReport is ManagedReport for the reports that belong to no account.
+func (s *Store) VisitorsReport(ctx context.Context, token string) (string, error) {
 	return one(ctx, s.reader, only[string], ErrNotFound,
-		`SELECT id FROM reports WHERE manage_hash = ?`, hashOf(token))
+		`SELECT id FROM reports WHERE manage_hash = ? AND owner_id IS NULL`, hashOf(token))
 }
 
 // RemoveReport deletes a report with its files, runs and sweeps. Its link then gives the reason.

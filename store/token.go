@@ -31,6 +31,9 @@ type Token struct {
 	Created time.Time
 }
 
+// maxAPITokens is how many an account may have.
+const maxAPITokens = 200
+
 const unexpired = `(expires IS NULL OR expires > unixepoch('subsec') * 1000)`
 
 var errUsedLink = refuse(ErrNotFound, "this link has been used or has expired; ask an administrator for a new one")
@@ -38,14 +41,29 @@ var errUsedLink = refuse(ErrNotFound, "this link has been used or has expired; a
 // CreateToken returns a new secret, which is not kept and cannot be shown again.
 func (s *Store) CreateToken(ctx context.Context, kind TokenKind, memberID, label string) (string, error) {
 	secret := newSecret()
-	return secret, s.write(ctx, func(tx *change) error { return tx.insertToken(secret, kind, memberID, label) })
+	return secret, s.write(ctx, func(tx *change) error {
+		held, err := one(ctx, tx, only[int], nil,
+			`SELECT count(*) FROM tokens WHERE kind = ? AND member_id = ?`, APIToken, memberID)
+		if err != nil {
+			return err
+		}
+		if kind == APIToken && held >= maxAPITokens {
+			return refuse(ErrConflict, "you have %d API tokens, which is the limit; revoke one first", held)
+		}
+		return tx.insertToken(secret, kind, memberID, label)
+	})
 }
 
 // FixToken gives a member the API token that the operator chose, in place of any earlier such
 // token. The empty secret leaves them none.
 func (s *Store) FixToken(ctx context.Context, memberID, secret string) error {
 	return s.write(ctx, func(tx *change) error {
-		_, err := tx.Exec(`DELETE FROM tokens WHERE kind = ? OR hash = ?`, fixed, hashOf(secret))
+		unchanged, err := one(ctx, tx, only[bool], nil,
+			`SELECT true FROM tokens WHERE kind = ? AND hash = ? AND member_id = ?`, fixed, hashOf(secret), memberID)
+		if err != nil || unchanged { // its sessions outlive a restart
+			return err
+		}
+		_, err = tx.Exec(`DELETE FROM tokens WHERE kind = ? OR hash = ?`, fixed, hashOf(secret))
 		if err != nil || secret == "" {
 			return err
 		}
@@ -85,12 +103,10 @@ func (s *Store) RevokeToken(ctx context.Context, id, memberID string) error {
 	})
 }
 
-// SignOut ends a session.
-func (s *Store) SignOut(ctx context.Context, session string) error {
-	return s.write(ctx, func(tx *change) error {
-		_, err := tx.Exec(`DELETE FROM tokens WHERE hash = ? AND kind = ?`, hashOf(session), Session)
-		return err
-	})
+// MemberWithLink finds whom a sign-in link is for, without using it up.
+func (s *Store) MemberWithLink(ctx context.Context, link string) (Member, error) {
+	return one(ctx, s.reader, memberColumns, errUsedLink, selectMembers+`JOIN tokens ON member_id = members.id
+		WHERE hash = ? AND kind = ? AND `+unexpired, hashOf(link), SignInLink)
 }
 
 // LinkKind says whether a link is an invitation or a sign-in, without using it up.

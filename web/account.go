@@ -1,22 +1,26 @@
 package web
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 
 	"gpurepro/repro/wire"
 	"gpurepro/store"
 	"gpurepro/web/internal/actions"
+	"gpurepro/web/internal/provider"
 	"gpurepro/web/internal/views"
 )
 
-// accountHandlers serves signing in, a member's own account, and the administrator's list of members.
+// accountHandlers serves signing in, one's own account, and the administrator's list of members.
 type accountHandlers struct {
 	store    *store.Store
 	actions  *actions.Service
 	failures failures
 	cookies  cookies
 	baseURL  string
+
+	providers []*provider.Provider
 }
 
 func (h *accountHandlers) accountPage(w http.ResponseWriter, r *http.Request) error {
@@ -26,11 +30,21 @@ func (h *accountHandlers) accountPage(w http.ResponseWriter, r *http.Request) er
 func (h *accountHandlers) renderAccount(
 	w http.ResponseWriter, r *http.Request, status int, name, tokenName views.Field,
 ) error {
-	tokens, err := h.store.Tokens(r.Context(), store.APIToken, callerOf(r).ID)
+	account := views.AccountPage{Name: name, TokenName: tokenName}
+	var err error
+	account.Tokens, err = h.store.Tokens(r.Context(), store.APIToken, callerOf(r).ID)
 	if err != nil {
 		return err
 	}
-	return render(w, r, status, views.Account(page(r, "Your account"), name, tokenName, tokens))
+	account.Browsers, err = h.store.Browsers(r.Context(), callerOf(r).ID, sessionOf(r))
+	if err != nil {
+		return err
+	}
+	account.Ways, err = h.waysIn(r)
+	if err != nil {
+		return err
+	}
+	return render(w, r, status, views.Account(page(r, "Your account"), account))
 }
 
 // readName reads a form whose one field is a name.
@@ -70,6 +84,11 @@ func (h *accountHandlers) createToken(w http.ResponseWriter, r *http.Request) er
 		"Give it to gpurepro submit with --token or GPUREPRO_TOKEN. It may do all that you may.", "/account"))
 }
 
+// revokeToken ends an API token or a session. One that has ended already, as after a double click, is no error.
 func (h *accountHandlers) revokeToken(_ http.ResponseWriter, r *http.Request) error {
-	return h.store.RevokeToken(r.Context(), r.PathValue("token"), callerOf(r).ID)
+	err := h.store.RevokeToken(r.Context(), r.PathValue("token"), callerOf(r).ID)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	return err
 }

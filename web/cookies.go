@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// sessionCookie holds a member's session.
+	// sessionCookie holds a session.
 	sessionCookie = "gpurepro_session"
 	// manageCookie holds a report's manage token. A browser has one for each report, told apart by path.
 	manageCookie = "gpurepro_manage"
@@ -29,16 +29,21 @@ func (c cookies) set(w http.ResponseWriter, name, value, path string, lifetime t
 	})
 }
 
-// startSession signs the browser in, and takes it to the dashboard.
-func (c cookies) startSession(w http.ResponseWriter, r *http.Request, session string) error {
-	c.set(w, sessionCookie, session, "/", store.Session.Lifetime())
-	return redirect(w, r, "/")
+// sessionOf is the secret in the request's session cookie, if it has one.
+func sessionOf(r *http.Request) string {
+	cookie, err := r.Cookie(sessionCookie)
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
 }
 
 func (c cookies) endSession(w http.ResponseWriter) { c.set(w, sessionCookie, "", "/", -time.Second) }
 
 // showNewReport takes a browser to its new report, with the cookie that lets a visitor manage it.
 func (c cookies) showNewReport(w http.ResponseWriter, r *http.Request, receipt store.Receipt) error {
-	c.set(w, manageCookie, receipt.ManageToken, "/r/"+receipt.ReportID, manageLifetime)
+	if !callerOf(r).SignedIn() {
+		c.set(w, manageCookie, receipt.ManageToken, "/r/"+receipt.ReportID, manageLifetime)
+	}
 	return redirect(w, r, "/r/"+receipt.ReportID)
 }

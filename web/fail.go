@@ -92,7 +92,9 @@ func (f failures) respond(w http.ResponseWriter, r *http.Request, err error) {
 		_ = writeJSON(w, status, map[string]string{"error": message})
 		return
 	}
-	_ = render(w, r, status, views.Error(page(r, http.StatusText(status)), status, message))
+	frame := page(r, http.StatusText(status))
+	frame.ReturnTo = askingPath(r)
+	_ = render(w, r, status, views.Error(frame, status, message))
 }
 
 func notFound(http.ResponseWriter, *http.Request) error {

@@ -19,7 +19,7 @@ func callerOf(r *http.Request) actions.Caller {
 }
 
 // A guard stands before every handler. It refuses changes that come from other sites, finds out who
-// the caller is, holds visitors to their quota, and responds to the handler's error.
+// the caller is, holds all but members to their quota, and responds to the handler's error.
 type guard struct {
 	store    *store.Store
 	quota    *quota.Limiter
@@ -60,11 +60,12 @@ func (g *guard) wrap(identify func(*http.Request) (actions.Caller, error), next 
 			err = refuse(http.StatusForbidden,
 				"this request came from another site; reload the page here and try again")
 		}
-		if !caller.SignedIn() {
+		limited := !caller.Is(actions.MemberRole)
+		if limited {
 			caller.ChargeVisitor = func() (string, error) { return g.quota.ChargeRun(w, r) }
 		}
 		r = r.WithContext(context.WithValue(r.Context(), callerKey{}, caller))
-		if !caller.SignedIn() {
+		if limited {
 			metered, release := g.quota.Meter(w, r)
 			defer release()
 			w = metered
@@ -98,7 +99,8 @@ func (g *guard) identifyByToken(ctx context.Context, token string) (caller actio
 	return caller, err
 }
 
-// identifyByCookies ignores a stale cookie, whose owner is just signed out.
+// identifyByCookies ignores a stale cookie, whose owner is just signed out. A report that belongs to an
+// account is managed only by signing in, though release 1 gave its browser a cookie too.
 func (g *guard) identifyByCookies(r *http.Request) (caller actions.Caller, err error) {
 	if cookie, missing := r.Cookie(sessionCookie); missing == nil {
 		caller.Member, err = g.store.MemberWithToken(r.Context(), cookie.Value)
@@ -107,7 +109,7 @@ func (g *guard) identifyByCookies(r *http.Request) (caller actions.Caller, err e
 		}
 	}
 	if cookie, missing := r.Cookie(manageCookie); missing == nil {
-		caller.ManagedReport, err = g.store.ManagedReport(r.Context(), cookie.Value)
+		caller.ManagedReport, err = g.store.VisitorsReport(r.Context(), cookie.Value)
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return caller, err
 		}

@@ -57,6 +57,7 @@ func (s *Server) newHandlers(running context.Context) handlers {
 		},
 		accounts: &accountHandlers{
 			store: s.store, actions: service, failures: failures, cookies: cookies, baseURL: baseURL,
+			providers: s.config.providers(),
 		},
 	}
 }

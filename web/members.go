@@ -1,26 +1,60 @@
 package web
 
 import (
+	"context"
 	"net/http"
+	"strings"
 
 	"gpurepro/store"
 	"gpurepro/web/internal/views"
 )
+
+// contributorRows is how many contributors the page lists. A search by name finds the others.
+const contributorRows = 30
 
 func (h *accountHandlers) membersPage(w http.ResponseWriter, r *http.Request) error {
 	return h.renderMembers(w, r, http.StatusOK, views.Field{})
 }
 
 func (h *accountHandlers) renderMembers(w http.ResponseWriter, r *http.Request, status int, invitee views.Field) error {
-	members, err := h.store.Members(r.Context())
+	people := views.People{Invitee: invitee, Open: len(h.providers) > 0, Search: r.URL.Query().Get("q")}
+	var err error
+	people.Members, err = h.store.Members(r.Context())
 	if err != nil {
 		return err
 	}
-	invitations, err := h.store.Tokens(r.Context(), store.Invitation, "")
+	people.Contributors, err = h.store.Contributors(r.Context(), strings.TrimSpace(people.Search), contributorRows)
 	if err != nil {
 		return err
 	}
-	return render(w, r, status, views.Members(page(r, "Members"), members, invitations, invitee))
+	people.SignsInAs, err = h.namesAtProviders(r.Context(), people.Contributors)
+	if err != nil {
+		return err
+	}
+	people.Invitations, err = h.store.Tokens(r.Context(), store.Invitation, "")
+	if err != nil {
+		return err
+	}
+	return render(w, r, status, views.Members(page(r, "Members"), people))
+}
+
+// namesAtProviders tells an administrator who the accounts really are, by id.
+func (h *accountHandlers) namesAtProviders(ctx context.Context, accounts []store.Member) (map[string]string, error) {
+	names := map[string]string{}
+	for _, account := range accounts {
+		identities, err := h.store.Identities(ctx, account.ID)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range h.providers {
+			for _, identity := range identities {
+				if identity.Issuer == p.URL {
+					names[account.ID] += identity.Name + " at " + p.Name + ", "
+				}
+			}
+		}
+	}
+	return names, nil
 }
 
 func invitationURL(baseURL, secret string) string { return baseURL + "/join/" + secret }
@@ -55,4 +89,8 @@ func (h *accountHandlers) signInLink(w http.ResponseWriter, r *http.Request) err
 
 func (h *accountHandlers) removeMember(_ http.ResponseWriter, r *http.Request) error {
 	return h.actions.RemoveMember(r.Context(), callerOf(r), r.PathValue("member"))
+}
+
+func (h *accountHandlers) promote(_ http.ResponseWriter, r *http.Request) error {
+	return h.actions.Promote(r.Context(), callerOf(r), r.PathValue("member"))
 }

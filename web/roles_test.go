@@ -35,10 +35,15 @@ var leastRoles = map[string]string{
 	"POST /r/{report}/sweeps":               "member",
 	"GET /review":                           "member",
 	"POST /agents":                          "member",
-	"GET /account":                          "member",
-	"POST /account":                         "member",
-	"POST /account/tokens":                  "member",
-	"POST /account/tokens/{token}/revoke":   "member",
+	"POST /auth/{provider}/unlink":          "member",
+
+	"GET /account":                        "contributor",
+	"POST /account":                       "contributor",
+	"POST /account/tokens":                "contributor",
+	"POST /account/tokens/{token}/revoke": "contributor",
+	"POST /account/sessions/end":          "contributor",
+	"POST /join/{link}/accept":            "contributor",
+	"POST /auth/{provider}/link":          "contributor",
 
 	"POST /api/v1/reports/{report}/forks/{fork}/confirm": "member",
 	"POST /r/{report}/forks/{fork}/confirm":              "member",
@@ -51,6 +56,7 @@ var leastRoles = map[string]string{
 	"GET /members":                     "admin",
 	"POST /members/{member}/link":      "admin",
 	"POST /members/{member}/remove":    "admin",
+	"POST /members/{member}/promote":   "admin",
 	"POST /invitations":                "admin",
 	"POST /invitations/{token}/revoke": "admin",
 
@@ -66,6 +72,8 @@ var leastRoles = map[string]string{
 	"POST /presets/{preset}": "visitor",
 	"POST /new":              "visitor",
 	"POST /join/{link}":      "visitor",
+	"POST /signin/{link}":    "visitor",
+	"POST /auth/{provider}":  "visitor",
 	"POST /signout":          "visitor",
 }
 
@@ -80,7 +88,8 @@ func eachRoute(s *site, visit func(method, pattern string)) {
 func TestEveryRouteAsEveryRole(t *testing.T) {
 	s := newSite(t)
 	member, memberBrowser := s.invite("Member")
-	ranks := map[string]int{"visitor": 0, "member": 1, "admin": 2, "nobody": 3}
+	contributor, contributorBrowser := s.contributor("Contributor")
+	ranks := map[string]int{"visitor": 0, "contributor": 1, "member": 2, "admin": 3, "nobody": 4}
 	callers := []struct {
 		name, role string
 		api        testbed.API
@@ -88,6 +97,8 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 		{"a visitor", "visitor", s.visitor},
 		{"another report's author", "visitor", s.As(s.visitor.Submit(oneLine).ManageToken)},
 		{"a stale cookie", "visitor", s.visitor.With("Cookie", sessionCookie+"=gpr_stale")},
+		{"a contributor's token", "contributor", contributor},
+		{"a contributor's browser", "contributor", contributorBrowser},
 		{"a member's token", "member", member},
 		{"a member's browser", "member", memberBrowser},
 		{"the administrator", "admin", s.API},
@@ -101,8 +112,8 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 			t.Errorf("%s %s is not in the table", method, pattern)
 		}
 		for _, c := range callers {
-			if pattern == "/signout" && c.role == "member" {
-				continue // it would end the session that later routes need
+			if pattern == "/signout" && c.role != "visitor" || pattern == "/account/sessions/end" && c.api.Token != "" {
+				continue // it would end a session that later routes need
 			}
 			report, agent := s.visitor.Submit(oneLine), ""
 			if strings.Contains(pattern, "{agent}") {

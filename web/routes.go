@@ -10,6 +10,7 @@ import (
 	"gpurepro/repro/wire"
 	"gpurepro/static"
 	"gpurepro/web/internal/actions"
+	"gpurepro/web/internal/once"
 )
 
 // A handler that returns an error has written nothing, and leaves the response to failures.respond.
@@ -18,8 +19,10 @@ type handler func(http.ResponseWriter, *http.Request) error
 // routes names the least role for each address. It turns a caller away before their body is read;
 // an action then checks the rights that depend on the report or agent.
 func (s *Server) routes(running context.Context) *chi.Mux {
-	const visitor, member, admin = actions.VisitorRole, actions.MemberRole, actions.AdminRole
+	const visitor, contributor = actions.VisitorRole, actions.ContributorRole
+	const member, admin = actions.MemberRole, actions.AdminRole
 	h, limits := s.newHandlers(running), s.config.Limits
+	replies := &once.Replies{Store: s.store, Log: s.config.Log}
 	router := chi.NewRouter()
 	router.Use(s.quota.FindAddress, observe(s.metrics, s.config.Log), secure)
 	router.Use(middleware.StripSlashes, middleware.GetHead, compress)
@@ -107,7 +110,7 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("GET /review", member, h.browse.review)
 
 	route("GET /agents", visitor, h.agents.listPage)
-	route("POST /agents", member, h.agents.register)
+	route("POST /agents", member, actsOnce(replies, h.agents.register))
 	route("GET /agents/{agent}", visitor, h.agents.page)
 	route("POST /agents/{agent}", member, h.agents.configure)
 	route("POST /agents/{agent}/revoke", member, thenRedirect("/agents", h.agents.revoke))
@@ -116,17 +119,25 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("GET /signin", visitor, h.accounts.signInPage)
 	route("POST /signin", visitor, h.accounts.signInWithToken)
 	route("GET /signin/{link}", visitor, h.accounts.signInWithLink)
+	route("POST /signin/{link}", visitor, actsOnce(replies, h.accounts.signInWithLink))
 	route("GET /join/{link}", visitor, h.accounts.joinPage)
-	route("POST /join/{link}", visitor, h.accounts.join)
+	route("POST /join/{link}", visitor, actsOnce(replies, h.accounts.join))
+	route("POST /join/{link}/accept", contributor, thenRedirect("/", h.accounts.acceptInvitation))
+	route("POST /auth/{provider}", visitor, h.accounts.signInWithProvider)
+	route("GET /auth/{provider}/callback", visitor, h.accounts.returnFromProvider)
+	route("POST /auth/{provider}/link", contributor, h.accounts.linkProvider)
+	route("POST /auth/{provider}/unlink", member, thenRedirect("/account", h.accounts.unlinkProvider))
 	route("POST /signout", visitor, thenRedirect("/", h.accounts.signOut))
-	route("GET /account", member, h.accounts.accountPage)
-	route("POST /account", member, h.accounts.rename)
-	route("POST /account/tokens", member, h.accounts.createToken)
-	route("POST /account/tokens/{token}/revoke", member, thenRedirect("/account", h.accounts.revokeToken))
+	route("GET /account", contributor, h.accounts.accountPage)
+	route("POST /account", contributor, h.accounts.rename)
+	route("POST /account/tokens", contributor, actsOnce(replies, h.accounts.createToken))
+	route("POST /account/tokens/{token}/revoke", contributor, thenRedirect("/account", h.accounts.revokeToken))
+	route("POST /account/sessions/end", contributor, thenRedirect("/account", h.accounts.signOutOthers))
 	route("GET /members", admin, h.accounts.membersPage)
-	route("POST /members/{member}/link", admin, h.accounts.signInLink)
+	route("POST /members/{member}/link", admin, actsOnce(replies, h.accounts.signInLink))
+	route("POST /members/{member}/promote", admin, thenRedirect("/members", h.accounts.promote))
 	route("POST /members/{member}/remove", admin, thenRedirect("/members", h.accounts.removeMember))
-	route("POST /invitations", admin, h.accounts.invite)
+	route("POST /invitations", admin, actsOnce(replies, h.accounts.invite))
 	route("POST /invitations/{token}/revoke", admin, thenRedirect("/members", h.accounts.revokeInvitation))
 
 	router.Handle("GET /static/*", static.Handler())

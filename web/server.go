@@ -35,7 +35,7 @@ const (
 	shutdownTime = 10 * time.Second
 )
 
-// Config holds the operator's choices. Only TrustedProxies and Downloads may be left unset.
+// Config holds the operator's choices. Only TrustedProxies, Downloads and the providers may be left unset.
 type Config struct {
 	BaseURL        string         // scheme and host, with no final slash
 	TrustedProxies []netip.Prefix // whose X-Forwarded-For is believed
@@ -50,6 +50,8 @@ type Config struct {
 	Heartbeat time.Duration
 	LostAfter time.Duration // of silence from an agent
 	Expiry    time.Duration // for a run that no connected machine can take
+
+	OIDC, GitHub Provider
 
 	// Downloads gives the paths of the programs that a new machine needs, by file name.
 	Downloads map[string]string

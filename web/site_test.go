@@ -98,14 +98,28 @@ func (s *site) invite(name string) (api, browser testbed.API) {
 	return s.As(token), browser
 }
 
+// contributor makes the account that a first sign-in through a provider does, and returns its API and its browser's.
+func (s *site) contributor(name string) (api, browser testbed.API) {
+	s.t.Helper()
+	session := must(s.db.SignIn(s.t.Context(), store.Identity{Issuer: "a provider", Subject: name, Name: name}))
+	browser = s.visitor.With("Cookie", sessionCookie+"="+session)
+	token := secretPattern.FindString(browser.Post("/account/tokens", url.Values{"name": {"tests"}}).
+		Want(http.StatusCreated).Body)
+	return s.As(token), browser
+}
+
 // withCookies is a browser that has received the reply.
 func (s *site) withCookies(reply testbed.Reply) testbed.API {
-	cookie, _, _ := strings.Cut(reply.Header.Get("Set-Cookie"), ";")
-	return s.visitor.With("Cookie", cookie)
+	var cookies []string
+	for _, line := range reply.Header.Values("Set-Cookie") {
+		cookie, _, _ := strings.Cut(line, ";")
+		cookies = append(cookies, cookie)
+	}
+	return s.visitor.With("Cookie", strings.Join(cookies, "; "))
 }
 
 func (s *site) memberID(name string) string {
-	for _, m := range must(s.db.Members(s.t.Context())) {
+	for _, m := range append(must(s.db.Members(s.t.Context())), must(s.db.Contributors(s.t.Context(), name, 9))...) {
 		if m.Name == name {
 			return m.ID
 		}

@@ -182,8 +182,10 @@ func CheckVersions(agent, server int) error {
 // CheckName refuses what cannot serve as the name of an agent or its owner.
 func CheckName(name string) error {
 	const maxLength = 60 // in characters
-	unprintable := func(r rune) bool { return !unicode.IsPrint(r) || r == utf8.RuneError }
-	blank := strings.TrimSpace(name) == ""
+	// Names have spaces of every width, and Persian, Indic scripts and emoji need the two joiners.
+	isJoiner := func(r rune) bool { return unicode.Is(unicode.Join_Control, r) }
+	unprintable := func(r rune) bool { return !unicode.IsGraphic(r) && !isJoiner(r) || r == utf8.RuneError }
+	blank := strings.TrimFunc(name, func(r rune) bool { return unicode.IsSpace(r) || isJoiner(r) }) == ""
 	if blank || utf8.RuneCountInString(name) > maxLength || strings.ContainsFunc(name, unprintable) {
 		message := fmt.Sprintf("must be one line of 1 to %d printable characters", maxLength)
 		return &repro.Problem{Key: "name", Message: message}

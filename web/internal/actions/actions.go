@@ -4,6 +4,8 @@
 package actions
 
 import (
+	"cmp"
+
 	"gpurepro/repro"
 	"gpurepro/store"
 	"gpurepro/web/internal/dispatch"
@@ -20,15 +22,15 @@ type Service struct {
 	MaxUnapproved repro.Size // how much stored code may lack a member's approval
 }
 
-// newRequest asks for a run on the caller's behalf. It counts against a visitor's rate limit, so an
-// action calls it after its other checks, and a refused form costs nothing.
+// newRequest asks for a run on the caller's behalf. Unless they are a member it counts against their rate limit,
+// so an action calls it after its other checks, and a refused form costs nothing.
 func (s *Service) newRequest(c Caller) (store.Request, error) {
-	if c.SignedIn() {
+	if c.Is(MemberRole) {
 		return store.Request{Submitter: c.ID, MaxWaiting: s.MaxWaiting}, nil
 	}
 	if c.ChargeVisitor == nil {
-		return store.Request{}, errMembersOnly
+		return store.Request{}, c.notMember()
 	}
 	submitter, err := c.ChargeVisitor()
-	return store.Request{Submitter: submitter, MaxWaiting: s.MaxWaiting}, err
+	return store.Request{Submitter: cmp.Or(c.ID, submitter), MaxWaiting: s.MaxWaiting}, err
 }

@@ -8,6 +8,7 @@ type Role int
 // These are the roles, from the fewest rights to the most.
 const (
 	VisitorRole Role = iota
+	ContributorRole
 	MemberRole
 	AdminRole
 )
@@ -19,12 +20,12 @@ type Caller struct {
 	// ManagedReport is the id of the report whose manage token the caller has shown, if any.
 	ManagedReport string
 
-	// ChargeVisitor counts one request for runs against a visitor's rate limit, and returns the name
-	// under which the queue knows that visitor. A visitor without it cannot queue runs.
+	// ChargeVisitor counts one request for runs against the rate limit of the caller's address, and returns the
+	// name under which the queue knows a visitor there. Only members can queue runs without it.
 	ChargeVisitor func() (submitter string, err error)
 }
 
-// SignedIn reports whether the caller has an account.
+// SignedIn reports whether the caller has an account. Anyone can get one, so it is no reason for trust.
 func (c Caller) SignedIn() bool { return c.ID != "" }
 
 // Anonymous reports whether the caller has neither an account nor a manage token.
@@ -35,6 +36,8 @@ func (c Caller) Role() Role {
 	switch {
 	case !c.SignedIn():
 		return VisitorRole
+	case c.Contributor:
+		return ContributorRole
 	case c.Admin:
 		return AdminRole
 	default:
@@ -58,11 +61,21 @@ func (c Caller) Require(least Role) error {
 	switch {
 	case c.Is(least):
 		return nil
+	case least == ContributorRole:
+		return errAccountsOnly
 	case least == AdminRole && c.SignedIn():
 		return errAdminsOnly
 	default:
-		return errMembersOnly
+		return c.notMember()
 	}
+}
+
+// notMember makes the error for a visitor or a contributor who tries what only members may do.
+func (c Caller) notMember() error {
+	if c.SignedIn() {
+		return refuse(ErrForbidden, "only members may do this; an administrator can make you one")
+	}
+	return errMembersOnly
 }
 
 // Forbid makes the error for a caller who lacks a right. An anonymous caller is asked to sign in.

@@ -22,6 +22,7 @@ func refuse(kind error, message string) error { return refusal{kind: kind, messa
 
 // These refuse a caller whose role is too low.
 var (
-	errMembersOnly = refuse(ErrSignInNeeded, "only members may do this; sign in, or send a member's API token")
-	errAdminsOnly  = refuse(ErrForbidden, "only an administrator may do this")
+	errMembersOnly  = refuse(ErrSignInNeeded, "only members may do this; sign in, or send a member's API token")
+	errAccountsOnly = refuse(ErrSignInNeeded, "this needs an account; sign in, or send your API token")
+	errAdminsOnly   = refuse(ErrForbidden, "only an administrator may do this")
 )

@@ -36,3 +36,26 @@ func (s *Service) RemoveMember(ctx context.Context, c Caller, memberID string) e
 	}
 	return err
 }
+
+// Promote makes a contributor a member.
+func (s *Service) Promote(ctx context.Context, c Caller, contributorID string) error {
+	if err := c.Require(AdminRole); err != nil {
+		return err
+	}
+	return s.promote(ctx, contributorID, "")
+}
+
+// AcceptInvitation makes the caller a member, with the account that they have. A member leaves the link unused.
+func (s *Service) AcceptInvitation(ctx context.Context, c Caller, invitation string) error {
+	if err := c.Require(ContributorRole); err != nil || c.Is(MemberRole) {
+		return err
+	}
+	if invitation == "" {
+		return c.notMember()
+	}
+	return s.promote(ctx, c.ID, invitation)
+}
+
+func (s *Service) promote(ctx context.Context, id, invitation string) error {
+	return s.Store.Promote(ctx, id, invitation)
+}

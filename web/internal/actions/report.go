@@ -12,7 +12,7 @@ import (
 // code never changes, so an empty hash stands for the report's own.
 func (s *Service) Approve(ctx context.Context, c Caller, reportID, hash string) error {
 	if !c.MayApprove() {
-		return errMembersOnly
+		return c.notMember()
 	}
 	report, err := s.Store.Report(ctx, reportID)
 	if err != nil {
@@ -33,7 +33,7 @@ func (s *Service) Approve(ctx context.Context, c Caller, reportID, hash string) 
 // Watch turns on or off a report's runs on each configuration that has no verdict for it.
 func (s *Service) Watch(ctx context.Context, c Caller, reportID string, watched bool) error {
 	if !c.MayWatch() {
-		return errMembersOnly
+		return c.notMember()
 	}
 	report, err := s.Store.Report(ctx, reportID)
 	if err != nil {

@@ -30,7 +30,7 @@ func (s *Service) Rerun(ctx context.Context, c Caller, reportID string, target T
 		return Queued{}, err
 	}
 	if !c.MayRerun(report) || target.Everywhere && !c.MayRunEverywhere() {
-		return Queued{}, errMembersOnly
+		return Queued{}, c.notMember()
 	}
 	if !report.Approved {
 		return Queued{}, refuse(store.ErrConflict,

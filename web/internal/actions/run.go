@@ -43,7 +43,7 @@ func cancelReason(c Caller, report store.Report, run store.Run) string {
 // Diagnose queues a diagnosis on the configuration where a run showed the bug, and returns the new run.
 func (s *Service) Diagnose(ctx context.Context, c Caller, runID string) (store.Run, error) {
 	if !c.MayDiagnose() {
-		return store.Run{}, errMembersOnly
+		return store.Run{}, c.notMember()
 	}
 	run, err := s.Store.Run(ctx, runID)
 	if err != nil {

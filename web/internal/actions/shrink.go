@@ -15,7 +15,7 @@ import (
 // If the report is being shrunk already, that run comes with the refusal.
 func (s *Service) Shrink(ctx context.Context, c Caller, runID string, limit time.Duration) (store.Run, error) {
 	if !c.MayShrink() {
-		return store.Run{}, errMembersOnly
+		return store.Run{}, c.notMember()
 	}
 	longest := usage.MaxShrinkTime(s.Limits)
 	if limit > longest {

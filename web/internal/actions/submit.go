@@ -51,7 +51,7 @@ func (s *Service) Submit(ctx context.Context, c Caller, report NewReport) (store
 // Upload checks a saved result, and stores it as a report with one ended run.
 func (s *Service) Upload(ctx context.Context, c Caller, saved repro.Saved) (store.Receipt, error) {
 	if !c.MayUpload() {
-		return store.Receipt{}, errMembersOnly
+		return store.Receipt{}, c.notMember()
 	}
 	record, err := usage.AdmitSaved(saved, s.Limits)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 // Sweep starts running an approved report over a package's versions or a parameter's values.
 func (s *Service) Sweep(ctx context.Context, c Caller, reportID string, request sweep.Request) (store.Sweep, error) {
 	if !c.MaySweep() {
-		return store.Sweep{}, errMembersOnly
+		return store.Sweep{}, c.notMember()
 	}
 	report, err := s.Store.Report(ctx, reportID)
 	if err != nil {

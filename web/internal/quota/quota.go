@@ -76,7 +76,7 @@ func (l *Limiter) ChargeRun(w http.ResponseWriter, r *http.Request) (address str
 	address = l.Address(r.Context())
 	if l.runs.OnLimit(w, r, address) {
 		return "", Exceeded(fmt.Sprintf(
-			"visitors may ask for %d runs a minute; wait a minute, or sign in", l.config.RunsPerMinute))
+			"visitors may ask for %d runs a minute, as may contributors; wait a minute", l.config.RunsPerMinute))
 	}
 	return address, nil
 }
