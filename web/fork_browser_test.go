@@ -41,21 +41,18 @@ func TestAForkGoesFromTheEditorToAConfirmedFix(t *testing.T) {
 
 	fork("$sum != 6", "a = b")
 	b.WaitText("#fork .warnings", "what leads to line 6 of sum.sh")
-	b.CheckAccessibility()
+	inspect(b, "fork-warned")
 	fork("in 1 2;", "in 1 2 4;")
 	b.WaitText("#fork", "This change does not fix it")
-	b.CheckAccessibility()
 
 	fork("in 1 2;", "in 1 2 3;")
 	b.WaitText("#fork", "This change fixes it")
 	b.WaitText("#fork ins", "for i in 1 2 3; do")
-	b.CheckAccessibility()
-	b.CheckNarrow()
+	inspect(b, "fork-fix")
 	b.Click("#fork button")
 	b.WaitText("#fix", "Confirmed by admin")
 	if b.URL() != original.URL || b.Count("#forks [data-outcome]") != 3 {
 		t.Errorf("%s lists %s", b.URL(), b.Text("#forks"))
 	}
-	b.CheckAccessibility()
-	b.CheckNarrow()
+	inspect(b, "fork-original")
 }
