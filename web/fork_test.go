@@ -164,6 +164,34 @@ func TestAnUploadAndAVariantAreNoFix(t *testing.T) {
 	s.Post("/api/v1/reports?parent=nosuchreport", `{"preset": "fork-blas"}`).Want(http.StatusNotFound)
 }
 
+func TestAForkHasItsOriginalsSoftwareUnlessItAsksForOther(t *testing.T) {
+	const manifest = "packages = ['tool']\nneeds = ['python:numpy']\n" + forkable
+	s := newSite(t)
+	first := s.withNumPy("first", "2.4.0")
+	original := s.Submit(manifest, "main.c", "1\n")
+	first.finishOn("boom", lockedAt("1.0"))
+	first.leave()
+	s.withNumPy("older", "1.26.4")
+	twin := s.withNumPy("twin", "2.4.0")
+
+	fix := submitFork(s.API, original.ID, manifest, "2\n")
+	if locks := must(s.db.Locks(t.Context(), fix.ID)); len(locks) != 1 || locks[0].Conda[0].Version != "1.0" {
+		t.Errorf("the fork has the locks %+v", locks)
+	}
+	twin.finishOn("fine", nil)
+	twin.finishOn("boom", nil)
+	s.wantFork(fix.ID, fork.Fix, "“twin”")
+
+	pinned := submitFork(s.API, original.ID, "pip = ['numpy<2']\n"+manifest, "1\n")
+	if locks := must(s.db.Locks(t.Context(), pinned.ID)); len(locks) > 0 {
+		t.Errorf("a fork with other packages has the locks %+v", locks)
+	}
+	twin.hello.Modules["numpy"] = "numpy 1.26.4"
+	twin.finishOn("fine", nil)
+	s.wantFork(pinned.ID, fork.Gone, "")
+	s.visitor.Get("/r/"+pinned.ID).Want(http.StatusOK, "Gone with numpy 1.26.4", "numpy&lt;2")
+}
+
 func TestDraftsFoldUnderTheirSuccessor(t *testing.T) {
 	s := newSite(t)
 	p := s.connect("rig", plainMachine)
