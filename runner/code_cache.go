@@ -9,14 +9,17 @@ import (
 	"gpurepro/runner/internal/devicecode"
 )
 
-// cacheKey is empty for a build that no later run will find. It covers the built files themselves, so that a build
-// which was evicted and made again never gets the listing of the earlier one.
+// identifyingBytes is how much of a built folder's stream is hashed. Its start has the times of its first files.
+const identifyingBytes = 16 << 10
+
+// cacheKey is empty for a build that no later run will find. It covers the built folder itself, so that a build
+// which was evicted and made again does not get the listing of the earlier one.
 func (k *codeKeeper) cacheKey() string {
 	if k.built.key == "" {
 		return ""
 	}
 	digest := sha256.New()
-	if _, err := io.Copy(digest, k.built.folder.Reader()); err != nil {
+	if _, err := io.Copy(digest, io.LimitReader(k.built.folder.Reader(), identifyingBytes)); err != nil {
 		return ""
 	}
 	request := k.dumpRequest()

@@ -2,6 +2,7 @@ package devicecode
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"io"
 	"slices"
@@ -42,13 +43,27 @@ func (r Request) Read(folder *bufio.Reader, locate Locator, redact func(string) 
 	for _, f := range judged.functions {
 		k := r.tie(f, twins[f.identity()], spills)
 		publish(&k, redact)
-		if listing.HasPlaces(k.SASS) || listing.HasPlaces(k.PTX) {
+		if firstPlace(k).File != "" {
 			own = append(own, k)
 		} else {
 			others = append(others, k)
 		}
 	}
+	slices.SortStableFunc(own, func(a, b listing.Kernel) int {
+		first, second := firstPlace(a), firstPlace(b)
+		return cmp.Or(cmp.Compare(first.File, second.File), first.Line-second.Line)
+	})
 	return withinLimits(own, others, judged.unread), err
+}
+
+// firstPlace is the zero value for a kernel with no line of the repro.
+func firstPlace(k listing.Kernel) listing.Place {
+	for _, lines := range [][]listing.Line{k.SASS, k.PTX} {
+		if i := slices.IndexFunc(lines, func(l listing.Line) bool { return l.File != "" }); i >= 0 {
+			return lines[i].Place
+		}
+	}
+	return listing.Place{}
 }
 
 func readDumps(folder *bufio.Reader) (map[string]string, error) {
@@ -93,7 +108,7 @@ func (r Request) tie(f compiled, twins []compiled, spills spillTable) listing.Ke
 	switch {
 	case f.sass == nil && r.Capability != "":
 		k.Spills, k.Remark = nil, compiledAtLoad
-	case len(twins) == 0 && !listing.HasPlaces(k.SASS) && !listing.HasPlaces(k.PTX):
+	case len(twins) == 0 && firstPlace(k).File == "":
 		k.Remark = notRebuilt
 	case !sameSASS && !listing.HasPlaces(k.SASS):
 		k.Remark = "Its SASS" + differs
