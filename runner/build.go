@@ -47,7 +47,6 @@ func (b *builder) build(ctx context.Context, c repro.Case, suspect suspects.Susp
 	}
 	if suspect.Rebuilds() || c.JudgesBuild() {
 		begin.Suspect, begin.Env = suspect.Name, suspect.Apply(begin.Env)
-		begin.Command = suspect.BuildCommand(c.Build)
 	}
 	if c.JudgesBuild() {
 		begin.Attempt = attempt
@@ -110,7 +109,7 @@ func (b *builder) compile(ctx context.Context, begin repro.Begin, key string) (*
 		return err
 	}
 	request := stepRequest{Begin: begin, files: b.files(built), collectFrom: workDir, collect: store}
-	request.artifacts = artifacts
+	request.script, request.artifacts = suspects.Named(begin.Suspect).BuildScript(begin.Command), artifacts
 	number, end, err := b.steps.execute(ctx, request)
 	built.step, built.failed = number, !end.Succeeded()
 	return built, err

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"syscall"
 
+	"gpurepro/internal/suspects"
 	"gpurepro/repro"
 )
 
@@ -23,7 +25,8 @@ func (b *builder) key(begin repro.Begin) string {
 		b.stamp = cacheKey(b.job.Repro.Sources().Digest(), treeStamp(exposed), machine.Compiler, machine.Toolkit,
 			machine.Driver, machine.Capability, machine.Arch, machine.CPU, machine.Sandboxed)
 	}
-	return cacheKey(b.stamp, b.environments[begin.Case].stamp, begin.Command, begin.Env)
+	script := suspects.Named(begin.Suspect).BuildScript(begin.Command)
+	return cacheKey(b.stamp, b.environments[begin.Case].stamp, cmp.Or(script, begin.Command), begin.Env)
 }
 
 func cacheKey(parts ...any) string {

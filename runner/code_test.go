@@ -186,3 +186,13 @@ symptom = { output = 'fma.rn' }`, "main.cuh", "__global__ void fused(float *p) {
 		t.Errorf("%+v differ by\n%s", run.Result().Code, diff)
 	}
 }
+
+func TestGeneratedCodeOutlastsASecondBuildThatFails(t *testing.T) {
+	needDisassemblers(t)
+	job := kernelJob("run = 'true'\nbuild = '[ -z \"$NVCC_APPEND_FLAGS\" ] && nvcc -arch=sm_80 -cubin main.cu'")
+	fused := kernelNamed(t, record(t, sandboxed(t, Options{}), job).listing(t, "default", ""), "fused")
+	wantInstructionAt(t, fused.SASS, "FFMA", ":0")
+	if !strings.Contains(fused.Remark, "could not be made") {
+		t.Errorf("the remark is %q", fused.Remark)
+	}
+}

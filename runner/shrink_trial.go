@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"gpurepro/internal/compilers"
 	"gpurepro/repro"
 	"gpurepro/runner/internal/cache"
 	"gpurepro/runner/internal/reduce"
-	"gpurepro/runner/internal/stacks"
 )
 
 // trialSteps is how many steps of a trial are sure of a share of the log.
@@ -70,7 +70,7 @@ func (t *trial) close() {
 func (t *trial) applySettings(request *stepRequest) {
 	c, _ := t.job.Repro.Case(request.Case)
 	if t.flags != "" && request.script == "" && (request.Build || c.Build == "" && t.isCompiled()) {
-		request.script = stacks.WithFlags(t.flags, request.Command)
+		request.script = compilers.WithFlags(t.flags, request.Command)
 		if strings.Contains(t.flags, "-g") {
 			request.adjustEnv = (&stackSearch{run: t.run, withLines: true}).addLineFlags
 		}

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"gpurepro/internal/compilers"
 	"gpurepro/repro"
 	"gpurepro/runner/internal/stacks"
 	"gpurepro/runner/internal/step"
@@ -53,7 +54,7 @@ func (s *stackSearch) request(script string) stepRequest {
 		return s.addLineFlags(env).with(variables{"PYTHONFAULTHANDLER": "1", "ASAN_OPTIONS": asan})
 	}
 	if s.withLines { // A run command may compile too.
-		request.script = stacks.WithLines(script)
+		request.script = compilers.WithFlags("-g", script)
 	}
 	return request
 }
@@ -98,7 +99,7 @@ func (s *stackSearch) rebuildFor(ctx context.Context, seen *sighting) (rebuilt b
 			Purpose: repro.Purpose{Case: s.bug.Name, Inspected: true}, Build: true, Command: s.bug.Build,
 			Env: variables(s.job.Values).with(s.bug.Env),
 		},
-		script: stacks.WithLines(s.bug.Build), adjustEnv: s.addLineFlags, private: true,
+		script: compilers.WithFlags("-g", s.bug.Build), adjustEnv: s.addLineFlags, private: true,
 		files: s.attempts.builds.files(built), collectFrom: workDir,
 		collect: func(_ int, end *repro.End, folder *bufio.Reader) (err error) {
 			if end.Succeeded() {

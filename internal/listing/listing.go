@@ -24,7 +24,7 @@ const (
 
 // A Listing is the device code of one build.
 type Listing struct {
-	Kernels []Kernel `json:"kernels"`           // those with a line of the repro come first
+	Kernels []Kernel `json:"kernels"`           // the repro's own come first
 	Omitted int      `json:"omitted,omitempty"` // how many more the build has
 }
 

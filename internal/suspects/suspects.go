@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"gpurepro/internal/compilers"
 )
 
 // Unchanged names the baseline of a diagnosis.
@@ -71,23 +73,12 @@ func (s Suspect) Apply(env map[string]string) map[string]string {
 	return changed
 }
 
-// wrapCompilers puts scripts on the PATH that add FLAGS, since no variable reaches every call of a compiler.
-const wrapCompilers = `mkdir -p "$TMPDIR/compilers"
-for name in cc c++ gcc g++ clang clang++; do
-  if real=$(command -v $name); then
-    printf '#!/bin/sh\nexec "%s" "$@" -g FLAGS\n' "$real" >"$TMPDIR/compilers/$name"
-    chmod +x "$TMPDIR/compilers/$name"
-  fi
-done
-PATH=$TMPDIR/compilers:$PATH
-`
-
-// BuildCommand returns a case's build command under the suspect.
-func (s Suspect) BuildCommand(build string) string {
+// BuildScript returns what runs in the place of a case's build command, or "" if the command runs as it is.
+func (s Suspect) BuildScript(build string) string {
 	if s.hostFlag == "" {
-		return build
+		return ""
 	}
-	return strings.Replace(wrapCompilers, "FLAGS", s.hostFlag, 1) + build
+	return compilers.WithFlags("-g "+s.hostFlag, build)
 }
 
 // Command returns a case's run command under the suspect.

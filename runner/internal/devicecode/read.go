@@ -43,7 +43,7 @@ func (r Request) Read(folder *bufio.Reader, locate Locator, redact func(string) 
 	for _, f := range judged.functions {
 		k := r.tie(f, twins[f.identity()], spills)
 		publish(&k, redact)
-		if firstPlace(k).File != "" {
+		if firstPlace(k).File != "" || slices.ContainsFunc(twins[f.identity()], compiled.hasPlaces) {
 			own = append(own, k)
 		} else {
 			others = append(others, k)
@@ -81,6 +81,8 @@ func readDumps(folder *bufio.Reader) (map[string]string, error) {
 }
 
 func (c compiled) identity() [3]string { return [3]string{c.Program, c.Name, c.Arch} }
+
+func (c compiled) hasPlaces() bool { return listing.HasPlaces(c.code().lines) }
 
 func linesOf(f *function) []listing.Line {
 	if f == nil {

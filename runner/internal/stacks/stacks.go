@@ -24,8 +24,6 @@ var (
 	safely string
 	//go:embed scripts/inspect.sh
 	inspect string
-	//go:embed scripts/lines.sh
-	lines string
 
 	sectionMark = regexp.MustCompile(`(?m)^@@ (\S+)\n`)
 )
@@ -77,14 +75,6 @@ func (g *GPU) Script() string { return g.functions() + inspect }
 // Under returns the script that runs a command by a recipe.
 func (g *GPU) Under(recipe Recipe, command string) string {
 	return g.functions() + "set -- " + quote(command) + "\n" + recipe.Script
-}
-
-// WithLines makes a command's C and C++ compilers record lines.
-func WithLines(command string) string { return lines + command }
-
-// WithFlags gives a command's C and C++ compilers other flags in the same way.
-func WithFlags(flags, command string) string {
-	return "gpurepro_flags=" + quote(flags) + "\n" + lines + command
 }
 
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -127,9 +127,12 @@ func kernelFigures(k repro.Kernel) []string {
 	if k.Instructions == 0 {
 		return []string{safeText(k.Arch) + ", PTX only", "–", "–", "–", "–", "–"}
 	}
+	registers := fmt.Sprint(k.Registers)
+	if k.Registers == 0 { // A device function uses those of the kernel that calls it.
+		registers = "–"
+	}
 	return []string{
-		safeText(k.Arch), fmt.Sprint(k.Instructions), fmt.Sprint(k.Registers), k.Spills.String(), k.Shared.String(),
-		k.Stack.String(),
+		safeText(k.Arch), fmt.Sprint(k.Instructions), registers, k.Spills.String(), k.Shared.String(), k.Stack.String(),
 	}
 }
 

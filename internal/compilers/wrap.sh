@@ -1,18 +1,19 @@
 #!/bin/sh
-# Puts a wrapper that adds -g before each compiler. Setting CFLAGS instead would replace a makefile's own optimisation.
+# Puts a wrapper that adds gpurepro_flags before each compiler. Setting CFLAGS instead would replace a makefile's
+# own optimisation.
 gpurepro_wrap() {
   gpurepro_real=$(command -v "$1") || return
   mkdir -p "$TMPDIR/gpurepro-compilers"
   gpurepro_wrapper=$TMPDIR/gpurepro-compilers/${1##*/}
   cat >"$gpurepro_wrapper" <<END
 #!/bin/sh
-lines="${gpurepro_flags:--g}"
+flags="${gpurepro_flags:-}"
 for word; do
   shift
-  [ "\$word" = -E ] && lines=
+  [ "\$word" = -E ] && flags=
   case \$word in -s | -Wl,-s | -Wl,--strip-all) ;; *) set -- "\$@" "\$word" ;; esac
 done
-PATH=\${PATH#"$TMPDIR/gpurepro-compilers:"} exec "$gpurepro_real" "\$@" \$lines
+PATH=\${PATH#"$TMPDIR/gpurepro-compilers:"} exec "$gpurepro_real" "\$@" \$flags
 END
   chmod +x "$gpurepro_wrapper"
 }
