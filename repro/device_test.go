@@ -38,7 +38,7 @@ func TestAMachinesLineLeadsWithWhatDidTheWork(t *testing.T) {
 		{machine: xeonWith("NVIDIA H200", vkCard), want: card + "Vulkan · x86_64"},
 		{machine: xeonWith("NVIDIA H200", pocl), want: "PoCL 3.1 on a Xeon"},
 		{machine: xeonWith("NVIDIA H200", cudaCard, pocl), want: card + "PoCL 3.1 on a Xeon · CUDA 13.0.88 · x86_64"},
-		{machine: repro.Machine{Arch: "aarch64", Toolkit: "12.4.1"}, want: "No GPU, on aarch64 · CUDA 12.4.1"},
+		{machine: repro.Machine{Arch: "aarch64", Toolkit: "12.4.1"}, want: "CPU only, on aarch64 · CUDA 12.4.1"},
 	} {
 		if got := c.machine.String(); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)

@@ -78,7 +78,7 @@ func (m Machine) describeWithoutGPU(used []Device) string {
 		add(d.shortName())
 	}
 	if len(drivers) == 0 {
-		return "No GPU, on " + m.describeCPU()
+		return "CPU only, on " + m.describeCPU()
 	}
 	return words.List(drivers) + " on " + m.describeCPU()
 }
