@@ -11,6 +11,7 @@ for include in "$home/include" "$target/include" /usr/include; do
   [ -e "$include/cuda.h" ] || continue
   # Go's build cache does not see a header change, but it does see a flag change.
   version=$(sed -n 's/^#define CUDA_VERSION *//p' "$include/cuda.h")
+  version=${version}_$(cksum <runner/cuprobe/include/cuda.h | cut -d' ' -f1)
   export CGO_ENABLED=1
   export CGO_CFLAGS="-O2 -Wno-deprecated-declarations -DTOOLKIT_$version '-I$PWD/runner/cuprobe/include' '-I$include'"
   export CGO_LDFLAGS="'-L$home/lib64/stubs' '-L$target/lib/stubs'"
