@@ -101,6 +101,7 @@ func TestDevicesOnAGPU(t *testing.T) {
 	}
 
 	t.Run("the driver alone passes, built by cc and run by Python", func(t *testing.T) {
+		testbed.Need(t, "nvcc", "cc")
 		nvcc := check(filepath.EvalSymlinks(check(exec.LookPath("nvcc"))))
 		for _, hidden := range [][]string{{nvcc}, {nvcc, check(filepath.EvalSymlinks(check(exec.LookPath("cc"))))}} {
 			folder := folderOf(t, repro.ManifestName, "needs = ['nvidia']\nrun = 'true'")
