@@ -54,6 +54,7 @@ func TestSoak(t *testing.T) {
 		agent := server.StartAgent(fmt.Sprint("agent ", i), "--accept", "approved", "--server", relay.URL)
 		agents = append(agents, agent)
 	}
+	searches := prepareSearches(t, server, *soakRuns/6)
 	faults := []struct {
 		name   string
 		inject func(i int)
@@ -66,7 +67,10 @@ func TestSoak(t *testing.T) {
 	}
 
 	counts, lines := map[string]int{}, map[string]int{}
-	for range *soakRuns {
+	for i := range *soakRuns {
+		if i%6 == 0 && i/6 < len(searches) {
+			searches[i/6].start()
+		}
 		bursts, each := 2+random.IntN(20), 1+random.IntN(500)
 		report := server.Submit(fmt.Sprintf(`run = '''for i in $(seq 0 %d); do
 seq $((i * %d + 1)) $((i * %[2]d + %[2]d)); sleep 0.05; done; echo end'''
@@ -92,6 +96,9 @@ symptom.output = '^end$'`, bursts-1, each))
 					i+1, len(runs), run.State, run.Verdict, run.Reason, strings.Count(log, "\n"), total)
 			}
 		}
+	}
+	for _, search := range searches {
+		counts[search.check()]++
 	}
 	server.Kill()
 	acks.Lock()
