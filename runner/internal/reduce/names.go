@@ -75,6 +75,9 @@ func resolve(uses []use) {
 func (u use) definers() []*unit {
 	for s := u.by.scope; s != nil; s = s.parent {
 		all := s.names[u.name]
+		if own := where(all, u.by.sharesClassWith); len(own) > 0 && s.unordered {
+			return own
+		}
 		earlier := where(all, func(d *unit) bool { return d.id < u.by.id || d == u.by && (d.function || s.local) })
 		switch here := where(all, func(d *unit) bool { return d.file == u.by.file && !d.prototype }); {
 		case len(all) == 0:
@@ -90,6 +93,16 @@ func (u use) definers() []*unit {
 		}
 	}
 	return nil
+}
+
+// sharesClassWith is for the attributes of self, whose names Python's classes often have in common.
+func (u *unit) sharesClassWith(other *unit) bool {
+	for ; u != nil; u = u.parent {
+		if u.scope != nil && u.scope.class && u.scope != u.parent.scope {
+			return other.within(u)
+		}
+	}
+	return false
 }
 
 // refersTo asks for both a definition and a prototype, unless the definition comes earlier in the same file.

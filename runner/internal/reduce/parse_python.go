@@ -2,6 +2,7 @@ package reduce
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/alecthomas/chroma/v2/lexers"
 )
@@ -30,6 +31,8 @@ func (p *parser) pythonBlock(parent *unit, in *scope) {
 		items := p.bindPythonNames(u, u.tokens[from:])
 		u.loop = u.startsWith("for", "while")
 		u.wraps = u.startsWith("if", "else", "for", "while", "with", "try") && !contains(u.tokens, "__name__")
+		u.pinned = u.startsWith("if") && contains(u.tokens, "__name__") && parent.pinned
+		u.fixed = u.startsWith("super") && contains(u.tokens, "__init__")
 		u.bindToLoop()
 		if u.startsWith("elif", "else", "except", "finally") && head != nil {
 			u.continues(head)
@@ -42,7 +45,7 @@ func (p *parser) pythonBlock(parent *unit, in *scope) {
 		if p.more() && p.file.columnOf(p.peek().start) > indent {
 			before := len(u.children)
 			p.pythonBlock(u, u.scope)
-			u.body = slices.Clone(u.children[before:])
+			u.body = where(u.children[before:], func(child *unit) bool { return !child.fixed })
 		} else {
 			u.wraps = false
 		}
@@ -130,7 +133,8 @@ func (p *parser) bindDefinition(u *unit, line []token) {
 	} else {
 		p.define(u, outer, tokenAt(line, 1))
 	}
-	u.passive, u.function = true, line[0].is("def")
+	called := tokenAt(line, 1).text
+	u.passive, u.function = !strings.HasPrefix(called, "__") && called != "forward", line[0].is("def")
 	u.scope = &scope{parent: outer, class: !u.function}
 	if !u.function || !tokenAt(line, 2).is("(") {
 		return

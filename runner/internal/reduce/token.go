@@ -37,7 +37,8 @@ var cLexer = sync.OnceValue(func() chroma.Lexer {
 	rules := lexers.Get("c++").(*chroma.RegexLexer).MustRules().Merge(chroma.Rules{"root": {
 		{Pattern: `[#;{}]|\s+|\[\[`, Type: chroma.Punctuation},
 		{Pattern: `(class|struct|enum|union|typename|concept)\b`, Type: chroma.Keyword},
-		chroma.Include("whitespace"),
+		{Pattern: `//.*|/\*[\s\S]*?(\*/|\z)`, Type: chroma.Comment},
+		{Pattern: `(?:u8)?R"(\w*)\([\s\S]*?\)\1"`, Type: chroma.LiteralString},
 		chroma.Include("statements"),
 	}})
 	return chroma.MustNewLexer(&chroma.Config{}, func() chroma.Rules { return rules })
