@@ -27,7 +27,8 @@ func newShrinkFolder(path, target string) (*shrinkFolder, error) {
 	if filepath.Base(target) == repro.ManifestName {
 		target = filepath.Dir(target)
 	}
-	if inside, err := filepath.Rel(realPath(target), realPath(path)); err == nil && filepath.IsLocal(inside) {
+	inside, _ := filepath.Rel(realPath(target), realPath(path))
+	if _, err := os.Stat(target); err == nil && filepath.IsLocal(inside) {
 		return nil, refuse("it is inside the original, and would become a part of that; name a folder beside it")
 	}
 	_, missing := os.Stat(path)
