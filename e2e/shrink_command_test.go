@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	sizedManifest = "run = 'sh main.sh'\nsymptom.output = '^too large'\nparams.size = { default = 64, min = 1, max = 64 }\n"
-	sizedScript   = "# A check of sizes.\n\necho starting\n\n# It should take any size.\n" +
+	sizedManifest = "run = 'sh main.sh'\nsymptom.output = '^too large'\n" +
+		"params.size = { default = 64, min = 1, max = 64 }\n"
+	sizedScript = "# A check of sizes.\n\necho starting\n\n# It should take any size.\n" +
 		"[ $size -lt 10 ] || echo too large\n"
 )
 
@@ -25,7 +26,8 @@ func TestShrinkWritesAFolderThatReproduces(t *testing.T) {
 	got := gpurepro(t, "shrink", original, "--out", out, "--json")
 	var result repro.Result
 	orFail(t, json.Unmarshal([]byte(got.stdout), &result))
-	if got.status != 0 || !result.Shrink.Confirmed || result.Shrink.Files != 1 || !strings.Contains(got.stderr, "left") {
+	if got.status != 0 || !result.Shrink.Confirmed || result.Shrink.Files != 1 ||
+		!strings.Contains(got.stderr, "lines left") {
 		t.Fatal(got)
 	}
 	smaller := check(repro.DefaultLimits().ReadFolder(os.DirFS(out)))

@@ -102,7 +102,10 @@ func TestShrinkRefusesAFigureThatVariesWithNoControl(t *testing.T) {
 }
 
 func TestShrinkKeepsAnIntermittentBugIntermittent(t *testing.T) {
-	left, _ := shrunk(t, newRunner(t, Options{}), jobOf("repeat = 24"+withControl, "main.sh", `echo noise
+	// Luck may screen out any one cut, so there are several to make.
+	left, _ := shrunk(t, newRunner(t, Options{}), jobOf("repeat = 16"+withControl, "main.sh", `echo one
+echo two
+echo three
 lucky=0
 lucky=$(($(od -An -N1 -tu1 /dev/urandom) % 2))
 [ $1$lucky != 10 ] || echo wrong

@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	kernelSource = regexp.MustCompile(`(?s)(\b(__kernel|kernel\s+void|__global__|__device__|void\s+main)\b|@compute).*\{`)
+	kernelSource = regexp.MustCompile(`(?s)(__kernel|\bkernel\s+void|__global__|__device__|void\s+main|@compute).*\{`)
 	openingQuote = regexp.MustCompile(`^(?:(?:u8)?R"(\w*)\(|[rRuU]?("""|'''|"|'))`)
 )
 

@@ -45,7 +45,7 @@ func (p *Program) PinLine(name string, line int) {
 func (p *Program) PinSourceOf(printed string) {
 	var sources []*unit
 	most := minMessageBytes
-	for _, u := range p.units {
+	for _, u := range where(p.units, func(u *unit) bool { return u.parent != nil && !u.function }) {
 		if length := u.printedBytes(printed); length > most {
 			sources, most = []*unit{u}, length
 		} else if length == most {

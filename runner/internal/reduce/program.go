@@ -7,6 +7,7 @@ package reduce
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -75,7 +76,12 @@ type link struct {
 }
 
 // Parse takes the files apart. Those that the commands name are never deleted as a whole.
-func Parse(ctx context.Context, files repro.Files, commands string) (*Program, error) {
+func Parse(ctx context.Context, files repro.Files, commands string) (_ *Program, err error) {
+	defer func() { // The files may be any text at all, and no slip in reading one is worth an agent's other runs.
+		if slip := recover(); slip != nil {
+			err = fmt.Errorf("the sources could not be taken apart: %v", slip)
+		}
+	}()
 	p := &Program{globals: &scope{unordered: true}}
 	for _, name := range files.Names() {
 		f := &file{name: name, text: files[name], filler: map[int]bool{}}

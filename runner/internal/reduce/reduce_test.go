@@ -59,7 +59,11 @@ func (j *textJudge) Confirm(_ context.Context, c Candidate) (bool, error) {
 }
 
 func (j *textJudge) search(t *testing.T, files repro.Files, options Options) Candidate {
-	program, _ := Parse(t.Context(), files, "")
+	program, err := Parse(t.Context(), files, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	program.PinSourceOf("What the file is for.")
 	j.t, j.original, j.seen, j.best = t, files, map[string]bool{}, program.Original(options.Values)
 	if err := program.Search(t.Context(), j, options); err != nil {
 		t.Fatal(err)

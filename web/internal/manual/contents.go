@@ -9,7 +9,7 @@ type Part struct {
 // Contents lists every page.
 var Contents = []Part{
 	{Readers: "Reporters", Pages: []string{"writing-a-repro", "proposals", "manifest", "packages", "presets"}},
-	{Readers: "Finding the cause", Pages: []string{"sweeps", "stacks", "diagnose"}},
+	{Readers: "Finding the cause", Pages: []string{"sweeps", "shrinking", "stacks", "diagnose"}},
 	{Readers: "Readers", Pages: []string{"report-page", "timeline", "sharing"}},
 	{Readers: "Owners of machines", Pages: []string{"agents", "sandbox", "threat-model"}},
 	{Readers: "Operators", Pages: []string{"deploy", "backup", "limits", "platforms"}},
