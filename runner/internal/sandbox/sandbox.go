@@ -61,7 +61,7 @@ func New(ctx context.Context, config Config) (*Box, error) {
 	if err := b.runTestCommand(ctx); err != nil {
 		b.dropSpares()
 		return nil, fmt.Errorf("bubblewrap does not work here (%w); "+
-			"it needs unprivileged user namespaces, which docs/sandbox.md says how to allow", err)
+			"it needs unprivileged user namespaces, and gpurepro doctor says how to allow them", err)
 	}
 	context.AfterFunc(ctx, b.dropSpares)
 	return b, nil

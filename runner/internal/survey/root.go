@@ -58,3 +58,8 @@ func (r Root) IsJetson() bool {
 
 // Distribution gives the short name of the system, such as ubuntu.
 func (r Root) Distribution() string { return Find(r.Text("/etc/os-release"), `(?m)^ID="?([\w.-]+)`) }
+
+// Sysctl reads one of the kernel's settings, such as user.max_user_namespaces.
+func (r Root) Sysctl(name string) string {
+	return r.Text("/proc/sys/" + strings.ReplaceAll(name, ".", "/"))
+}

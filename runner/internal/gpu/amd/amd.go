@@ -70,7 +70,7 @@ func (v Vendor) Serials(context.Context) (serials []string) {
 	for _, node := range v.allComputeNodes() {
 		serials = append(serials, strconv.FormatUint(node.uniqueID, 10), node.uuid())
 	}
-	return slices.DeleteFunc(serials, func(serial string) bool { return len(serial) < 8 })
+	return slices.DeleteFunc(serials, func(serial string) bool { return len(strings.Trim(serial, "0")) < 8 })
 }
 
 // Access adds ROCm's needs to those that package drm knows. Its runtimes for HIP and OpenCL live in /opt.

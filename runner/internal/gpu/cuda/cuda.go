@@ -29,6 +29,6 @@ var API = gpu.API{
 	Doctor: gpu.Doctor{
 		Describe: describe,
 		Extras:   []repro.Need{"lib:cupti", "cmd:compute-sanitizer"},
-		Remedy:   remedy,
+		Remedy:   Vendor{}.remedy,
 	},
 }

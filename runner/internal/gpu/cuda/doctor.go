@@ -3,6 +3,7 @@ package cuda
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"gpurepro/repro"
@@ -18,30 +19,47 @@ var toolkitPackages = map[repro.Need]string{
 }
 
 func describe(seats []gpu.Seat, row func(label, value string)) {
-	for _, seat := range seats {
-		label := fmt.Sprint("GPU ", seat.GPU)
-		switch {
-		case !seat.Machine.HasNVIDIA():
-			row("GPU", "no NVIDIA GPU")
-			row("CUDA toolkit", cmp.Or(seat.Machine.Toolkit, "none"))
-		case seat.Problem != "":
-			row(label, fmt.Sprintf("%s, which failed its health check: %s", seat.Machine, seat.Problem))
-		default:
-			row(label, seat.Machine.String())
-		}
+	if !slices.ContainsFunc(seats, func(seat gpu.Seat) bool { return seat.Machine.HasNVIDIA() }) {
+		row("CUDA toolkit", cmp.Or(seats[0].Machine.Toolkit, "none"))
 	}
 }
 
-func remedy(need repro.Need, machine repro.Machine) string {
-	if need == repro.NeedCUDA && !machine.HasNVIDIA() {
-		return "needs an NVIDIA GPU whose driver nvidia-smi can reach; on Ubuntu: sudo ubuntu-drivers install"
+func (v Vendor) remedy(need repro.Need, machine repro.Machine) string {
+	if (need == repro.NeedCUDA || need == repro.NeedNVIDIA) && !machine.HasNVIDIA() {
+		return v.driverRemedy()
 	}
 	name, inToolkit := toolkitPackages[need]
 	if version := strings.Split(machine.Toolkit, "."); inToolkit && len(version) > 1 {
 		return fmt.Sprintf("sudo apt-get install %s-%s-%s", name, version[0], version[1])
 	}
 	if kind, _ := need.Split(); inToolkit || kind == string(repro.NeedCUDA) || need == "cmd:nvcc" {
-		return "install the CUDA toolkit from https://developer.nvidia.com/cuda-downloads, or set CUDA_HOME"
+		return v.toolkitRemedy()
 	}
 	return ""
+}
+
+func (v Vendor) driverRemedy() string {
+	const needs = "needs an NVIDIA GPU whose driver nvidia-smi can reach; "
+	switch {
+	case v.Root.IsWSL():
+		return needs + "install that in Windows and none in Linux, and then run wsl --shutdown there"
+	case v.Root.IsJetson():
+		return "sudo apt-get install nvidia-jetpack, and join the group video"
+	case v.Root.Distribution() == "ubuntu":
+		return needs + "sudo ubuntu-drivers install"
+	case v.Root.Distribution() == "debian":
+		return needs + "from Debian's non-free: sudo apt-get install nvidia-driver nvidia-smi libcuda1"
+	}
+	return needs + "install your distribution's package of it"
+}
+
+func (v Vendor) toolkitRemedy() string {
+	const download = "install the CUDA toolkit from https://developer.nvidia.com/cuda-downloads"
+	switch {
+	case v.Root.IsWSL():
+		return download + ", as built for WSL-Ubuntu, since the others bring a driver that breaks Windows' own"
+	case v.Root.IsJetson():
+		return "sudo apt-get install nvidia-jetpack"
+	}
+	return download + ", or set CUDA_HOME"
 }

@@ -1,0 +1,43 @@
+package sandbox
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"gpurepro/runner/internal/survey"
+)
+
+// Remedy lists the commands, for a shell, that should give a machine with no sandbox one. It may know none.
+func Remedy(root survey.Root) (commands []string) {
+	bwrap, _ := filepath.EvalSymlinks(survey.FirstTool("bwrap"))
+	if !filepath.IsAbs(bwrap) {
+		bwrap = ""
+		commands = append(commands, installCommand(root))
+	}
+	if root.Sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1" {
+		// The profile leaves the restriction in place for every other program.
+		const file = "/etc/apparmor.d/gpurepro-bwrap"
+		profile := `profile gpurepro-bwrap "` + cmp.Or(bwrap, "/usr/bin/bwrap") + `" flags=(unconfined) { userns, }`
+		commands = append(commands,
+			"echo 'abi <abi/4.0>, "+profile+"' | sudo tee "+file, "sudo apparmor_parser --replace "+file)
+	}
+	for _, setting := range [][2]string{{"kernel.unprivileged_userns_clone", "1"}, {"user.max_user_namespaces", "10000"}} {
+		if root.Sysctl(setting[0]) == "0" {
+			commands = append(commands,
+				"echo "+setting[0]+"="+setting[1]+" | sudo tee -a /etc/sysctl.d/60-gpurepro.conf", "sudo sysctl --system")
+		}
+	}
+	return commands
+}
+
+func installCommand(root survey.Root) string {
+	switch {
+	case root.Has("/usr/bin/dnf"):
+		return "sudo dnf install bubblewrap"
+	case root.Has("/usr/bin/pacman"):
+		return "sudo pacman -S bubblewrap"
+	case root.Has("/usr/bin/zypper"):
+		return "sudo zypper install bubblewrap"
+	}
+	return "sudo apt-get install bubblewrap"
+}
