@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"text/tabwriter"
 
 	"gpurepro/repro"
@@ -15,7 +16,10 @@ import (
 	"gpurepro/runner"
 )
 
-type doctorCommand struct{ runnerFlags }
+type doctorCommand struct {
+	Report bool `help:"Add the details that maintainers need, and leave out all that is private."`
+	runnerFlags
+}
 
 func (c doctorCommand) Run(ctx context.Context) error {
 	options := c.optionsFor(target{})
@@ -24,10 +28,30 @@ func (c doctorCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var text strings.Builder
+	describeMachine(&text, machine)
+	if c.Report {
+		fmt.Fprintf(&text, "\nDetails\n  gpurepro\t%s\n", release())
+		machine.DescribeHardware(rowsTo(&text))
+	}
+	describePackageTools(ctx, &text, machine)
+	describePresets(ctx, &text, machine)
+	shown := text.String()
+	if c.Report {
+		shown = machine.Anonymous(shown)
+	} else if commands := machine.SandboxRemedy(); len(commands) > 0 {
+		shown += "\nTo get a sandbox, run\n  " + strings.Join(commands, "\n  ") + "\n"
+	}
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	defer w.Flush()
-	describeMachine(w, machine)
-	describePackageTools(ctx, w, machine)
+	fmt.Fprint(w, shown)
+	return w.Flush()
+}
+
+func rowsTo(w io.Writer) func(label, value string) {
+	return func(label, value string) { fmt.Fprintf(w, "  %s\t%s\n", label, value) }
+}
+
+func describePresets(ctx context.Context, w io.Writer, machine *runner.Runner) {
 	noInstalls := machine.InstallProblem(ctx) != nil
 
 	var missing []repro.Need
@@ -55,7 +79,6 @@ func (c doctorCommand) Run(ctx context.Context) error {
 	for _, need := range slices.Sorted(maps.Keys(remedies)) {
 		fmt.Fprintf(w, "  %s\t%s\n", need, remedies[need])
 	}
-	return nil
 }
 
 func installMeets(ctx context.Context, machine *runner.Runner, r *repro.Repro) bool {
@@ -76,7 +99,7 @@ func describePackageTools(ctx context.Context, w io.Writer, machine *runner.Runn
 }
 
 func describeMachine(w io.Writer, machine *runner.Runner) {
-	row := func(label, value string) { fmt.Fprintf(w, "  %s\t%s\n", label, value) }
+	row := rowsTo(w)
 	host := machine.Seats()[0].Machine
 	fmt.Fprintln(w, "Machine")
 	row("System", fmt.Sprintf("%s, %s, %s", host.Distribution, host.Kernel, host.Arch))

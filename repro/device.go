@@ -73,8 +73,8 @@ func (m Machine) facts(wanted []Need) needs.Facts {
 		NVIDIA: m.HasNVIDIA(), Driver: m.Driver, Toolkit: m.Toolkit, Capability: m.Capability,
 		GPUMemory: int64(m.GPUMemory), GPUs: m.GPUs, WorkingGPU: m.givesGPU(wanted),
 		OpenCL: len(m.OpenCL) > 0 || len(m.DevicesOf(NeedOpenCL)) > 0,
-		AMD:    m.HasAMD(), HIP: m.HIP,
-		Works: func(api string) bool { return len(m.DevicesOf(Need(api))) > 0 },
+		AMD:    m.HasAMD(),
+		Works:  func(api string) bool { return len(m.DevicesOf(Need(api))) > 0 },
 	}
 }
 

@@ -28,6 +28,8 @@ type Machine struct {
 	Distribution string `json:"distribution,omitempty"`
 	CPU          string `json:"cpu,omitempty"`
 	Sandboxed    bool   `json:"sandboxed"`
+	// Settings are the owner's variables that commands get, as NAME=value, with private paths left out.
+	Settings []string `json:"settings,omitempty"`
 	// GPUShared says whether other work was using the GPU as the run began; nil when unknown.
 	GPUShared *bool `json:"gpu_shared,omitempty"`
 	// Own is set in a result whose environments replaced the machine's toolkit or drivers, and has those.

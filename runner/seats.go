@@ -73,7 +73,7 @@ func (r *Runner) findSeats(ctx context.Context, toolkits []gpu.Toolkit) []seat {
 	ofDevice := make([][]seat, len(devices))
 	var testing sync.WaitGroup
 	for i, device := range devices {
-		testing.Go(func() { ofDevice[i] = r.seatsOf(ctx, device, toolkitsFor(device, toolkits)) })
+		testing.Go(func() { ofDevice[i] = r.seatsOf(ctx, device, r.toolkitsFor(device, toolkits)) })
 	}
 	compiler := r.compiler(ctx)
 	testing.Wait()
@@ -117,7 +117,7 @@ func (r *Runner) seatsOf(ctx context.Context, device gpu.Device, toolkits []gpu.
 // machineWith describes the host with one of its GPUs.
 func (r *Runner) machineWith(device gpu.Device) repro.Machine {
 	machine := survey.Host()
-	machine.Sandboxed = r.box.Sandboxed()
+	machine.Sandboxed, machine.Settings = r.box.Sandboxed(), r.ownersSettings()
 	machine.GPU, machine.GPUMaker, machine.Driver = device.Name, device.Maker, device.Driver
 	machine.Capability, machine.GPUMemory, machine.GPUs = device.Capability, device.Memory, len(r.gpusLike(device))
 	return machine

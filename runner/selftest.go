@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,7 +41,7 @@ func (r *Runner) newTester(api gpu.API, test gpu.SelfTest, env *environment) *te
 	stamp := cacheKey(test.Files.Digest(), test.Build, test.Fallback, env.stamp, env.variables, driverStamp(api, env),
 		m.GPU, m.Driver, m.Kernel, m.CPU, m.Sandboxed, r.options.Expose, r.nodeStamp())
 	if test.UsesToolkit {
-		stamp = cacheKey(stamp, m.Toolkit)
+		stamp = cacheKey(stamp, m.Toolkit, m.HIP)
 	}
 	return &tester{runner: r, api: api, test: test, env: env, stamp: stamp}
 }
@@ -67,8 +68,8 @@ func (t *tester) outcome(ctx context.Context, more variables) gpu.Outcome {
 }
 
 func (t *tester) subject() string {
-	if t.test.UsesToolkit && t.env.machine.Toolkit != "" {
-		return t.api.Name + " " + t.env.machine.Toolkit
+	if version := cmp.Or(t.env.machine.HIP, t.env.machine.Toolkit); t.test.UsesToolkit && version != "" {
+		return t.api.Name + " " + version
 	}
 	return t.api.Name
 }

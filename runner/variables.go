@@ -10,6 +10,7 @@ import (
 
 	"gpurepro/repro"
 	"gpurepro/runner/internal/gpu"
+	"gpurepro/runner/internal/gpu/cuda"
 	"gpurepro/runner/internal/packages"
 	"gpurepro/runner/internal/sandbox"
 )
@@ -102,6 +103,9 @@ func (r *run) installedVariables(base variables, installed *packages.Environment
 		// Programs still find the machine's toolkit, but after the environment's libraries.
 		r.runner.replaceToolkits(env, "LD_RUN_PATH", r.seat.toolkit.Libraries)
 		return installed.Activate(env)
+	}
+	for _, name := range cuda.API.OwnersVariables { // They choose a host compiler for the machine's own toolkit.
+		delete(env, name)
 	}
 	var libraries []string
 	if loadsFrom(toolkit, r.job.Repro) && len(installed.Lock.Pip) == 0 {

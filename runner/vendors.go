@@ -13,7 +13,11 @@ import (
 	"gpurepro/runner/internal/gpu/drm"
 	"gpurepro/runner/internal/gpu/intel"
 	"gpurepro/runner/internal/sandbox"
+	"gpurepro/runner/internal/survey"
 )
+
+// thisMachine is where drivers describe their GPUs.
+var thisMachine survey.Root
 
 // vendors is the table of the makers whose GPUs get seats, in the order in which those are numbered.
 var vendors = []gpu.Vendor{cuda.Vendor{}, amd.Vendor{}, intel.Vendor{}}
@@ -50,7 +54,7 @@ func findGPUs(ctx context.Context) (devices []gpu.Device, serials []string) {
 
 // showDrivers adds what the GPUs' drivers need to a sandbox.
 func showDrivers(config *sandbox.Config) {
-	all := []gpu.Access{drm.Access("")}
+	all := []gpu.Access{drm.Access(thisMachine)}
 	for _, vendor := range vendors {
 		all = append(all, vendor.Access())
 	}
@@ -72,12 +76,17 @@ func gpuSelection(gpus []gpu.Device) variables {
 }
 
 // toolkitsFor lists the toolkits with which a GPU has a seat: those of its maker's API, or else none.
-func toolkitsFor(device gpu.Device, all []gpu.Toolkit) []gpu.Toolkit {
-	if device.Maker == "" && len(all) > 0 { // With no GPU, one toolkit is as good as another.
-		return all[:1]
+func (r *Runner) toolkitsFor(device gpu.Device, all []gpu.Toolkit) []gpu.Toolkit {
+	of := func(api repro.Need) []gpu.Toolkit {
+		return slices.DeleteFunc(slices.Clone(all), func(t gpu.Toolkit) bool { return t.API != api })
 	}
-	if own := slices.DeleteFunc(slices.Clone(all), func(t gpu.Toolkit) bool { return t.API != device.API }); len(own) > 0 {
+	if own := of(device.API); len(own) > 0 {
 		return own
+	}
+	// A machine with no NVIDIA GPU can still compile for one, and any of its toolkits is as good as another.
+	hasNVIDIA := slices.ContainsFunc(r.gpus, func(d gpu.Device) bool { return d.Maker == gpu.NVIDIA })
+	if compilers := of(repro.NeedCUDA); len(compilers) > 0 && !hasNVIDIA {
+		return compilers[:1]
 	}
 	return []gpu.Toolkit{{}}
 }

@@ -92,7 +92,6 @@ type Facts struct {
 	GPUs       int
 	OpenCL     bool
 	AMD        bool
-	HIP        string
 	WorkingGPU bool
 	// Works reports whether a device has passed the self-test of an API, which is named as its need is.
 	Works func(api string) bool

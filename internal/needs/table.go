@@ -37,7 +37,7 @@ var table = []Form{
 	},
 	{
 		prefix: "hip", value: nothing, words: "HIP (an AMD GPU, its driver and hipcc)", Feature: "hip",
-		metBy: func(machine Facts, _ Need) bool { return machine.AMD && machine.HIP != "" },
+		metBy: passedSelfTest,
 	},
 	{
 		prefix: "amd", value: nothing, words: "an AMD GPU and its driver", Feature: "amd",

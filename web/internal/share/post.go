@@ -106,7 +106,7 @@ func (s Subject) opening(site Site) string {
 	}
 	parts = append(parts, s.shrinkParagraphs()...)
 	if m := s.Result.Machine; m != nil {
-		facts := []string{m.String(), m.Distribution, m.Compiler}
+		facts := []string{m.String(), m.Distribution, m.Compiler, strings.Join(m.Settings, " ")}
 		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 		parts = append(parts, "**Machine:** "+codeSpan(clip(strings.Join(facts, " · "), 500)))
 	}

@@ -21,6 +21,8 @@ var API = gpu.API{
 	Folders:   func() []string { return []string{"/etc/nvcc.profile"} },
 	SelfTests: selfTests,
 	WhyNoGPU:  whyNoGPU,
+
+	OwnersVariables: []string{"NVCC_CCBIN", "NVCC_PREPEND_FLAGS"},
 	Tracer: &gpu.Tracer{
 		Sources:  tracerSources,
 		LoadedBy: []string{"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"},

@@ -29,7 +29,7 @@ var API = gpu.API{
 	}},
 	Listing: &gpu.Listing{Run: "./selftest list", Record: recordPlatforms},
 
-	OwnersVariables: []string{"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "POCL_DEVICES"},
+	OwnersVariables: []string{"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "POCL_DEVICES", "RUSTICL_ENABLE"},
 	Folders:         folders,
 	// Mesa and Intel use the render nodes, AMD uses kfd as well, and Vivante uses galcore.
 	DeviceNodes: []string{"/dev/dri/renderD*", "/dev/kfd", "/dev/galcore"},
