@@ -56,7 +56,7 @@ func (f limitFlags) limits() repro.Limits {
 // runnerFlags say which folders, GPUs and resources of this machine a run may use.
 type runnerFlags struct {
 	Expose []string `group:"Sandbox" placeholder:"DIR" help:"Show one more folder read-only, such as a Python venv."`
-	GPUs   []int    `group:"Sandbox" name:"gpus" placeholder:"INDEX" help:"Use only these GPUs, as doctor numbers them."`
+	GPUs   []int    `group:"Sandbox" name:"gpus" placeholder:"INDEX" help:"Use only these GPUs, by doctor's numbers."`
 
 	MaxMemory size `group:"Sandbox" placeholder:"SIZE" help:"Resident memory per command (default: half the RAM)."`
 

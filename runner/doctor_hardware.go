@@ -31,7 +31,8 @@ func (r *Runner) describeGPUs(row func(label, value string)) {
 	}
 	for _, card := range drm.Cards(thisMachine, "amdgpu", "i915", "xe") {
 		if err := card.Check(); os.IsPermission(err) {
-			row("Unused GPU", fmt.Sprintf("you may not open %s; run sudo usermod -aG render $USER, and log in again", card.Node))
+			const advice = "run sudo usermod -aG render $USER, and log in again"
+			row("Unused GPU", "you may not open "+card.Node+"; "+advice)
 		}
 	}
 }
@@ -54,9 +55,9 @@ func (r *Runner) DescribeHardware(row func(label, value string)) {
 	}
 	row("CPU", r.seats[0].Machine.CPU)
 	row("Run as root", fmt.Sprint(os.Geteuid() == 0))
-	for _, device := range r.gpus {
+	for _, d := range r.gpus {
 		const format = "%s, driver %s, architecture %q, memory %s"
-		row(fmt.Sprint("GPU ", device.Index), fmt.Sprintf(format, device.Name, device.Driver, device.Capability, device.Memory))
+		row(fmt.Sprint("GPU ", d.Index), fmt.Sprintf(format, d.Name, d.Driver, d.Capability, d.Memory))
 	}
 	for _, card := range drm.DisplayControllers(thisMachine) {
 		row("PCI device", card)

@@ -52,7 +52,8 @@ func (r *Runner) OtherWork(ctx context.Context, indexes []int) map[int]string {
 }
 
 func (r *Runner) activity(ctx context.Context, indexes []int) map[int]gpu.Activity {
-	asked := slices.DeleteFunc(slices.Clone(r.gpus), func(d gpu.Device) bool { return !slices.Contains(indexes, d.Index) })
+	unasked := func(device gpu.Device) bool { return !slices.Contains(indexes, device.Index) }
+	asked := slices.DeleteFunc(slices.Clone(r.gpus), unasked)
 	all := map[int]gpu.Activity{}
 	for _, vendor := range vendors {
 		if devices := madeBy(vendor, asked); len(devices) > 0 {

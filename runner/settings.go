@@ -12,7 +12,7 @@ import (
 const maxSettingLength = 200
 
 // anyPath matches a path with what comes before it, which may be a compiler's option as in -I/usr/include.
-var anyPath = regexp.MustCompile(`(^|[\s=:,;'"(])(-[A-Za-z]+)?((?:[\w.~][\w.~+-]*)?/[^\s:,;'"()]*)`)
+var anyPath = regexp.MustCompile(`(^|[\s=:,;'"(])(-[A-Za-z]+)?((?:~\w*|\.\.?)?/[^\s:,;'"()]*)`)
 
 // publicFolders hold the system's and the vendors' files, whose names say nothing of the machine's owner.
 var publicFolders = []string{"/usr", "/bin", "/lib", "/lib64", "/etc", "/dev", "/sys", "/proc"}

@@ -100,9 +100,9 @@ func TestTheOwnersSettingsReachCommandsAndAreRecordedWithoutTheirPaths(t *testin
 func TestOnlyTheSystemsPathsArePublic(t *testing.T) {
 	for text, want := range map[string]string{
 		"-ccbin=/home/ann/gcc/bin/g++ -O2":    "-ccbin=[path] -O2",
-		"/etc/a.json:~/acme/b.json:acme/c":    "/etc/a.json:[path]:[path]",
+		"/etc/a.json:~/acme/b.json:./acme/c":  "/etc/a.json:[path]:[path]",
 		"-L/usr/../srv/acme -isystem/opt/own": "-L[path] -isystem[path]",
-		"-I../acme --include my-firm/x.h":     "-I[path] --include [path]",
+		"-I../acme on Debian GNU/Linux":       "-I[path] on Debian GNU/Linux",
 		"see https://example.org/downloads":   "see https://example.org/downloads",
 	} {
 		if got := withoutPrivatePaths(text); got != want {

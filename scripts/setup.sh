@@ -55,6 +55,7 @@ if [ "$target" = test ]; then
   has gdb || want gdb gdb
   has_library libvulkan_lvp.so || want lavapipe mesa-vulkan-drivers
   has_library libVkLayer_khronos_validation.so || want "Vulkan's validation layer" vulkan-validationlayers
+  has mpicc || want 'Open MPI' 'openmpi-bin libopenmpi-dev'
   has oclgrind || want Oclgrind oclgrind
   has nginx || [ -x /usr/sbin/nginx ] || want nginx nginx
 fi

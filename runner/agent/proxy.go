@@ -43,8 +43,8 @@ func dialerThrough(proxy *url.URL, trust *tls.Config) (*websocket.Dialer, error)
 			known.Host = net.JoinHostPort(proxy.Hostname(), "443")
 		}
 	default:
-		message := fmt.Sprintf("the proxy's address must start with http://, https:// or socks5://, not %s://", proxy.Scheme)
-		return nil, &repro.Problem{Message: message}
+		const message = "the proxy's address must start with http://, https:// or socks5://, not %s://"
+		return nil, &repro.Problem{Message: fmt.Sprintf(message, proxy.Scheme)}
 	}
 	dialer.Proxy = http.ProxyURL(&known)
 	return dialer, nil

@@ -45,7 +45,8 @@ func OnlyVisible(devices []Device, visible string) []Device {
 		entry = strings.ToUpper(strings.TrimSpace(entry))
 		isUUID := strings.HasPrefix(entry, "GPU-") || strings.HasPrefix(entry, "MIG-")
 		named := func(device Device) bool {
-			return isUUID && strings.HasPrefix(strings.ToUpper(device.UUID), entry) || entry == strconv.Itoa(device.Index)
+			byUUID := isUUID && strings.HasPrefix(strings.ToUpper(device.UUID), entry)
+			return byUUID || entry == strconv.Itoa(device.Index)
 		}
 		i := slices.IndexFunc(devices, named)
 		if i < 0 || slices.ContainsFunc(chosen, named) {

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
 
 	"gpurepro/runner/internal/survey"
 )
@@ -21,10 +22,10 @@ func Remedy(root survey.Root) (commands []string) {
 		commands = append(commands,
 			"echo 'abi <abi/4.0>, "+profile+"' | sudo tee "+file, "sudo apparmor_parser --replace "+file)
 	}
-	for _, setting := range [][2]string{{"kernel.unprivileged_userns_clone", "1"}, {"user.max_user_namespaces", "10000"}} {
-		if root.Sysctl(setting[0]) == "0" {
-			commands = append(commands,
-				"echo "+setting[0]+"="+setting[1]+" | sudo tee -a /etc/sysctl.d/60-gpurepro.conf", "sudo sysctl --system")
+	for _, setting := range []string{"kernel.unprivileged_userns_clone=1", "user.max_user_namespaces=10000"} {
+		if name, _, _ := strings.Cut(setting, "="); root.Sysctl(name) == "0" {
+			keep := "echo " + setting + " | sudo tee -a /etc/sysctl.d/60-gpurepro.conf"
+			commands = append(commands, keep, "sudo sysctl "+setting)
 		}
 	}
 	return commands

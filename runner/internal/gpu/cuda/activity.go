@@ -34,7 +34,8 @@ func (v Vendor) Activity(ctx context.Context, devices []gpu.Device) map[int]gpu.
 	for _, device := range devices {
 		activity, isDesktop := desktops[device.PCIAddress]
 		if i := slices.IndexFunc(uses, func(u gpu.Use) bool { return u.GPU == device.UUID }); i >= 0 && !isDesktop {
-			activity.Program = gpu.NameProcess(uses[i].Process, v.Root.Text(fmt.Sprint("/proc/", uses[i].Process, "/comm")))
+			name := v.Root.Text(fmt.Sprint("/proc/", uses[i].Process, "/comm"))
+			activity.Program = gpu.NameProcess(uses[i].Process, name)
 		}
 		if device.PartOf == "" {
 			all[device.Index] = activity
@@ -42,6 +43,8 @@ func (v Vendor) Activity(ctx context.Context, devices []gpu.Device) map[int]gpu.
 	}
 	return all
 }
+
+const loadPattern = `(?im)^\s+Utilization\s+GPU\s*: (\d+) %`
 
 var processDetails = regexp.MustCompile(`Process ID\s*: (\d+)\s+Type\s*: (\S+)\s+Name\s*:(.*)`)
 
@@ -52,7 +55,7 @@ func desktopActivity(details string, alwaysDraws bool) map[string]gpu.Activity {
 	all := map[string]gpu.Activity{}
 	for _, section := range strings.Split(details, "\nGPU ")[1:] {
 		var activity gpu.Activity
-		activity.Load, _ = strconv.Atoi(survey.Find(section, `(?im)^\s+Utilization\s+GPU\s*: (\d+) %`))
+		activity.Load, _ = strconv.Atoi(survey.Find(section, loadPattern))
 		draws := alwaysDraws
 		for _, process := range processDetails.FindAllStringSubmatch(section, -1) {
 			if strings.Contains(process[2], "G") {

@@ -41,7 +41,8 @@ func migInstances(listing string, cards []gpu.Device) (instances []gpu.Device) {
 // inPlaceOfCards puts its partitions in the place of each card that has any, since CUDA cannot use such a card whole.
 func inPlaceOfCards(devices, instances []gpu.Device) (usable []gpu.Device) {
 	for _, device := range devices {
-		parts := slices.DeleteFunc(slices.Clone(instances), func(part gpu.Device) bool { return part.PartOf != device.UUID })
+		ofAnother := func(part gpu.Device) bool { return part.PartOf != device.UUID }
+		parts := slices.DeleteFunc(slices.Clone(instances), ofAnother)
 		if len(parts) == 0 {
 			parts = []gpu.Device{device}
 		}

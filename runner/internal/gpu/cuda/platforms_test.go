@@ -10,6 +10,7 @@ import (
 	"gpurepro/repro"
 	"gpurepro/runner/internal/gpu"
 	"gpurepro/runner/internal/machinetest"
+	"gpurepro/runner/internal/survey"
 )
 
 const cardUUID = "GPU-5d5ba0d6-d33d-2b2c-524d-9e3d8d2b8a77"
@@ -164,5 +165,26 @@ func TestAdviceFitsThePlatform(t *testing.T) {
 		if !strings.Contains(driver, c.driver) || !strings.Contains(toolkit, c.toolkit) {
 			t.Errorf("with %s the advice is %q and %q", c.content, driver, toolkit)
 		}
+	}
+}
+
+func TestTheDriversAnswersAreUnderstoodOnAGPU(t *testing.T) {
+	if os.Getenv("GPUREPRO_TEST_GPU") == "" {
+		t.Skip("this needs an NVIDIA GPU; set GPUREPRO_TEST_GPU=1")
+	}
+	var vendor Vendor
+	devices := vendor.Devices(t.Context())
+	answer, err := vendor.runSMI(t.Context(), "-q", "-d", "PIDS,UTILIZATION")
+	t.Logf("%+v\n%s%v", devices, answer, err)
+	if len(devices) == 0 || devices[0].Maker != gpu.NVIDIA || devices[0].Problem != "" {
+		t.Fatal("there is no healthy GPU")
+	}
+	if _, known := vendor.Activity(t.Context(), devices)[devices[0].Index]; !known && devices[0].PartOf == "" {
+		t.Error("its activity is unknown")
+	}
+	if address := devices[0].PCIAddress; address == "" {
+		t.Log("the driver hides its address, so it is never taken for a desktop's")
+	} else if _, read := desktopActivity(answer, true)[address]; !read || survey.Find(answer, loadPattern) == "" {
+		t.Error("its details could not be read")
 	}
 }
