@@ -34,6 +34,8 @@ func TestAnAgentWaitsWhileOtherWorkUsesItsGPUUnlessToldNotTo(t *testing.T) {
 	polite.Start()
 	first := server.Submit(printsBoom).Runs[0].ID
 	server.WaitReason(first, "is waiting for other work to leave its GPU")
+	polite.WaitOutput("--share-gpu")
+	polite.WaitOutput("process 1")
 
 	sharing := server.NewAgent("sharing", "--accept", "approved", "--once", "--share-gpu")
 	sharing.Env = polite.Env
