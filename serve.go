@@ -136,6 +136,10 @@ func (c *serveCommand) runLocalAgent(
 	ctx context.Context, db *store.Store, admin store.Member, server string, log *slog.Logger,
 ) error {
 	token, err := db.LocalAgentToken(ctx, admin.ID)
+	if errors.Is(err, store.ErrConflict) {
+		log.Warn(err.Error() + "; to lend this machine again, register it under Agents and start `gpurepro agent`")
+		return nil
+	}
 	if err != nil {
 		return err
 	}

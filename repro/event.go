@@ -186,4 +186,6 @@ type Finish struct {
 	Unsolvable string `json:"unsolvable,omitempty"`
 	// Incomplete says that the timeline or the diagnosis was cut short, after the verdict was settled.
 	Incomplete bool `json:"incomplete,omitempty"`
+	// MachineFault says that an error was this machine's, such as a full disk, so that another may well succeed.
+	MachineFault bool `json:"machine_fault,omitempty"`
 }

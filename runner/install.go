@@ -71,6 +71,10 @@ func (r *recorder) install(ctx context.Context, c repro.Case, env *environment) 
 	if installed == nil {
 		r.logInstall(number, &end, func(log io.Writer) {
 			installed, err = r.runner.installer.Install(ctx, env.want, constraints, log)
+			if packages.Is(err, packages.DiskFull) && r.runner.evictAll() {
+				fmt.Fprintln(log, "The disk is full, so trying again with the caches emptied")
+				installed, err = r.runner.installer.Install(ctx, env.want, constraints, log)
+			}
 			if hasExtras && packages.Is(err, packages.Unsolvable) {
 				fmt.Fprintln(log, "That cannot be solved, so trying without CUPTI and the disassemblers")
 				installed, err = r.runner.installer.Install(ctx, essential, constraints, log)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -111,6 +110,7 @@ func (r *Runner) Run(ctx context.Context, job Job, emit func(repro.Event) error)
 		finish = repro.Finish{State: repro.Cancelled, Reason: "The run was cancelled."}
 	default:
 		finish = repro.Finish{State: repro.Errored, Reason: "The run could not go on: " + r.publicText(err) + "."}
+		finish.MachineFault = isMachineFault(err)
 	}
 	journal.add(repro.Event{Finish: &finish})
 	return journal.failure
@@ -179,7 +179,7 @@ func (r *run) carryOut(ctx context.Context, plan plan) (repro.Finish, error) {
 func (r *run) start(ctx context.Context) error {
 	placed, err := r.runner.place(ctx, r.job)
 	if err != nil {
-		return err
+		return machineFault{error: err}
 	}
 	r.placement = placed
 	machine := r.seat.Machine
@@ -194,7 +194,8 @@ func (r *run) start(ctx context.Context) error {
 	}
 	usable, needed := len(r.runner.gpusFor(r.job, r.seat)), r.job.Repro.GPUs()
 	if len(r.lacks) == 0 && usable < needed {
-		return fmt.Errorf("only %d of the %d GPUs that it needs passed their health check", usable, needed)
+		const format = "only %d of the %d GPUs that it needs passed their health check"
+		return machineFault{error: fmt.Errorf(format, usable, needed)}
 	}
 	if len(r.lacks) > 0 && !r.runner.options.InstallPackages && r.job.couldInstallToolkitOn(r.seat) {
 		r.journal.note("With --install-packages, gpurepro installs a CUDA toolkit that suits this machine.")
@@ -207,13 +208,4 @@ func (r *run) releaseEnvironments() {
 		env.installed.Close()
 		env.installed = nil // other cases may share it
 	}
-}
-
-// maxErrorBytes keeps a sentence that quotes an error within what a server accepts.
-const maxErrorBytes = 1000
-
-// publicText words an error for the evidence: redacted, short, and with no full stop.
-func (r *Runner) publicText(err error) string {
-	text := r.redactor.String(err.Error())
-	return strings.TrimSuffix(strings.ToValidUTF8(text[:min(len(text), maxErrorBytes)], ""), ".")
 }

@@ -84,6 +84,7 @@ func New(ctx context.Context, options Options) (*Runner, error) {
 	r := &Runner{options: options, prefetcher: prefetcher{lifetime: ctx}}
 	if options.StateDir != "" {
 		r.cache = cache.Cache{Folder: filepath.Join(options.StateDir, "builds"), MaxBytes: cacheBytes}
+		r.cache.EvictOther = r.evictPackages
 		options.selfTestDir = cmp.Or(options.selfTestDir, filepath.Join(options.StateDir, "self-tests"))
 	}
 	r.selfTests = cache.Cache{Folder: options.selfTestDir, MaxBytes: cacheBytes}

@@ -43,16 +43,21 @@ func (s *Store) CreateAgent(ctx context.Context, name, ownerID string) (id, toke
 	})
 }
 
-// LocalAgentToken gives the server's own agent a fresh token, registering it if need be.
+// LocalAgentToken gives the server's own agent a fresh token, registering it if need be. It refuses
+// with ErrConflict once that agent has been revoked.
 func (s *Store) LocalAgentToken(ctx context.Context, ownerID string) (string, error) {
 	token := newSecret()
 	return token, s.write(ctx, func(tx *change) error {
 		_, err := tx.Exec(`
 			INSERT INTO agents (id, name, owner_id, token_hash, local, created)
 				SELECT ?1, 'local', ?2, ?3, true, ?4
-				WHERE NOT EXISTS (SELECT 1 FROM agents WHERE local AND NOT revoked);
-			UPDATE agents SET token_hash = ?3 WHERE local AND NOT revoked`, newID(), ownerID, hashOf(token), now())
-		return err
+				WHERE NOT EXISTS (SELECT 1 FROM agents WHERE local AND (owner_id = ?2 OR NOT revoked))`,
+			newID(), ownerID, hashOf(token), now())
+		if err != nil {
+			return err
+		}
+		return tx.mustAffect(refuse(ErrConflict, "the local agent was revoked"),
+			`UPDATE agents SET token_hash = ? WHERE local AND NOT revoked`, hashOf(token))
 	})
 }
 

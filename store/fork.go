@@ -154,7 +154,7 @@ func asEvidence(runs []Run) []fork.Run {
 		isRetry := func(other Run) bool { return other.RetryOf == run.ID }
 		evidence = append(evidence, fork.Run{
 			Result: run.Result, Trial: run.trial, Distrusted: whyDistrusted(run),
-			Retried: run.State == repro.Lost && slices.ContainsFunc(runs, isRetry),
+			Retried: slices.ContainsFunc(runs, isRetry),
 			AgentID: run.AgentID, Agent: run.Agent, Started: run.Started, Ended: run.Ended,
 		})
 	}

@@ -137,36 +137,3 @@ func (s *Store) StartRun(ctx context.Context, runID string, taker Taker) error {
 		return err
 	})
 }
-
-// EndRun ends a run that will not finish by itself, with no verdict, and keeps its evidence. A lost
-// run is retried once, as a new run; a sweep sees to that itself, and a shrink keeps what it has found instead.
-func (s *Store) EndRun(ctx context.Context, runID string, state repro.State, reason string) error {
-	if !state.Ended() || state == repro.Finished {
-		return fmt.Errorf("a run cannot be ended as %q", state)
-	}
-	return s.write(ctx, func(tx *change) error {
-		run, err := findRun(ctx, tx, runID)
-		if err != nil {
-			return err
-		}
-		if run.State.Ended() {
-			return refuse(ErrConflict, "the run has already ended, as %s", run.State)
-		}
-		hasResult, err := s.foundSmaller(ctx, tx, run)
-		if err != nil {
-			return err
-		}
-		if state == repro.Lost && run.RetryOf == "" && run.SweepID == "" && !hasResult {
-			retry := Request{
-				Submitter: run.submitter, Agent: run.WantAgent, Configuration: run.WantConfiguration,
-				Kind: run.Kind, retryOf: run.ID, ShrinkTime: run.ShrinkTime, shrinkOf: run.shrinkOf, trial: run.trial,
-				agentHasCode: run.WantAgent != "" && run.WantAgent == run.AgentID,
-			}
-			if _, err := tx.enqueue(ctx, run.ReportID, []Request{retry}); err != nil {
-				return err
-			}
-			reason += " It is tried once more, as a new run."
-		}
-		return s.freeze(ctx, tx, run, &repro.Finish{State: state, Reason: reason})
-	})
-}

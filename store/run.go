@@ -16,7 +16,7 @@ type Run struct {
 	Diagnose bool // whether Kind is repro.DiagnosisRun
 	Uploaded bool
 	Abridged bool   // a list has left out its attempts, stacks and findings
-	RetryOf  string // the lost run that this one replaces
+	RetryOf  string // the lost or failed run that this one replaces
 	SweepID  string // the sweep that asked for it
 
 	ShrinkTime time.Duration // how long its search may take
@@ -24,6 +24,7 @@ type Run struct {
 
 	WantAgent         string // only this agent may take it
 	WantConfiguration string // only this configuration may
+	FailedOn          string // "AgentID Instance" of the process that failed RetryOf, which may not take it
 
 	AgentID   string // empty until an agent takes it, and for an upload
 	Instance  string // which of that agent's processes holds it
@@ -42,6 +43,8 @@ const (
 	runFields = `runs.result, runs.id, runs.state, runs.report_id, runs.kind, runs.kind = 'diagnosis',
 		runs.shrink_of, runs.shrink_time, runs.trial,
 		runs.uploaded, runs.retry_of, runs.sweep_id, runs.want_agent, runs.want_configuration,
+		coalesce((SELECT failed.agent_id || ' ' || failed.instance FROM runs failed
+			WHERE failed.id = runs.retry_of AND failed.state = 'error'), ''),
 		runs.agent_id, runs.instance, runs.seat_setup, runs.agent_name, runs.reporter,
 		runs.created, runs.started, runs.ended, runs.submitter, runs.lane`
 	selectRuns = `SELECT ` + runFields + ` FROM runs `
@@ -57,6 +60,7 @@ func runColumns(r *Run) []any {
 	return []any{asJSON(&r.Result), &r.ID, &r.State, &r.ReportID, &r.Kind, &r.Diagnose,
 		&r.shrinkOf, &r.ShrinkTime, &r.trial,
 		&r.Uploaded, &r.RetryOf, &r.SweepID, &r.WantAgent, &r.WantConfiguration,
+		&r.FailedOn,
 		&r.AgentID, &r.Instance, &r.SeatSetup, &r.Agent, &r.Reporter,
 		asTime(&r.Created), asTime(&r.Started), asTime(&r.Ended), &r.submitter, &r.lane}
 }

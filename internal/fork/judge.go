@@ -14,7 +14,7 @@ type Run struct {
 	Trial string
 	// Distrusted, if set, says why the run can neither prove nor disprove a fix.
 	Distrusted string
-	Retried    bool // it was lost, and another run took its place
+	Retried    bool // it was lost or its machine failed, and another run took its place
 
 	AgentID, Agent string
 	Started, Ended time.Time

@@ -163,7 +163,7 @@ type Ack struct {
 // Abandon ends a run that cannot write its own Finish: its agent was restarted, or its disk failed.
 type Abandon struct {
 	Run    string `json:"run"`
-	Lost   bool   `json:"lost,omitempty"` // worth one more try, where otherwise it is an error
+	Lost   bool   `json:"lost,omitempty"` // otherwise it is an error of the machine
 	Reason string `json:"reason"`
 }
 

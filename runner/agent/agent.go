@@ -62,6 +62,7 @@ type agent struct {
 	runs     map[string]*run
 	gpus     map[int]*gpu
 	draining bool
+	diskFull bool // and nothing more can be evicted
 }
 
 // Run serves until the server turns the agent away for good, or ctx ends. Then it drains: it takes
@@ -94,6 +95,7 @@ func Run(ctx context.Context, r *runner.Runner, config Config) error {
 	defer stop(nil)
 	a.workers.Go(func() { stop(a.stayConnected(work)) })
 	a.workers.Go(func() { a.watchGPUs(work) })
+	a.workers.Go(func() { a.watchDisk(work) })
 	return a.waitUntilDone(ctx, work)
 }
 

@@ -43,6 +43,8 @@ func (a *agent) unavailable(g *gpu) string {
 		return "is busy with another run"
 	case a.draining:
 		return "is shutting down"
+	case a.diskFull:
+		return "has no room left on its disk"
 	case g.otherWork:
 		return "is waiting for other work to leave its GPU"
 	}

@@ -13,6 +13,7 @@ import (
 // consider answers an offer, and returns the run if it was accepted and has started. The run
 // belongs to ctx, while link ends with the connection.
 func (a *agent) consider(ctx, link context.Context, offer wire.Offer, serverFeatures []repro.Feature) *run {
+	a.checkDisk()
 	job, err := a.makeJob(link, offer, serverFeatures)
 	if err == nil && a.seat(offer.Seat).Machine.HasGPU() {
 		a.lookForOtherWork(link)
@@ -48,7 +49,7 @@ func (a *agent) start(ctx context.Context, offer wire.Offer, job runner.Job) (*r
 	if gpus == nil {
 		return nil, declined
 	}
-	spool, err := createSpool(a.state.spoolPath(offer.Run))
+	spool, err := createSpool(a.state.spoolPath(offer.Run), a.runner.Evict)
 	if err != nil {
 		return nil, wire.Answer{Decline: fmt.Sprintf("cannot write to its disk (%v)", withoutPath(err))}
 	}

@@ -11,12 +11,14 @@ import (
 
 	"gpurepro/repro"
 	"gpurepro/repro/wire"
+	"gpurepro/runner/internal/cache"
 )
 
 // A spool is a run's events on disk, one to a line, so that line n is event n. It is not synced:
 // a power cut ends the run anyway, and only the server's acknowledgement promises anything.
 type spool struct {
 	file    *os.File
+	evict   func() bool // makes room on a full disk; nil in a spool that is only read
 	grown   chan struct{}
 	removed chan struct{}
 
@@ -26,9 +28,11 @@ type spool struct {
 	ending *wire.Abandon // what to say after the last event, if that may not be a Finish
 }
 
-func createSpool(path string) (*spool, error) {
+func createSpool(path string, evict func() bool) (*spool, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
-	return newSpool(file), err
+	s := newSpool(file)
+	s.evict = evict
+	return s, err
 }
 
 func newSpool(file *os.File) *spool {
@@ -58,7 +62,8 @@ func (s *spool) append(e repro.Event) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.file.Write(append(line, '\n')); err != nil {
+	to := cache.EvictingWriter{To: s.file, Evict: s.evict}
+	if _, err := to.Write(append(line, '\n')); err != nil {
 		return err
 	}
 	s.change(func() { s.size += int64(len(line)) + 1 })

@@ -54,7 +54,7 @@ type Run struct {
 	repro.Result
 	Report  string `json:"report"`
 	URL     string `json:"url"`
-	RetryOf string `json:"retry_of,omitempty"` // the lost run that this one replaces
+	RetryOf string `json:"retry_of,omitempty"` // the lost or failed run that this one replaces
 }
 
 // Submit creates a report with its first run.

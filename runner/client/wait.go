@@ -16,7 +16,7 @@ const (
 	outageTime = 5 * time.Minute
 )
 
-// Wait follows a run to its end, and a lost one on to its retry. It calls changed whenever the
+// Wait follows a run to its end, and a lost or failed one on to its retry. It calls changed whenever the
 // reason for the run's state does.
 func (c Client) Wait(ctx context.Context, run Run, changed func(Run)) (Run, error) {
 	answered := time.Now()
@@ -45,7 +45,7 @@ func (c Client) Wait(ctx context.Context, run Run, changed func(Run)) (Run, erro
 
 func (c Client) next(ctx context.Context, run Run) (next Run, retried bool, err error) {
 	next, err = c.run(ctx, run.ID, pollTime)
-	if err != nil || next.State != repro.Lost {
+	if err != nil || next.State != repro.Lost && next.State != repro.Errored {
 		return next, false, err
 	}
 	report, err := c.report(ctx, next.Report)

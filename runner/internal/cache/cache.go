@@ -2,7 +2,7 @@
 package cache
 
 import (
-	"errors"
+	"cmp"
 	"io"
 	"io/fs"
 	"os"
@@ -26,6 +26,8 @@ const (
 type Cache struct {
 	Folder   string
 	MaxBytes int64
+	// EvictOther, if set, frees other space on a full disk once no entry is left, and reports whether it could.
+	EvictOther func() bool
 }
 
 // An Entry stays readable until it is closed, even if it is evicted.
@@ -76,15 +78,19 @@ func (c Cache) Put(key string, write func(io.Writer) error) (*Entry, error) {
 		return nil, err
 	}
 	defer os.Remove(file.Name())
-	err = write(file)
+	to := EvictingWriter{To: file, Evict: func() bool {
+		return c.EvictOldest() || c.EvictOther != nil && c.EvictOther()
+	}}
+	err = write(to)
 	size, _ := file.Seek(0, io.SeekCurrent)
-	_, trailerErr := file.WriteString(trailer)
-	if err := errors.Join(err, trailerErr); err != nil {
+	_, trailerErr := io.WriteString(to, trailer)
+	if err := cmp.Or(err, trailerErr); err != nil {
 		file.Close()
 		return nil, err
 	}
 	if key != "" && c.Folder != "" && os.Rename(file.Name(), filepath.Join(c.Folder, key)) == nil {
 		c.evict()
+		c.leaveHeadroom()
 	}
 	return &Entry{file: file, size: size}, nil
 }
@@ -98,16 +104,8 @@ func (c Cache) Remove(key string) {
 
 // evict removes the entries that were used longest ago, and what a killed process left half written.
 func (c Cache) evict() {
-	found, _ := os.ReadDir(c.Folder)
-	var files []fs.FileInfo
-	for _, entry := range found {
-		if info, err := entry.Info(); err == nil {
-			files = append(files, info)
-		}
-	}
-	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
-	for i, info := range files {
+	for i, info := range c.newestFirst() {
 		total += info.Size()
 		unwanted := total > c.MaxBytes || i >= maxEntries
 		if strings.HasPrefix(info.Name(), partialPrefix) {
@@ -118,4 +116,16 @@ func (c Cache) evict() {
 			total -= info.Size()
 		}
 	}
+}
+
+func (c Cache) newestFirst() []fs.FileInfo {
+	found, _ := os.ReadDir(c.Folder)
+	var files []fs.FileInfo
+	for _, entry := range found {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	return files
 }

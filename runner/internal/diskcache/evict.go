@@ -20,9 +20,29 @@ type usage struct {
 // Evict removes what killed processes left, and then the entries that were used longest ago, until the rest fit.
 // It never removes one that is held.
 func (c Cache) Evict() {
+	finished, total := c.oldestFirst()
+	for _, used := range finished {
+		if total <= c.MaxBytes {
+			return
+		}
+		if entry, _ := lock(used.path, syscall.LOCK_EX); entry != nil && c.Discard(entry) == nil {
+			total -= used.bytes
+		}
+	}
+}
+
+// EvictOldest removes the entry that was used longest ago and is not held, and reports whether there was one.
+func (c Cache) EvictOldest() bool {
+	finished, _ := c.oldestFirst()
+	return slices.ContainsFunc(finished, func(used usage) bool {
+		entry, _ := lock(used.path, syscall.LOCK_EX)
+		return entry != nil && c.Discard(entry) == nil
+	})
+}
+
+// oldestFirst lists the finished entries with their total size, and removes what killed processes left.
+func (c Cache) oldestFirst() (finished []usage, total int64) {
 	names, _ := fs.Glob(os.DirFS(c.Folder), "*/*")
-	var finished []usage
-	var total int64
 	for _, name := range names {
 		path := filepath.Join(c.Folder, name)
 		if used, ok := readUsage(path); ok {
@@ -34,14 +54,7 @@ func (c Cache) Evict() {
 		}
 	}
 	slices.SortFunc(finished, func(a, b usage) int { return a.lastUsed.Compare(b.lastUsed) })
-	for _, used := range finished {
-		if total <= c.MaxBytes {
-			return
-		}
-		if entry, _ := lock(used.path, syscall.LOCK_EX); entry != nil && c.Discard(entry) == nil {
-			total -= used.bytes
-		}
-	}
+	return finished, total
 }
 
 func readUsage(path string) (usage, bool) {

@@ -64,6 +64,9 @@ func (in *Installer) Install(
 	return in.obtain(ctx, want, constraints, progress, (*job).install)
 }
 
+// EvictOldest removes the unused environment or download that was used longest ago, and reports whether there was one.
+func (in *Installer) EvictOldest() bool { return in.cache.EvictOldest() }
+
 // errOnlyFetched keeps the cache from taking a prefetch for an environment.
 var errOnlyFetched = errors.New("the packages were only downloaded")
 

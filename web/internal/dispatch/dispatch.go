@@ -5,7 +5,9 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"slices"
@@ -134,7 +136,7 @@ func (d *Dispatcher) Configure(agent store.Agent) {
 	d.WakeSweeps()
 }
 
-// Dismiss disconnects a revoked agent at once, and ends its runs as lost.
+// Dismiss disconnects a revoked agent at once, ends its runs as lost, and cancels those that wait for it.
 func (d *Dispatcher) Dismiss(ctx context.Context, agentID string) error {
 	defer d.WakeSweeps()
 	for _, l := range d.connected() {
@@ -142,7 +144,12 @@ func (d *Dispatcher) Dismiss(ctx context.Context, agentID string) error {
 			l.refuse(revoked)
 		}
 	}
-	return d.lose(ctx, "The machine's token was revoked.", func(run store.Run) bool { return run.AgentID == agentID })
+	held := func(run store.Run) bool { return run.AgentID == agentID }
+	err := errors.Join(d.lose(ctx, "The machine's token was revoked.", held), d.endStranded(ctx))
+	if errors.Is(err, store.ErrUnwritable) { // a retry has no room yet, and the reaper will see to the run
+		return nil
+	}
+	return err
 }
 
 func (d *Dispatcher) connected() []*link {
@@ -158,7 +165,9 @@ func (d *Dispatcher) Online() map[string][]wire.Seat {
 	online := map[string][]wire.Seat{}
 	for who, l := range d.links {
 		for _, s := range l.seats {
-			online[who.agent] = append(online[who.agent], s.Seat)
+			shown := s.Seat
+			shown.Unavailable = cmp.Or(l.faults.whySetAside(), shown.Unavailable)
+			online[who.agent] = append(online[who.agent], shown)
 		}
 	}
 	return online

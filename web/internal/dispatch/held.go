@@ -41,16 +41,26 @@ func (l *link) takeBatch(ctx context.Context, batch wire.Batch) error {
 		return nil
 	}
 	events, invalid := in.admit(batch.Events)
+	var fault *repro.Finish // the store ends such a run together with its retry
+	if last := len(events) - 1; last >= 0 && isMachineFault(events[last].Event) {
+		fault, events = events[last].Finish, events[:last]
+	}
 	if len(events) > 0 {
 		if err := l.d.store.AppendEvents(ctx, batch.Run, events); err != nil {
 			return l.releaseIfOver(batch.Run, err)
 		}
 	}
+	if fault != nil {
+		return l.fail(ctx, batch.Run, fault.Reason)
+	}
 	if invalid != nil {
 		return l.end(ctx, batch.Run, repro.Errored, explainRefusal(invalid))
 	}
 	l.conn.Send(wire.FromServer{Ack: &wire.Ack{Run: batch.Run, Seq: in.last}})
-	if in.record.Finish != nil {
+	if finish := in.record.Finish; finish != nil {
+		if finish.State == repro.Finished {
+			l.forgetFaults()
+		}
 		l.release(batch.Run)
 	}
 	return nil
@@ -69,11 +79,11 @@ func (l *link) takeAbandon(ctx context.Context, abandon wire.Abandon) error {
 		l.release(abandon.Run)
 		return nil
 	}
-	state := repro.Errored
+	reason := sentence(abandon.Reason) + "."
 	if abandon.Lost {
-		state = repro.Lost
+		return l.end(ctx, abandon.Run, repro.Lost, reason)
 	}
-	return l.end(ctx, abandon.Run, state, sentence(abandon.Reason)+".")
+	return l.fail(ctx, abandon.Run, reason)
 }
 
 func (l *link) end(ctx context.Context, runID string, state repro.State, reason string) error {

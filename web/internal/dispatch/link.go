@@ -40,6 +40,7 @@ type link struct {
 	seats    []*seat
 	offer    *offer // the one that awaits an answer
 	declines map[declineKey]decline
+	faults   faults
 
 	intakesMu sync.Mutex         // taken after d.mu, so that events never wait for matching
 	intakes   map[string]*intake // by the id of each run that it holds

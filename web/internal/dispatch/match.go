@@ -28,6 +28,7 @@ type requirements struct {
 	needs, features      string
 	toolkit              string
 	agent, configuration string
+	failedOn             string
 	hash, digest         string // set only where they matter to some seat
 	preset               bool
 }
@@ -112,6 +113,7 @@ func (p *pass) requirementsOf(entry *store.Entry) requirements {
 	required := requirements{
 		kind: run.Kind, needs: fmt.Sprint(report.Needs), toolkit: report.Toolkit,
 		agent: run.WantAgent, configuration: run.WantConfiguration, preset: report.Preset != "",
+		failedOn: run.FailedOn,
 	}
 	if len(report.Features) > 0 {
 		required.features = fmt.Sprint(report.Features)

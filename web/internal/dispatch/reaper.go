@@ -33,7 +33,7 @@ type reaper struct {
 
 func (r *reaper) endStaleRuns(ctx context.Context) error {
 	r.forgetOld()
-	return errors.Join(r.endSilentOrOverdue(ctx), r.expireQueued(ctx), r.expireUnapproved(ctx))
+	return errors.Join(r.endSilentOrOverdue(ctx), r.endStranded(ctx), r.expireQueued(ctx), r.expireUnapproved(ctx))
 }
 
 func (r *reaper) forgetOld() {

@@ -54,6 +54,9 @@ func (s *seat) obstacleTo(entry *store.Entry) obstacle {
 	if reason := s.whyUnfit(&entry.Report, entry.Run.Kind); reason != "" {
 		return obstacle{reason: reason}
 	}
+	if failed := entry.Run.FailedOn; failed != "" && failed == s.link.holder.agent+" "+s.link.holder.instance {
+		return obstacle{reason: "has failed this run before"}
+	}
 	unavailable := s.whyUnavailable()
 	last, declined := s.link.declines[s.declineKey(entry)]
 	// An old decline stands until the seat can be asked again, or a busy machine would keep a run from expiring.
@@ -100,6 +103,8 @@ func (s *seat) whyUnavailable() obstacle {
 	switch l := s.link; {
 	case s.whySwitchedOff() != "":
 		return obstacle{reason: s.whySwitchedOff()}
+	case l.faults.whySetAside() != "":
+		return obstacle{reason: l.faults.whySetAside(), temporary: true}
 	case s.Unavailable != "":
 		return obstacle{reason: s.Unavailable, temporary: true}
 	case l.offer != nil:

@@ -1,0 +1,32 @@
+package runner
+
+import (
+	"gpurepro/repro"
+	"gpurepro/runner/internal/cache"
+)
+
+// Evict removes the cached build that was used longest ago or, with none left, the installed packages that were.
+// It reports whether anything could go.
+func (r *Runner) Evict() bool { return r.cache.EvictOldest() || r.evictPackages() }
+
+func (r *Runner) evictPackages() bool { return r.options.StateDir != "" && r.installer.EvictOldest() }
+
+// MakeRoom evicts until the disk of Options.StateDir has that much free, and reports whether it has.
+func (r *Runner) MakeRoom(wanted repro.Size) bool {
+	for {
+		if free, _ := cache.DiskSpace(r.options.StateDir); free >= int64(wanted) {
+			return true
+		}
+		if !r.Evict() {
+			return false
+		}
+	}
+}
+
+// evictAll reports whether anything could go.
+func (r *Runner) evictAll() (evicted bool) {
+	for r.Evict() {
+		evicted = true
+	}
+	return evicted
+}
