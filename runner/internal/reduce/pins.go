@@ -101,7 +101,8 @@ func (p *Program) unitOn(name string, line int) *unit {
 	}
 	f, offset := p.files[i], 0
 	for text := range bytes.Lines(f.text) {
-		if line--; line == 0 {
+		line--
+		if line == 0 {
 			owners := f.owner[offset : offset+len(text)]
 			if i := slices.IndexFunc(owners, func(u *unit) bool { return u != nil }); i >= 0 {
 				return owners[i]

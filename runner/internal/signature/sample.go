@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,7 +16,9 @@ import (
 const hungEnding = "timeout"
 
 var (
-	word = regexp.MustCompile(`[-+]?[\w.]+(?:[-+]\d+)?`)
+	word     = regexp.MustCompile(`[-+]?[\w.]+(?:[-+]\d+)?`)
+	figure   = regexp.MustCompile(`^[-+]?\d[\d.]*(e[-+]?\d+)?$`)
+	timeWord = regexp.MustCompile(`(?i)^([mun]?s|sec\w*|time|took|elapsed|pid)\.?$`)
 	// incidental matches addresses and a sanitizer's process id, which are no result of the program's work.
 	incidental = regexp.MustCompile(`0x[0-9a-fA-F]{6,}|==\d+==`)
 	// position matches a file's name, or the word line, and then a line's number and perhaps a column's.
@@ -66,6 +69,18 @@ func distinct(samples []sample, i int) int {
 		words[s.words[i]] = true
 	}
 	return len(words)
+}
+
+// resultVaries reports whether samples of one shape differ in a figure that does not look like a time.
+func resultVaries(samples []sample) bool {
+	words := samples[0].words
+	for i, word := range words {
+		isTime := slices.ContainsFunc(words[max(0, i-1):min(len(words), i+2)], timeWord.MatchString)
+		if figure.MatchString(word) && !isTime && distinct(samples, i) > 1 {
+			return true
+		}
+	}
+	return false
 }
 
 // traceback has the repro's own lines in the last traceback that Python printed.

@@ -74,17 +74,22 @@ func (s *Signature) decidingLines(end *repro.End) (lines []string) {
 	return nil
 }
 
+// allows lets all figures change in a line whose result varied, such as the one that was expected. No single value of
+// theirs is the bug, and the controls show that the check can still pass.
 func (s *Signature) allows(got sample, values repro.Values) bool {
 	alike := s.shapedLike(got)
-	for i, word := range got.words {
-		if len(alike) == 0 || word == alike[0].words[i] || distinct(alike, i) > 1 {
-			continue
-		}
-		if !isLowered(alike[0].words[i], word, s.values, values) {
+	if len(alike) == 0 {
+		return false
+	}
+	anyFigure := resultVaries(alike)
+	for i, is := range got.words {
+		was := alike[0].words[i]
+		mayDiffer := distinct(alike, i) > 1 || anyFigure && figure.MatchString(was) && figure.MatchString(is)
+		if is != was && !mayDiffer && !isLowered(was, is, s.values, values) {
 			return false
 		}
 	}
-	return len(alike) > 0
+	return true
 }
 
 func isLowered(was, is string, before, after repro.Values) bool {
