@@ -21,8 +21,8 @@ var peerTime = flag.Duration("shrink.peer-time", 10*time.Minute, "how long each 
 // sameBugScript asks of the peers what gpurepro works out from the manifest.
 const sameBugScript = `#!/bin/sh
 cc -Wall -Wno-unused main.c -o main -lOpenCL 2>warnings && [ ! -s warnings ] || exit 1
-timeout 10 ./main 1000 >bug && grep -m1 'samples are wrong' bug | grep -qx 'negate: 40 samples are wrong' || exit 1
-timeout 10 ./main 1024 >control && ! grep -q 'samples are wrong' control
+timeout 30 ./main 1000 >bug && grep -m1 'samples are wrong' bug | grep -qx 'negate: 40 samples are wrong' || exit 1
+timeout 30 ./main 1024 >control && ! grep -q 'samples are wrong' control
 `
 
 // Each reducer gets the same program, all the cores and an empty kernel cache. One that has not finished in its time
@@ -47,7 +47,7 @@ func BenchmarkShrinking(b *testing.B) {
 		{"shrinkray", "--ui=basic", "--no-history", "--parallelism", cores, "./test.sh", "main.c"},
 	} {
 		folder := folderOf(b, "main.c", source, "test.sh", sameBugScript)
-		took := runPeer(b, folder, peer)
+		took := runPeer(b, folder, source, peer)
 		lines := describeResult(b, peer[0], folder, took)
 		if fastest == 0 || took < fastest || took == fastest && lines < itsLines {
 			fastest, itsLines = took, lines
@@ -57,7 +57,7 @@ func BenchmarkShrinking(b *testing.B) {
 	b.ReportMetric(float64(ourLines)/float64(itsLines), "×lines")
 }
 
-func runPeer(b *testing.B, folder string, words []string) time.Duration {
+func runPeer(b *testing.B, folder, source string, words []string) time.Duration {
 	ctx, cancel := context.WithTimeout(b.Context(), *peerTime)
 	defer cancel()
 	peer := exec.CommandContext(ctx, words[0], words[1:]...)
@@ -71,13 +71,15 @@ func runPeer(b *testing.B, folder string, words []string) time.Duration {
 		b.Logf("%s had not finished after %s, and counts with that time.", words[0], *peerTime)
 		return *peerTime
 	}
-	if err != nil {
-		b.Fatalf("%s: %v\n%s", words[0], err, output)
+	// C-Vise exits with 0 also when the original fails the test.
+	if err != nil || string(check(os.ReadFile(filepath.Join(folder, "main.c")))) == source {
+		b.Fatalf("%s gave up: %v\n%s", words[0], err, output)
 	}
 	return time.Since(began)
 }
 
-// describeResult returns how many lines are left. The original has no warning.
+// describeResult returns how many lines are left. It logs the bytes too, since a peer that was stopped may have joined
+// its lines. The original has no warning.
 func describeResult(b *testing.B, reducer, folder string, took time.Duration) (lines int) {
 	name := filepath.Join(folder, "main.c")
 	source, err := os.ReadFile(name)
@@ -87,7 +89,8 @@ func describeResult(b *testing.B, reducer, folder string, took time.Duration) (l
 	lines = bytes.Count(source, []byte("\n"))
 	compiled := invoke(b, command(b, "cc", "-Wall", "-c", name, "-o", os.DevNull))
 	warnings := bytes.Count([]byte(compiled.stderr), []byte("warning:"))
-	b.Logf("%s: %s, %d lines, %d warnings under -Wall", reducer, took.Round(time.Second), lines, warnings)
+	b.Logf("%s: %s, %d lines, %d bytes, %d warnings under -Wall",
+		reducer, took.Round(time.Second), lines, len(source), warnings)
 	b.ReportMetric(float64(lines), reducer+"-lines")
 	b.ReportMetric(float64(warnings), reducer+"-warnings")
 	b.ReportMetric(took.Seconds(), reducer+"-s")
