@@ -13,11 +13,12 @@ import (
 )
 
 type submitCommand struct {
-	Target string   `arg:"" help:"A preset, folder, source file, post or permalink, or a result saved by run --out."`
-	Server string   `required:"" placeholder:"URL" help:"The server's address."`
-	Token  string   `help:"A member's API token. Without one, own code waits for approval."`
-	Set    []string `placeholder:"NAME=VALUE" sep:"none" help:"Give a parameter a value."`
-	Wait   bool     `help:"Wait for the verdict, as --expect does too."`
+	Target   string   `arg:"" help:"A preset, folder, source file, post or permalink, or a result saved by run --out."`
+	Server   string   `required:"" placeholder:"URL" help:"The server's address."`
+	Token    string   `help:"Your API token. Unless it is a member's, own code waits for approval."`
+	Set      []string `placeholder:"NAME=VALUE" sep:"none" help:"Give a parameter a value."`
+	Wait     bool     `help:"Wait for the verdict, as --expect does too."`
+	Unlisted bool     `help:"Keep the report out of lists and search."`
 	forkFlags
 	resultFlags
 	limitFlags
@@ -75,6 +76,9 @@ func (c submitCommand) send(ctx context.Context, server client.Client) (report c
 		if err != nil {
 			return report, err
 		}
+		if c.Unlisted {
+			return server.UploadUnlisted(ctx, saved)
+		}
 		return server.Upload(ctx, saved)
 	}
 	target, err := loadTarget(ctx, c.Target, c.Set, c.limits())
@@ -86,10 +90,11 @@ func (c submitCommand) send(ctx context.Context, server client.Client) (report c
 	if err != nil {
 		return report, err
 	}
+	submission := client.Submission{Files: target.Files, Values: target.values, Parent: parent, Unlisted: c.Unlisted}
 	if target.preset != "" { // by name, since the server may have a later version of it
-		return server.Submit(ctx, client.Submission{Preset: target.preset, Values: target.given, Parent: parent})
+		submission.Preset, submission.Files, submission.Values = target.preset, nil, target.given
 	}
-	return server.Submit(ctx, client.Submission{Files: target.Files, Values: target.values, Parent: parent})
+	return server.Submit(ctx, submission)
 }
 
 // readSaved reads the file if it is a saved result, which it tells from the extension or the first bytes.

@@ -77,6 +77,15 @@ CREATE TABLE locks (
 -- A contributor signed in through a provider, and was not invited.
 ALTER TABLE members ADD COLUMN contributor INTEGER NOT NULL DEFAULT 0;
 
+-- Only this account's machines may take the run.
+ALTER TABLE runs ADD COLUMN want_owner TEXT NOT NULL DEFAULT '';
+-- A contributor's machine took the run, or is to take it.
+ALTER TABLE runs ADD COLUMN contributed INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX runs_contributed ON runs (submitter, started) WHERE contributed;
+
+ALTER TABLE reports ADD COLUMN unlisted INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX reports_owner ON reports (owner_id, number) WHERE owner_id IS NOT NULL;
+
 CREATE TABLE identities (
   issuer    TEXT NOT NULL,
   subject   TEXT NOT NULL,
@@ -110,6 +119,7 @@ CREATE TABLE settings (
 CREATE TRIGGER runs_frozen BEFORE UPDATE OF
   rowid, number, id, report_id, kind, state, result, verdict, uploaded, retry_of, preset_hash,
   shrink_of, shrink_time, trial,
+  want_owner, contributed,
   submitter, lane, turn, want_agent, want_configuration, sweep_id, observed,
   agent_id, instance, agent_name, reporter, configuration, setup, seat_setup, created, started, ended
 ON runs WHEN old.ended IS NOT NULL

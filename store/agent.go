@@ -15,6 +15,9 @@ type Agent struct {
 	Owner   string // that member's name
 	AgentSettings
 
+	// Contributor is set while its owner is one. It then takes only their runs.
+	Contributor bool
+
 	Hello wire.Hello // what it last said of itself
 	Seen  time.Time  // when it did; zero if it has never connected
 }
@@ -25,11 +28,11 @@ type AgentSettings struct {
 	Spared []int // GPUs that are switched off
 }
 
-const selectAgents = `SELECT agents.id, agents.name, owner_id, members.name, paused, spared, hello, seen
+const selectAgents = `SELECT agents.id, agents.name, owner_id, members.name, contributor, paused, spared, hello, seen
 	FROM agents JOIN members ON members.id = owner_id WHERE NOT revoked `
 
 func agentColumns(a *Agent) []any {
-	return []any{&a.ID, &a.Name, &a.OwnerID, &a.Owner, &a.Paused,
+	return []any{&a.ID, &a.Name, &a.OwnerID, &a.Owner, &a.Contributor, &a.Paused,
 		asJSON(&a.Spared), asJSON(&a.Hello), asTime(&a.Seen)}
 }
 
@@ -37,6 +40,9 @@ func agentColumns(a *Agent) []any {
 func (s *Store) CreateAgent(ctx context.Context, name, ownerID string) (id, token string, err error) {
 	id, token = newID(), newSecret()
 	return id, token, s.write(ctx, func(tx *change) error {
+		if err := tx.checkRoomForAgent(ctx, ownerID); err != nil {
+			return err
+		}
 		_, err := tx.Exec(`INSERT INTO agents (id, name, owner_id, token_hash, created) VALUES (?, ?, ?, ?, ?)`,
 			id, name, ownerID, hashOf(token), now())
 		return err

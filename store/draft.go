@@ -7,7 +7,8 @@ import "context"
 const (
 	listedSuccessors = `FROM reports later
 		WHERE later.draft = reports.id AND later.draft <> '' AND later.approved_hash = later.hash
-			AND NOT EXISTS (SELECT 1 FROM runs judged WHERE judged.report_id = reports.id
+			AND (reports.unlisted OR NOT later.unlisted)
+			AND NOT EXISTS (SELECT 1 FROM runs judged WHERE judged.report_id = reports.id AND NOT judged.contributed
 				AND judged.verdict IN ('reproduced', 'intermittent', 'not-reproduced'))`
 	folded = `EXISTS (SELECT 1 ` + listedSuccessors + `)`
 )

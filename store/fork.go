@@ -13,12 +13,13 @@ import (
 // also queues the runs that the result calls for. So no restart can leave a test half done.
 
 const (
-	// plainRuns are those that a fork may be judged by. A shrink's time goes to other code.
-	plainRuns = `kind <> 'shrink'`
-	showedBug = `verdict IN ('reproduced', 'intermittent')`
+	// plainRuns are those that a fork may be judged by. A shrink's time goes to other code. Anyone can contribute
+	// a run, so one must not even hold a result up.
+	plainRuns = `kind <> 'shrink' AND NOT contributed`
+	showedBug = `verdict IN ('reproduced', 'intermittent') AND NOT contributed`
 )
 
-// whyDistrusted is the one place that says which runs can neither prove nor disprove a fix.
+// whyDistrusted says which of the plain runs can neither prove nor disprove a fix.
 func whyDistrusted(run Run) string {
 	if run.Uploaded {
 		return "Its result was uploaded as a file, which proves no fix. Run it again, and a machine here tests it."
@@ -27,11 +28,12 @@ func whyDistrusted(run Run) string {
 }
 
 // Forks lists a report's latest listed forks, newest first, each with its leading run. Confirmed ones come first,
-// so that no number of later forks can push a fix off the list.
+// so that no number of later forks can push a fix off the list. An unlisted report shows its unlisted forks too.
 func (s *Store) Forks(ctx context.Context, reportID string) ([]Entry, error) {
 	return all(ctx, s.reader, entryColumns, selectLeading+`
-		WHERE original = ? AND original <> '' AND approved_hash = hash AND NOT `+folded+`
-		ORDER BY confirmed_by = '', reports.number DESC LIMIT ?`, reportID, listLimit)
+		WHERE original = ?1 AND original <> '' AND approved_hash = hash AND NOT `+folded+`
+			AND (NOT unlisted OR (SELECT unlisted FROM reports WHERE id = ?1))
+		ORDER BY confirmed_by = '', reports.number DESC LIMIT ?2`, reportID, listLimit)
 }
 
 // RunsShowingBug lists the latest run that showed a report's bug on each machine and configuration, newest first.

@@ -10,7 +10,7 @@ import (
 // maxLockBytes bounds a report's locks together, so that an offer with them is never too large for an agent.
 const maxLockBytes = 768 << 10
 
-// Locks lists a report's: for each set of packages, the first that an agent reported. A sweep's point that installs
+// Locks lists a report's: for each set of packages, the first from a member's agent. A sweep's point that installs
 // what the swept report does has that report's, so that only the parameter differs. Likewise a fork that
 // changes only the code has its original's.
 func (s *Store) Locks(ctx context.Context, reportID string) ([]repro.Lock, error) {
@@ -28,7 +28,7 @@ func (s *Store) Locks(ctx context.Context, reportID string) ([]repro.Lock, error
 // keepLock makes a run's lock the report's if it is the first for its packages. It does not wait for the run to end,
 // so that the next run to start has it.
 func (tx *change) keepLock(run Run, e repro.Event) error {
-	if run.Uploaded || e.End == nil || e.End.Lock == nil {
+	if !run.Witnessed() || e.End == nil || e.End.Lock == nil {
 		return nil
 	}
 	asked := e.End.Lock.For

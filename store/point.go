@@ -55,7 +55,7 @@ func (tx *change) pointsReport(
 		return "", err
 	}
 	submission := Submission{
-		Repro: variant.Repro, Values: variant.Values, Parent: swept.ID, OwnerID: of.MemberID,
+		Repro: variant.Repro, Values: variant.Values, Parent: swept.ID, OwnerID: of.MemberID, Unlisted: swept.Unlisted,
 		point: point{sweepID: of.ID, value: value, label: variant.Label, toolkit: variant.Toolkit},
 	}
 	if files.digest == swept.Digest {

@@ -14,6 +14,7 @@ type Request struct {
 	Submitter     string // whose turn it uses
 	Agent         string // if set, only this agent may take it
 	Configuration string // if set, only this configuration may
+	Owner         string // if set, only this account's machines may, and there it needs no approval
 	Kind          repro.RunKind
 	Diagnose      bool // asks for repro.DiagnosisRun, if Kind is not set
 	// MaxWaiting, if set, refuses the request when its submitter already has that many runs waiting.
@@ -53,7 +54,7 @@ func (tx *change) enqueue(ctx context.Context, reportID string, requests []Reque
 	var runs []Run
 	for _, request := range requests {
 		state := repro.AwaitingApproval
-		if report.Approved || request.agentHasCode {
+		if report.Approved || request.agentHasCode || request.Owner != "" {
 			state = repro.Queued
 		}
 		if err := tx.needRoom(); err != nil {
@@ -65,14 +66,15 @@ func (tx *change) enqueue(ctx context.Context, reportID string, requests []Reque
 		request.Kind = request.Kind.OrDiagnosis(request.Diagnose)
 		run, err := one(ctx, tx, runColumns, nil, `
 			INSERT INTO runs (id, report_id, state, result, kind, retry_of, want_agent, want_configuration,
-				created, preset_hash, submitter, lane, sweep_id, shrink_of, shrink_time, trial, turn)
+				created, preset_hash, submitter, lane, sweep_id, shrink_of, shrink_time, trial,
+				want_owner, contributed, turn)
 			SELECT ?1, id, ?3, '{}', ?4, ?5, ?6, ?7, ?8, iif(standard, hash, ''), ?9, ?10, ?11, ?12, ?13, ?14,
-				`+lastTurn+`
+				?15, EXISTS (SELECT 1 FROM members WHERE id = ?15 AND contributor), `+lastTurn+`
 			FROM reports WHERE id = ?2
 			RETURNING `+runFields,
 			newID(), reportID, state, request.Kind, request.retryOf, request.Agent, request.Configuration,
 			now(), request.Submitter, laneOf(report, request), request.sweepID, request.shrinkOf, request.ShrinkTime,
-			request.trial)
+			request.trial, request.Owner)
 		if err != nil {
 			return nil, err
 		}
@@ -89,6 +91,9 @@ func laneOf(report Report, request Request) string {
 	// Lanes are stored, so a run that requires no feature keeps the name that release 1 gave it.
 	if required := wire.Required(request.Kind, report.Features); len(required) > 0 {
 		parts = append(parts, required)
+	}
+	if request.Owner != "" {
+		parts = append(parts, request.Owner)
 	}
 	return fmt.Sprint(parts)
 }
@@ -120,9 +125,11 @@ func (s *Store) StartRun(ctx context.Context, runID string, taker Taker) error {
 	return s.write(ctx, func(tx *change) error {
 		run, err := one(ctx, tx, runColumns, refuse(ErrConflict, "the run is no longer waiting"), `
 			UPDATE runs SET state = ?, result = ?, configuration = ?, started = ?, instance = ?, seat_setup = ?,
-				agent_id = agents.id, agent_name = agents.name, reporter = members.name
+				agent_id = agents.id, agent_name = agents.name, reporter = members.name,
+				contributed = contributor, preset_hash = iif(contributor, '', preset_hash)
 			FROM agents JOIN members ON members.id = agents.owner_id
-			WHERE runs.id = ? AND state = ? AND agents.id = ? AND NOT agents.revoked RETURNING `+runFields,
+			WHERE runs.id = ? AND state = ? AND agents.id = ? AND NOT agents.revoked
+				AND (NOT contributor OR submitter = members.id) RETURNING `+runFields,
 			repro.Running, asJSON(repro.Result{Machine: &taker.Machine}), taker.Machine.Configuration(), now(),
 			taker.Instance, taker.Setup, runID, repro.Queued, taker.AgentID)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"gpurepro/internal/fork"
@@ -43,14 +44,18 @@ type Report struct {
 	OwnerID  string // empty for a visitor's
 	Approved bool
 	Watched  bool
+	Unlisted bool // its author keeps it out of lists and search
 }
+
+// Listed reports whether lists and search may show the report.
+func (r Report) Listed() bool { return r.Approved && !r.Unlisted }
 
 const (
 	reportFields = `reports.id, reports.title, reports.preset, reports.hash, reports.digest,
 		reports.shrunk_from, reports.shrunk_by, reports.shrunk,
 		reports.original, reports.change, reports.fork_result, reports.confirmed_by, reports.draft,
 		reports.needs, reports.features, reports.params, reports.parent, reports.created,
-		coalesce(reports.owner_id, ''), reports.approved_hash = reports.hash, reports.watched,
+		coalesce(reports.owner_id, ''), reports.approved_hash = reports.hash, reports.watched, reports.unlisted,
 		reports.sweep_id, reports.point, reports.toolkit`
 	selectReports = `SELECT ` + reportFields + ` FROM reports `
 )
@@ -60,7 +65,7 @@ func reportColumns(r *Report) []any {
 		&r.ShrunkFrom, &r.ShrunkBy, asJSON(&r.Shrunk),
 		&r.Original, asJSON(&r.Change), asJSON(&r.Fork), &r.ConfirmedBy, &r.Draft,
 		asJSON(&r.Needs), asJSON(&r.Features), asJSON(&r.Values), &r.Parent, asTime(&r.Created),
-		&r.OwnerID, &r.Approved, &r.Watched, &r.SweepID, &r.Point, &r.Toolkit}
+		&r.OwnerID, &r.Approved, &r.Watched, &r.Unlisted, &r.SweepID, &r.Point, &r.Toolkit}
 }
 
 // A Submission is what a new report is made from.
@@ -76,6 +81,7 @@ type Submission struct {
 	// These are the report's fields of the same names.
 	Original, Draft string
 	Change          fork.Change
+	Unlisted        bool
 
 	point point
 }
@@ -100,7 +106,8 @@ func (s *Store) CreateReport(
 		if err == nil {
 			err = tx.judgeFork(ctx, receipt.ReportID)
 		}
-		if err != nil || len(runs) == 0 || runs[0].State != repro.AwaitingApproval || submission.MaxUnapproved == 0 {
+		awaitsApproval := slices.ContainsFunc(runs, func(run Run) bool { return run.State == repro.AwaitingApproval })
+		if err != nil || !awaitsApproval || submission.MaxUnapproved == 0 {
 			return err
 		}
 		return tx.boundUnapproved(ctx, runs[0].submitter, submission.MaxUnapproved)
@@ -128,7 +135,7 @@ func (tx *change) insertReport(s Submission, files source) (Receipt, error) {
 	}
 	defaults, _ := s.Repro.Resolve(nil)
 	isPoint := s.point.sweepID != ""
-	standard := s.Preset != "" && maps.Equal(defaults, s.Values) && !isPoint
+	standard := s.Preset != "" && maps.Equal(defaults, s.Values) && !isPoint && !s.Unlisted
 	title, features := s.Repro.Title, s.Repro.Features()
 	if isPoint {
 		title += " (" + s.point.label + ")"
@@ -139,12 +146,12 @@ func (tx *change) insertReport(s Submission, files source) (Receipt, error) {
 	_, err = tx.Exec(`
 		INSERT INTO reports (id, title, preset, hash, digest, needs, features, params,
 			standard, parent, owner_id, manage_hash, approved_hash, created, sweep_id, point, toolkit,
-			original, change, draft)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			original, change, draft, unlisted)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		receipt.ReportID, title, s.Preset, s.Repro.Hash, files.digest,
 		asJSON(s.Repro.Needs), asJSON(features), asJSON(s.Values),
 		standard, s.Parent, s.OwnerID, hashOf(receipt.ManageToken), approved, now(),
-		s.point.sweepID, s.point.value, s.point.toolkit, s.Original, asJSON(s.Change), s.Draft)
+		s.point.sweepID, s.point.value, s.point.toolkit, s.Original, asJSON(s.Change), s.Draft, s.Unlisted)
 	if s.Draft != "" {
 		tx.touched = append(tx.touched, Change{ReportID: s.Draft})
 	}

@@ -19,10 +19,14 @@ type Run struct {
 	RetryOf  string // the lost or failed run that this one replaces
 	SweepID  string // the sweep that asked for it
 
+	// Contributed is set if a contributor's machine took the run, or is to take it.
+	Contributed bool
+
 	ShrinkTime time.Duration // how long its search may take
 	shrinkOf   string        // the run that showed the bug to shrink
 
 	WantAgent         string // only this agent may take it
+	WantOwner         string // only this account's machines may
 	WantConfiguration string // only this configuration may
 	FailedOn          string // "AgentID Instance" of the process that failed RetryOf, which may not take it
 
@@ -41,7 +45,7 @@ type Run struct {
 
 const (
 	runFields = `runs.result, runs.id, runs.state, runs.report_id, runs.kind, runs.kind = 'diagnosis',
-		runs.shrink_of, runs.shrink_time, runs.trial,
+		runs.shrink_of, runs.shrink_time, runs.trial, runs.want_owner, runs.contributed,
 		runs.uploaded, runs.retry_of, runs.sweep_id, runs.want_agent, runs.want_configuration,
 		coalesce((SELECT failed.agent_id || ' ' || failed.instance FROM runs failed
 			WHERE failed.id = runs.retry_of AND failed.state = 'error'), ''),
@@ -49,8 +53,10 @@ const (
 		runs.created, runs.started, runs.ended, runs.submitter, runs.lane`
 	selectRuns = `SELECT ` + runFields + ` FROM runs `
 
-	// counted are the runs that summaries rest on: those with a verdict from an agent.
-	counted = `verdict <> '' AND NOT uploaded`
+	// witnessed is Run.Witnessed in SQL.
+	witnessed = `NOT uploaded AND NOT contributed`
+	// counted are the runs that summaries rest on: those with a verdict from a member's agent.
+	counted = `verdict <> '' AND ` + witnessed
 	// listLimit is how many of the latest runs a list has, since anyone may rerun a preset.
 	listLimit = 200
 )
@@ -58,7 +64,7 @@ const (
 // runColumns reads the result first, because the id and state in their own columns override it.
 func runColumns(r *Run) []any {
 	return []any{asJSON(&r.Result), &r.ID, &r.State, &r.ReportID, &r.Kind, &r.Diagnose,
-		&r.shrinkOf, &r.ShrinkTime, &r.trial,
+		&r.shrinkOf, &r.ShrinkTime, &r.trial, &r.WantOwner, &r.Contributed,
 		&r.Uploaded, &r.RetryOf, &r.SweepID, &r.WantAgent, &r.WantConfiguration,
 		&r.FailedOn,
 		&r.AgentID, &r.Instance, &r.SeatSetup, &r.Agent, &r.Reporter,
@@ -86,16 +92,18 @@ func findRun(ctx context.Context, q querier, id string) (Run, error) {
 // Runs lists a report's latest runs, newest first.
 func (s *Store) Runs(ctx context.Context, reportID string) ([]Run, error) {
 	return all(ctx, s.reader, runColumns,
-		selectRuns+`WHERE report_id = ? ORDER BY number DESC LIMIT ?`, reportID, listLimit)
+		selectRuns+`WHERE `+ofReport+` ORDER BY number DESC LIMIT ?2`, reportID, listLimit)
 }
 
 // leadingRun picks the run that a report's permalink shows. A link posted for a verdict keeps
 // showing that verdict, so it is the first run that showed the bug, or else the first with any
-// verdict, or else the latest. A fork's shows the run that its result rests on.
+// verdict, or else the latest. A fork's shows the run that its result rests on. A contributor's
+// machine supplies it only for their own report, and only until a member's has a verdict.
 const leadingRun = `coalesce((SELECT number FROM runs WHERE id = reports.fork_result ->> 'run'),
 	(SELECT number FROM runs WHERE report_id = reports.id
-	ORDER BY verdict = '', uploaded, verdict NOT IN ('reproduced', 'intermittent'),
-		ended IS NOT NULL, iif(verdict = '', -number, number) LIMIT 1))`
+		AND (NOT contributed OR submitter = reports.owner_id)
+	ORDER BY verdict = '', uploaded OR contributed AND verdict <> '', verdict NOT IN ('reproduced', 'intermittent'),
+		ended IS NOT NULL, state = 'awaiting-approval', iif(verdict = '', -number, number) LIMIT 1))`
 
 const selectLeading = `SELECT ` + reportFields + `, ` + runFields + `
 	FROM reports CROSS JOIN runs ON runs.number = ` + leadingRun + ` `
@@ -110,7 +118,7 @@ func (s *Store) LeadingRun(ctx context.Context, reportID string) (Run, error) {
 // RecentReports lists the newest listed reports, each with its leading run.
 func (s *Store) RecentReports(ctx context.Context, limit int) ([]Entry, error) {
 	return all(ctx, s.reader, entryColumns,
-		selectLeading+`WHERE approved_hash = hash AND reports.sweep_id = '' AND NOT `+folded+`
+		selectLeading+`WHERE approved_hash = hash AND NOT unlisted AND reports.sweep_id = '' AND NOT `+folded+`
 		ORDER BY reports.number DESC LIMIT ?`, limit)
 }
 

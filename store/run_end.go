@@ -57,7 +57,7 @@ func (s *Store) retry(ctx context.Context, tx *change, run Run) (retried bool, e
 	_, err = tx.enqueue(ctx, run.ReportID, []Request{{
 		Submitter: run.submitter, Agent: run.WantAgent, Configuration: run.WantConfiguration,
 		Kind: run.Kind, retryOf: run.ID, ShrinkTime: run.ShrinkTime, shrinkOf: run.shrinkOf, trial: run.trial,
-		agentHasCode: run.WantAgent != "" && run.WantAgent == run.AgentID,
+		Owner: run.WantOwner, agentHasCode: run.WantAgent != "" && run.WantAgent == run.AgentID,
 	}})
 	return err == nil, err
 }

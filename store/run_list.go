@@ -20,7 +20,7 @@ func (s *Store) AbridgedRuns(ctx context.Context, reportID string) ([]Run, error
 		return into
 	}
 	return all(ctx, s.reader, columns,
-		selectRuns+`WHERE report_id = ? ORDER BY number DESC LIMIT ?`, reportID, listLimit)
+		selectRuns+`WHERE `+ofReport+` ORDER BY number DESC LIMIT ?2`, reportID, listLimit)
 }
 
 // An abridgingColumn reads a result whole while there is room.

@@ -64,16 +64,16 @@ func (s *Store) FilterChoices(ctx context.Context) (choices FilterChoices, err e
 	return choices, err
 }
 
-// index lists a report. Only approved ones are in the index, so no search can show the others.
+// index lists a report. Only listed ones are in the index, so no search can show the others.
 func (tx *change) index(reportID string, r *repro.Repro) error {
 	_, err := tx.Exec(`INSERT INTO search (rowid, title, about, clues, facets)
-		SELECT number, title || ' ' || preset, ?, '', ? FROM reports WHERE id = ?`,
+		SELECT number, title || ' ' || preset, ?, '', ? FROM reports WHERE id = ? AND NOT unlisted`,
 		r.About, Filter{}.facet(), reportID)
 	return err
 }
 
 func (tx *change) indexResult(ctx context.Context, run Run, result repro.Result) error {
-	if result.Verdict == "" || result.Machine == nil {
+	if result.Verdict == "" || result.Machine == nil || run.Contributed {
 		return nil
 	}
 	type row struct {
@@ -82,7 +82,7 @@ func (tx *change) indexResult(ctx context.Context, run Run, result repro.Result)
 	}
 	stored, err := one(ctx, tx, func(r *row) []any { return []any{&r.number, &r.clues, &r.facets} }, nil,
 		`SELECT rowid, clues, facets FROM search WHERE rowid = (SELECT number FROM reports WHERE id = ?)`, run.ReportID)
-	if err != nil || stored.number == 0 { // A sweep's point is not in the index.
+	if err != nil || stored.number == 0 { // Points and unlisted reports are not in the index.
 		return err
 	}
 	updated := stored

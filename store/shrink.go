@@ -45,7 +45,7 @@ func (s *Store) ShrinkLocks(ctx context.Context, run Run) ([]repro.Lock, error) 
 		return nil, nil
 	}
 	shown, err := s.Run(ctx, run.shrinkOf)
-	if err != nil || shown.Uploaded {
+	if err != nil || !shown.Witnessed() {
 		return nil, err
 	}
 	record, _, err := s.Record(ctx, shown)

@@ -20,8 +20,12 @@ func (s *Store) SmallerReports(ctx context.Context, reportID string) ([]Entry, e
 // keepSmaller makes the smaller report of a run that is about to end, if it has one, and names it in the result.
 func (tx *change) keepSmaller(ctx context.Context, run Run, record *repro.Record, result *repro.ShrinkResult) error {
 	files, values, found := record.Smallest()
-	if !found {
+	if !found || run.Contributed {
 		return nil
+	}
+	original, err := findReport(ctx, tx, run.ReportID)
+	if err != nil {
+		return err
 	}
 	smaller, err := repro.Load(files)
 	if err != nil {
@@ -32,7 +36,8 @@ func (tx *change) keepSmaller(ctx context.Context, run Run, record *repro.Record
 		return err
 	}
 	// An agent wrote the code. It gets its owner only afterwards, since a member's submission would be approved.
-	receipt, err := tx.insertReport(Submission{Repro: smaller, Values: values}, packSource(smaller.Files))
+	submission := Submission{Repro: smaller, Values: values, Unlisted: original.Unlisted}
+	receipt, err := tx.insertReport(submission, packSource(smaller.Files))
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ const watchTries = 6
 func (s *Store) WatchedWithout(ctx context.Context, configuration string) ([]Report, error) {
 	return all(ctx, s.reader, reportColumns, selectReports+`WHERE watched AND (
 		SELECT count(*) < ?2 AND NOT total(verdict <> '' OR ended IS NULL)
-		FROM runs WHERE report_id = reports.id AND NOT uploaded
+		FROM runs WHERE report_id = reports.id AND `+witnessed+`
 			AND ?1 IN (configuration, want_configuration, seat_setup))`,
 		configuration, watchTries)
 }

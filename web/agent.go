@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/gorilla/websocket"
 
@@ -24,9 +25,10 @@ type agentHandlers struct {
 	downloads  map[string]string // paths, by file name
 }
 
-// listAgents gives every registered agent, with its seats if it is connected.
-func listAgents(ctx context.Context, db *store.Store, dispatcher *dispatch.Dispatcher) ([]views.Agent, error) {
-	stored, err := db.Agents(ctx)
+// listAgents gives each agent that the caller is shown, with its seats if it is connected.
+func listAgents(r *http.Request, db *store.Store, dispatcher *dispatch.Dispatcher) ([]views.Agent, error) {
+	stored, err := db.Agents(r.Context())
+	stored = slices.DeleteFunc(stored, func(a store.Agent) bool { return !callerOf(r).MayList(a) })
 	online := dispatcher.Online()
 	agents := make([]views.Agent, len(stored))
 	for i, agent := range stored {

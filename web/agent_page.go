@@ -22,7 +22,7 @@ func (h *agentHandlers) listPage(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (h *agentHandlers) renderList(w http.ResponseWriter, r *http.Request, status int, name views.Field) error {
-	agents, err := listAgents(r.Context(), h.store, h.dispatcher)
+	agents, err := listAgents(r, h.store, h.dispatcher)
 	if err != nil {
 		return err
 	}
@@ -74,6 +74,10 @@ func (h *agentHandlers) page(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	history = slices.DeleteFunc(history, func(e store.Entry) bool {
+		// An owner may see all that their machine has run.
+		return !e.Report.Listed() && !callerOf(r).Owns(agent)
+	})
 	shown := views.Agent{Agent: agent, Live: h.dispatcher.Online()[agent.ID]}
 	view := views.AgentPage(page(r, agent.Name), shown, history, callerOf(r))
 	return render(w, r, http.StatusOK, view)

@@ -8,17 +8,18 @@ import (
 )
 
 type agentJSON struct {
-	ID       string          `json:"id"`
-	Name     string          `json:"name"`
-	Online   bool            `json:"online"`
-	Owner    string          `json:"owner"`
-	Paused   bool            `json:"paused"`
-	Accept   wire.Accept     `json:"accept,omitempty"`
-	Machines []repro.Machine `json:"configurations"`
+	ID          string          `json:"id"`
+	Name        string          `json:"name"`
+	Online      bool            `json:"online"`
+	Owner       string          `json:"owner"`
+	Contributor bool            `json:"contributor,omitempty"`
+	Paused      bool            `json:"paused"`
+	Accept      wire.Accept     `json:"accept,omitempty"`
+	Machines    []repro.Machine `json:"configurations"`
 }
 
 func (h *apiHandlers) agents(w http.ResponseWriter, r *http.Request) error {
-	agents, err := listAgents(r.Context(), h.store, h.dispatcher)
+	agents, err := listAgents(r, h.store, h.dispatcher)
 	if err != nil {
 		return err
 	}
@@ -26,7 +27,7 @@ func (h *apiHandlers) agents(w http.ResponseWriter, r *http.Request) error {
 	for i, a := range agents {
 		all[i] = agentJSON{
 			ID: a.ID, Name: a.Name, Online: a.Online(), Owner: a.Owner, Paused: a.Paused,
-			Accept: a.Hello.Accept, Machines: a.Configurations(),
+			Contributor: a.Contributor, Accept: a.Hello.Accept, Machines: a.Configurations(),
 		}
 	}
 	return writeJSON(w, http.StatusOK, map[string]any{"agents": all})

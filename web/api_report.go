@@ -27,6 +27,7 @@ type reportJSON struct {
 	Parent      string       `json:"parent,omitempty"`
 	Approved    bool         `json:"approved"`
 	Watched     bool         `json:"watched"`
+	Unlisted    bool         `json:"unlisted"`
 	Runs        []runJSON    `json:"runs"`
 	Sweeps      []sweepJSON  `json:"sweeps"`
 	PointOf     string       `json:"point_of,omitempty"`
@@ -55,12 +56,15 @@ func maxReportBody(l repro.Limits) repro.Size { return maxJSONEscape*l.Bytes + s
 func maxUploadBody(l repro.Limits) repro.Size { return maxJSONEscape*l.Bytes + usage.MaxBytes(l) }
 
 func (h *apiHandlers) createReport(w http.ResponseWriter, r *http.Request) error {
-	var given sourceJSON
+	var given struct {
+		sourceJSON
+		Unlisted bool `json:"unlisted"`
+	}
 	if err := readJSON(w, r, maxReportBody(h.limits), &given); err != nil {
 		return err
 	}
 	// The parent is in the query, which older servers ignore, where they would refuse an unknown field.
-	report := actions.NewReport{Values: given.Values, ForkedFrom: r.URL.Query().Get("parent")}
+	report := actions.NewReport{Values: given.Values, Unlisted: given.Unlisted, ForkedFrom: r.URL.Query().Get("parent")}
 	if report.ForkedFrom != "" {
 		if _, err := h.store.Report(r.Context(), report.ForkedFrom); err != nil {
 			return err
@@ -92,7 +96,7 @@ func (h *apiHandlers) upload(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	receipt, err := h.actions.Upload(r.Context(), callerOf(r), saved)
+	receipt, err := h.actions.Upload(r.Context(), callerOf(r), saved, r.URL.Query().Get("unlisted") == "true")
 	if err != nil {
 		return err
 	}
@@ -164,6 +168,7 @@ func (h *apiHandlers) writeReport(w http.ResponseWriter, r *http.Request, status
 		Parent:      report.Parent,
 		Approved:    report.Approved,
 		Watched:     report.Watched,
+		Unlisted:    report.Unlisted,
 		Runs:        runs,
 		Sweeps:      sweeps,
 		PointOf:     report.SweepID,

@@ -18,18 +18,19 @@ const maxWait = 5 * time.Minute
 
 type runJSON struct {
 	repro.Result
-	Report   string    `json:"report"`
-	URL      string    `json:"url"`
-	Position int       `json:"position,omitempty"`
-	Agent    string    `json:"agent,omitempty"`
-	Reporter string    `json:"reporter,omitempty"`
-	Abridged bool      `json:"abridged,omitempty"`
-	Uploaded bool      `json:"uploaded,omitempty"`
-	RetryOf  string    `json:"retry_of,omitempty"`
-	Sweep    string    `json:"sweep,omitempty"`
-	Created  time.Time `json:"created"`
-	Started  time.Time `json:"started,omitzero"`
-	Ended    time.Time `json:"ended,omitzero"`
+	Report      string    `json:"report"`
+	URL         string    `json:"url"`
+	Position    int       `json:"position,omitempty"`
+	Agent       string    `json:"agent,omitempty"`
+	Reporter    string    `json:"reporter,omitempty"`
+	Abridged    bool      `json:"abridged,omitempty"`
+	Uploaded    bool      `json:"uploaded,omitempty"`
+	Contributed bool      `json:"contributed,omitempty"`
+	RetryOf     string    `json:"retry_of,omitempty"`
+	Sweep       string    `json:"sweep,omitempty"`
+	Created     time.Time `json:"created"`
+	Started     time.Time `json:"started,omitzero"`
+	Ended       time.Time `json:"ended,omitzero"`
 }
 
 func (h *apiHandlers) runJSON(ctx context.Context, run store.Run) (runJSON, error) {
@@ -43,19 +44,20 @@ func (h *apiHandlers) runJSON(ctx context.Context, run store.Run) (runJSON, erro
 		_, position = h.dispatcher.Waiting(run.ID)
 	}
 	return runJSON{
-		Result:   run.Result,
-		Report:   run.ReportID,
-		URL:      h.baseURL + views.PinnedPath(run),
-		Position: position,
-		Agent:    run.AgentID,
-		Reporter: run.Reporter,
-		Abridged: run.Abridged,
-		Uploaded: run.Uploaded,
-		RetryOf:  run.RetryOf,
-		Sweep:    run.SweepID,
-		Created:  run.Created,
-		Started:  run.Started,
-		Ended:    run.Ended,
+		Result:      run.Result,
+		Report:      run.ReportID,
+		URL:         h.baseURL + views.PinnedPath(run),
+		Position:    position,
+		Agent:       run.AgentID,
+		Reporter:    run.Reporter,
+		Abridged:    run.Abridged,
+		Uploaded:    run.Uploaded,
+		Contributed: run.Contributed,
+		RetryOf:     run.RetryOf,
+		Sweep:       run.SweepID,
+		Created:     run.Created,
+		Started:     run.Started,
+		Ended:       run.Ended,
 	}, nil
 }
 
@@ -141,11 +143,12 @@ func (h *apiHandlers) rerun(w http.ResponseWriter, r *http.Request) error {
 	var given struct {
 		Agent      string `json:"agent"`
 		Everywhere bool   `json:"everywhere"`
+		Mine       bool   `json:"mine"`
 	}
 	if err := readJSON(w, r, smallBody, &given); err != nil {
 		return err
 	}
-	target := actions.Target{Agent: given.Agent, Everywhere: given.Everywhere}
+	target := actions.Target{Agent: given.Agent, Everywhere: given.Everywhere, Mine: given.Mine}
 	queued, err := h.actions.Rerun(r.Context(), callerOf(r), r.PathValue("report"), target)
 	if err != nil {
 		return err

@@ -15,6 +15,9 @@ import (
 // dashboardRows is how many recent reports the dashboard lists, and how many open runs.
 const dashboardRows = 12
 
+// dashboardCandidates is how many open runs of each state are read to fill those rows, since not all may be shown.
+const dashboardCandidates = 4 * dashboardRows
+
 // browseHandlers serves the pages where people find reports: the dashboard, search, presets and review.
 type browseHandlers struct {
 	store      *store.Store
@@ -32,20 +35,22 @@ func (h *browseHandlers) dashboard(w http.ResponseWriter, r *http.Request) error
 	if err != nil {
 		return err
 	}
-	board.Agents, err = listAgents(r.Context(), h.store, h.dispatcher)
+	board.Agents, err = listAgents(r, h.store, h.dispatcher)
 	if err != nil {
 		return err
 	}
-	board.Agents = slices.DeleteFunc(board.Agents, func(a views.Agent) bool { return !a.Online() })
+	board.Agents = slices.DeleteFunc(board.Agents, func(a views.Agent) bool { return !a.Online() || a.Contributor })
 	for _, state := range []repro.State{repro.Running, repro.Queued} {
-		first, total, err := h.store.OpenRuns(r.Context(), state, dashboardRows-len(board.Queue))
+		first, total, err := h.store.OpenRuns(r.Context(), state, dashboardCandidates)
 		if err != nil {
 			return err
 		}
 		board.Open += total
 		for _, entry := range first {
-			entry.Run = h.loader.describe(entry.Run, nil)
-			board.Queue = append(board.Queue, entry)
+			if len(board.Queue) < dashboardRows && entry.Report.Listed() && !entry.Run.Contributed {
+				entry.Run = h.loader.describe(entry.Run, nil)
+				board.Queue = append(board.Queue, entry)
+			}
 		}
 	}
 	for _, preset := range presets.All() {

@@ -72,7 +72,7 @@ func (h *editorHandlers) form(w http.ResponseWriter, r *http.Request) error {
 		p.Checked = code
 		return h.renderEditor(w, r, p, err)
 	}
-	report := actions.NewReport{Repro: code, Values: values, ForkedFrom: p.Parent}
+	report := actions.NewReport{Repro: code, Values: values, ForkedFrom: p.Parent, Unlisted: p.Unlisted}
 	receipt, err := h.actions.Submit(r.Context(), callerOf(r), report)
 	if err != nil {
 		return h.renderEditor(w, r, p, err)

@@ -93,6 +93,6 @@ func (h *editorHandlers) openDraft(r *http.Request) (d draft.Draft, err error) {
 
 func forkOf(report store.Report, code *repro.Repro) draft.Draft {
 	d := draft.Fork(code, report.Values)
-	d.Parent = report.ID
+	d.Parent, d.Unlisted = report.ID, report.Unlisted
 	return d
 }

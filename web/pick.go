@@ -98,7 +98,7 @@ func (h *editorHandlers) pick(w http.ResponseWriter, r *http.Request) error {
 	var receipt store.Receipt
 	code, values, err := d.Admit(h.limits)
 	if err == nil {
-		fork := actions.NewReport{Repro: code, Values: values, ForkedFrom: report.ID}
+		fork := actions.NewReport{Repro: code, Values: values, ForkedFrom: report.ID, Unlisted: report.Unlisted}
 		receipt, err = h.actions.Submit(r.Context(), callerOf(r), fork)
 	}
 	if err != nil {

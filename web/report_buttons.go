@@ -20,7 +20,7 @@ func (h *buttonHandlers) rerun(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	target := actions.Target{Everywhere: form.Has("everywhere")}
+	target := actions.Target{Everywhere: form.Has("everywhere"), Mine: form.Has("mine")}
 	queued, err := h.actions.Rerun(r.Context(), callerOf(r), r.PathValue("report"), target)
 	switch {
 	case err != nil:

@@ -88,8 +88,13 @@ func (h *reportHandlers) completeReport(r *http.Request, p views.ReportPage) (te
 		return nil, err
 	}
 	p.MayCancel = viewer.MayCancel(p.Report)
+	hasMachine, err := h.store.HasAgent(r.Context(), viewer.ID)
+	if err != nil {
+		return nil, err
+	}
 	p.Actions = templ.Join(views.SweepButton(p, viewer), views.ShrinkButton(p),
-		views.ReportActions(p.Report, p.Run, viewer))
+
+		views.OwnMachineButton(p.Report, viewer, hasMachine), views.ReportActions(p.Report, p.Run, viewer))
 	if p.PointOf != nil {
 		p.Actions = views.PointActions(p.Report, p.Run, viewer)
 	}

@@ -64,8 +64,9 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("POST /api/v1/runs/{run}/diagnose", member, h.api.diagnose)
 	route("POST /api/v1/runs/{run}/shrink", member, h.api.shrink)
 	route("GET /api/v1/agents", visitor, h.api.agents)
-	route("POST /api/v1/agents", member, h.api.createAgent)
-	route("DELETE /api/v1/agents/{agent}", member, noContent(h.agents.revoke))
+	route("POST /api/v1/agents", contributor, h.api.createAgent)
+	route("DELETE /api/v1/agents/{agent}", contributor, noContent(h.agents.revoke))
+	route("GET /api/v1/account/reports", contributor, h.api.ownReports)
 	route("POST /api/v1/invitations", admin, h.api.invite)
 
 	route("GET /", visitor, h.browse.dashboard)
@@ -110,10 +111,10 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("GET /review", member, h.browse.review)
 
 	route("GET /agents", visitor, h.agents.listPage)
-	route("POST /agents", member, actsOnce(replies, h.agents.register))
+	route("POST /agents", contributor, actsOnce(replies, h.agents.register))
 	route("GET /agents/{agent}", visitor, h.agents.page)
-	route("POST /agents/{agent}", member, h.agents.configure)
-	route("POST /agents/{agent}/revoke", member, thenRedirect("/agents", h.agents.revoke))
+	route("POST /agents/{agent}", contributor, h.agents.configure)
+	route("POST /agents/{agent}/revoke", contributor, thenRedirect("/agents", h.agents.revoke))
 	route("GET /download/{program}", visitor, h.agents.download)
 
 	route("GET /signin", visitor, h.accounts.signInPage)
@@ -129,6 +130,7 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("POST /auth/{provider}/unlink", member, thenRedirect("/account", h.accounts.unlinkProvider))
 	route("POST /signout", visitor, thenRedirect("/", h.accounts.signOut))
 	route("GET /account", contributor, h.accounts.accountPage)
+	route("GET /account/reports", contributor, h.browse.ownReports)
 	route("POST /account", contributor, h.accounts.rename)
 	route("POST /account/tokens", contributor, actsOnce(replies, h.accounts.createToken))
 	route("POST /account/tokens/{token}/revoke", contributor, thenRedirect("/account", h.accounts.revokeToken))

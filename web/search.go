@@ -53,7 +53,7 @@ func (h *browseHandlers) search(w http.ResponseWriter, r *http.Request) error {
 func (h *browseHandlers) passingRun(ctx context.Context, leading store.Run, f store.Filter) (store.Run, error) {
 	passes := func(run store.Run) bool {
 		m := run.Machine
-		return run.Verdict != "" && !run.Uploaded && m != nil &&
+		return run.Verdict != "" && run.Witnessed() && m != nil &&
 			cmp.Or(f.Verdict, run.Verdict) == run.Verdict &&
 			cmp.Or(f.GPU, m.GPU) == m.GPU && cmp.Or(f.Driver, m.Driver) == m.Driver
 	}

@@ -24,15 +24,16 @@ func (h *reportHandlers) subject(
 	report store.Report, run store.Run, record *repro.Record, answer *summary.Sweep, forks summary.Forks,
 ) share.Subject {
 	return share.Subject{
-		Title:    report.Title,
-		URL:      h.baseURL + views.PinnedPath(run),
-		Record:   record,
-		Result:   h.loader.describe(run, record).Result,
-		Uploaded: run.Uploaded,
-		Sweep:    answer,
-		Shrunk:   report.Shrunk,
-		Fork:     forks.Own,
-		Fix:      forks.Fix,
+		Title:       report.Title,
+		URL:         h.baseURL + views.PinnedPath(run),
+		Record:      record,
+		Result:      h.loader.describe(run, record).Result,
+		Uploaded:    run.Uploaded,
+		Contributed: run.Contributed,
+		Sweep:       answer,
+		Shrunk:      report.Shrunk,
+		Fork:        forks.Own,
+		Fix:         forks.Fix,
 	}
 }
 

@@ -35,6 +35,8 @@ type Submission struct {
 	Files  repro.Files  `json:"files,omitempty"`
 	Values repro.Values `json:"params,omitempty"`
 	Parent string       `json:"-"` // the id of the report that it was made from, if any
+
+	Unlisted bool `json:"unlisted,omitempty"` // an older server refuses this
 }
 
 // A Report is the server's record of a submission.
@@ -46,6 +48,7 @@ type Report struct {
 	Parent      string `json:"parent,omitempty"`
 	Fork        *Fork  `json:"fork,omitempty"`
 	Draft       string `json:"draft,omitempty"` // the earlier version that it replaces in lists
+	Unlisted    bool   `json:"unlisted,omitempty"`
 	ManageToken string `json:"manage_token,omitempty"`
 }
 

@@ -13,16 +13,41 @@ const codeRoute = "/api/v1/runs/{run}/code"
 
 // Upload creates a report whose run happened elsewhere. An older server gets it without its generated code.
 func (c Client) Upload(ctx context.Context, saved repro.Saved) (report Report, err error) {
+	return c.upload(ctx, saved, "")
+}
+
+// UploadUnlisted is Upload for a report that stays out of lists. It refuses an older server, which would list it.
+func (c Client) UploadUnlisted(ctx context.Context, saved repro.Saved) (Report, error) {
+	known, err := c.hasRoute(ctx, ownReportsRoute)
+	if err != nil {
+		return Report{}, err
+	}
+	if !known {
+		return Report{}, &repro.Problem{Message: "this server is too old to keep a report unlisted"}
+	}
+	return c.upload(ctx, saved, "?unlisted=true")
+}
+
+// ownReportsRoute came with unlisted reports.
+const ownReportsRoute = "/api/v1/account/reports"
+
+func (c Client) hasRoute(ctx context.Context, route string) (bool, error) {
+	var description struct{ Paths map[string]any }
+	err := c.call(ctx, http.MethodGet, "/api/v1/openapi.json", nil, &description)
+	return description.Paths[route] != nil, err
+}
+
+func (c Client) upload(ctx context.Context, saved repro.Saved, query string) (report Report, err error) {
 	if slices.ContainsFunc(saved.Events, hasCode) {
-		var description struct{ Paths map[string]any }
-		if err := c.call(ctx, http.MethodGet, "/api/v1/openapi.json", nil, &description); err != nil {
+		known, err := c.hasRoute(ctx, codeRoute)
+		if err != nil {
 			return report, err
 		}
-		if description.Paths[codeRoute] == nil {
+		if !known {
 			saved = withoutCode(saved)
 		}
 	}
-	err = c.call(ctx, http.MethodPost, "/api/v1/uploads", saved, &report)
+	err = c.call(ctx, http.MethodPost, "/api/v1/uploads"+query, saved, &report)
 	return report, err
 }
 

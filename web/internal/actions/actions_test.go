@@ -79,7 +79,7 @@ func TestEachActionChecksItsCallerItself(t *testing.T) {
 
 	for want, refusals := range map[error]map[string]error{
 		ErrSignInNeeded: {
-			"a visitor uploads":              errorOf(s.Upload(ctx, visitor, repro.Saved{})),
+			"a visitor uploads":              errorOf(s.Upload(ctx, visitor, repro.Saved{}, false)),
 			"a visitor approves":             s.Approve(ctx, visitor, report, ""),
 			"a visitor watches":              s.Watch(ctx, visitor, report, true),
 			"a visitor deletes":              s.DeleteReport(ctx, visitor, report),

@@ -11,7 +11,7 @@ import (
 // RegisterAgent adds a machine that the caller owns. Its token cannot be shown again.
 func (s *Service) RegisterAgent(ctx context.Context, c Caller, name string) (id, token string, err error) {
 	if !c.MayRegisterAgent() {
-		return "", "", c.notMember()
+		return "", "", errAccountsOnly
 	}
 	name = strings.TrimSpace(name)
 	if err := wire.CheckName(name); err != nil {

@@ -18,7 +18,8 @@ func (s *Service) link(ctx context.Context, c Caller, submission *store.Submissi
 		return nil
 	}
 	parent, err := s.Store.Report(ctx, parentID)
-	if err == nil && !parent.Approved { // A link to an unlisted report would give its address away.
+	// A link would give away the address of a report that is not listed.
+	for err == nil && (!parent.Approved || parent.Unlisted && !submission.Unlisted) {
 		parent, err = s.Store.Report(ctx, parent.Original)
 	}
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrRemoved) {

@@ -56,6 +56,19 @@ func (s *Service) AcceptInvitation(ctx context.Context, c Caller, invitation str
 	return s.promote(ctx, c.ID, invitation)
 }
 
+// promote also opens the new member's machines to everyone's runs.
 func (s *Service) promote(ctx context.Context, id, invitation string) error {
-	return s.Store.Promote(ctx, id, invitation)
+	if err := s.Store.Promote(ctx, id, invitation); err != nil {
+		return err
+	}
+	agents, err := s.Store.Agents(ctx)
+	if err != nil {
+		return err
+	}
+	for _, agent := range agents {
+		if agent.OwnerID == id {
+			s.Dispatcher.Configure(agent)
+		}
+	}
+	return s.Dispatcher.CoverWatched(ctx)
 }

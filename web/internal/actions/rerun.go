@@ -13,6 +13,7 @@ import (
 type Target struct {
 	Agent      string // the id of the only agent that may take the run
 	Everywhere bool   // one run on each connected configuration that fits
+	Mine       bool   // on one of the caller's own machines
 }
 
 // Queued is what a rerun made.
@@ -23,18 +24,14 @@ type Queued struct {
 	Receipt store.Receipt
 }
 
-// Rerun queues more runs of an approved report.
+// Rerun queues more runs of an approved report, or of the caller's own code on their machine.
 func (s *Service) Rerun(ctx context.Context, c Caller, reportID string, target Target) (Queued, error) {
 	report, err := s.Store.Report(ctx, reportID)
 	if err != nil {
 		return Queued{}, err
 	}
-	if !c.MayRerun(report) || target.Everywhere && !c.MayRunEverywhere() {
-		return Queued{}, c.notMember()
-	}
-	if !report.Approved {
-		return Queued{}, refuse(store.ErrConflict,
-			"the code has not been approved; a member must read and approve it first")
+	if err := s.checkTarget(ctx, c, report, &target); err != nil {
+		return Queued{}, err
 	}
 	preset, err := presets.Named(report.Preset)
 	outdated := err == nil && preset.Hash != report.Hash
@@ -57,23 +54,19 @@ func (s *Service) requestsFor(
 	ctx context.Context, c Caller, report store.Report, target Target,
 ) ([]store.Request, error) {
 	configurations := []string{""} // one run, on any configuration
-	switch {
-	case target.Everywhere && target.Agent != "":
-		return nil, refuse(ErrInvalid, `ask for one "agent" or for "everywhere", not both`)
-	case target.Everywhere:
+	if target.Everywhere {
 		configurations = s.Dispatcher.Setups(report)
 		if len(configurations) == 0 {
 			return nil, refuse(store.ErrConflict,
 				"no connected machine fits this report; run it once instead, and it waits for one")
 		}
-	case target.Agent != "":
-		if _, err := s.Store.Agent(ctx, target.Agent); err != nil {
-			return nil, err
-		}
 	}
 	request, err := s.newRequest(c)
 	if err != nil {
 		return nil, err
+	}
+	if target.Mine {
+		request.Owner = c.ID
 	}
 	if target == (Target{}) && report.Change.IsTestable() {
 		err := s.place(ctx, report, &request)
@@ -99,11 +92,12 @@ func (s *Service) submitCurrentPreset(
 	})
 	values, _ := preset.Resolve(kept) // each value has just passed by itself
 	submission := store.Submission{
-		Repro:   preset.Repro,
-		Values:  values,
-		Preset:  preset.Name,
-		Parent:  old.ID,
-		OwnerID: c.ID,
+		Repro:    preset.Repro,
+		Values:   values,
+		Preset:   preset.Name,
+		Parent:   old.ID,
+		Unlisted: old.Unlisted,
+		OwnerID:  c.ID,
 	}
 	receipt, err := s.Store.CreateReport(ctx, submission, requests...)
 	if err != nil {

@@ -35,6 +35,16 @@ func (c Caller) MayRerun(report store.Report) bool {
 	return err == nil
 }
 
+// MayRunOnOwnMachine reports whether the caller may run the report on a machine of theirs. A smaller report's
+// code is an agent's, and not its owner's.
+func (c Caller) MayRunOnOwnMachine(report store.Report) bool {
+	if !c.SignedIn() || report.SweepID != "" {
+		return false
+	}
+	ownCode := c.ID == report.OwnerID && report.ShrunkFrom == ""
+	return ownCode || report.Listed() || report.Approved && c.Is(MemberRole)
+}
+
 // MayRunEverywhere reports whether the caller may run a report on every configuration at once.
 func (c Caller) MayRunEverywhere() bool { return c.Is(MemberRole) }
 
@@ -50,8 +60,16 @@ func (c Caller) MaySweep() bool { return c.Is(MemberRole) }
 // MayCancel reports whether the caller may cancel the report's runs and sweeps.
 func (c Caller) MayCancel(report store.Report) bool { return c.Wrote(report) || c.Is(MemberRole) }
 
+// MayCancelRun reports whether the caller may cancel one run, as they may any that they asked for.
+func (c Caller) MayCancelRun(report store.Report, run store.Run) bool {
+	return c.MayCancel(report) || run.AskedBy(c.ID)
+}
+
+// MayList reports whether lists show the agent to the caller. Nobody has reviewed a contributor's names.
+func (c Caller) MayList(agent store.Agent) bool { return !agent.Contributor || c.MayRevoke(agent) }
+
 // MayRegisterAgent reports whether the caller may add a machine.
-func (c Caller) MayRegisterAgent() bool { return c.Is(MemberRole) }
+func (c Caller) MayRegisterAgent() bool { return c.Is(ContributorRole) }
 
 // MayConfigure reports whether the caller may change the agent's settings. An administrator may not,
 // since the settings protect the machine's owner.

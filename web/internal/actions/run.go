@@ -19,7 +19,7 @@ func (s *Service) Cancel(ctx context.Context, c Caller, runID string) (store.Run
 	if err != nil {
 		return store.Run{}, err
 	}
-	if !c.MayCancel(report) {
+	if !c.MayCancelRun(report, run) {
 		return store.Run{}, c.Forbid("only a member or the report's author may cancel a run")
 	}
 	if err := s.Store.EndRun(ctx, run.ID, repro.Cancelled, cancelReason(c, report, run)); err != nil {

@@ -16,9 +16,10 @@ type NewReport struct {
 	Repro      *repro.Repro // a preset, or files that Limits.Admit has accepted
 	Values     repro.Values // as they were typed; parameters that are left out get their defaults
 	ForkedFrom string       // the id of the report that it was made from, if any
+	Unlisted   bool
 }
 
-// Submit stores a report with its first run. The run waits for approval if it is a visitor's own code.
+// Submit stores a report with its first run. The run waits for approval if it is the own code of anyone but a member.
 func (s *Service) Submit(ctx context.Context, c Caller, report NewReport) (store.Receipt, error) {
 	values, err := report.Repro.Resolve(report.Values)
 	if err != nil {
@@ -34,6 +35,7 @@ func (s *Service) Submit(ctx context.Context, c Caller, report NewReport) (store
 		Preset:        presetName(report.Repro),
 		OwnerID:       c.ID,
 		MaxUnapproved: s.MaxUnapproved,
+		Unlisted:      report.Unlisted,
 	}
 	if err := s.link(ctx, c, &submission, report.ForkedFrom); err != nil {
 		return store.Receipt{}, err
@@ -45,11 +47,15 @@ func (s *Service) Submit(ctx context.Context, c Caller, report NewReport) (store
 	if err := s.place(ctx, toBe, &request); err != nil {
 		return store.Receipt{}, err
 	}
-	return s.Store.CreateReport(ctx, submission, request)
+	requests, err := s.firstRequests(ctx, c, submission, request)
+	if err != nil {
+		return store.Receipt{}, err
+	}
+	return s.Store.CreateReport(ctx, submission, requests...)
 }
 
 // Upload checks a saved result, and stores it as a report with one ended run.
-func (s *Service) Upload(ctx context.Context, c Caller, saved repro.Saved) (store.Receipt, error) {
+func (s *Service) Upload(ctx context.Context, c Caller, saved repro.Saved, unlisted bool) (store.Receipt, error) {
 	if !c.MayUpload() {
 		return store.Receipt{}, c.notMember()
 	}
@@ -58,10 +64,11 @@ func (s *Service) Upload(ctx context.Context, c Caller, saved repro.Saved) (stor
 		return store.Receipt{}, err
 	}
 	submission := store.Submission{
-		Repro:   record.Repro,
-		Values:  record.Values,
-		Preset:  presetName(record.Repro),
-		OwnerID: c.ID,
+		Repro:    record.Repro,
+		Values:   record.Values,
+		Preset:   presetName(record.Repro),
+		OwnerID:  c.ID,
+		Unlisted: unlisted,
 	}
 	if err := s.link(ctx, c, &submission, saved.Parent); err != nil {
 		return store.Receipt{}, err

@@ -173,12 +173,12 @@ func (d *Dispatcher) Online() map[string][]wire.Seat {
 	return online
 }
 
-// AcceptsOwnCode reports whether some connected machine runs more than presets.
+// AcceptsOwnCode reports whether some connected member's machine runs more than presets.
 func (d *Dispatcher) AcceptsOwnCode() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, l := range d.links {
-		if l.hello.Accept == wire.AcceptApproved && !l.agent.Paused {
+		if l.hello.Accept == wire.AcceptApproved && !l.agent.Paused && !l.agent.Contributor {
 			return true
 		}
 	}

@@ -29,6 +29,7 @@ type requirements struct {
 	toolkit              string
 	agent, configuration string
 	failedOn             string
+	owner, openTo        string
 	hash, digest         string // set only where they matter to some seat
 	preset               bool
 }
@@ -87,8 +88,9 @@ func (d *Dispatcher) offeredRuns() map[string]bool {
 
 func (d *Dispatcher) newPass(queue []store.Entry) *pass {
 	p := &pass{
-		seats: d.seats(), presets: map[string]bool{}, declined: map[string]bool{}, lastQueued: map[string]string{},
-		reserved: map[*link]bool{}, blocked: map[requirements]blockage{}, lineLengths: map[string]*int{},
+		seats: d.allSeats(), presets: map[string]bool{}, declined: map[string]bool{},
+		lastQueued: map[string]string{},
+		reserved:   map[*link]bool{}, blocked: map[requirements]blockage{}, lineLengths: map[string]*int{},
 	}
 	for i := range queue {
 		p.lastQueued[queue[i].Report.Digest] = queue[i].Run.ID
@@ -114,6 +116,7 @@ func (p *pass) requirementsOf(entry *store.Entry) requirements {
 		kind: run.Kind, needs: fmt.Sprint(report.Needs), toolkit: report.Toolkit,
 		agent: run.WantAgent, configuration: run.WantConfiguration, preset: report.Preset != "",
 		failedOn: run.FailedOn,
+		owner:    run.WantOwner, openTo: entry.OpenTo(),
 	}
 	if len(report.Features) > 0 {
 		required.features = fmt.Sprint(report.Features)
@@ -145,10 +148,12 @@ func (p *pass) offerRun(ctx context.Context, entry *store.Entry) (_ blockage, wa
 		if found == (obstacle{}) {
 			l := s.link
 			l.offer = &offer{entry: *entry, seat: s, lastQueued: p.lastQueued[entry.Report.Digest], made: awake.Now()}
-			go l.sendOffer(ctx, l.offer, l.agent.Spared)
+			go l.sendOffer(ctx, l.offer, l.agent)
 			return blockage{}, false
 		}
-		obstacles = append(obstacles, seatObstacle{seat: s, obstacle: found})
+		// The dashboard shows such a run's reason, and must not show a contributor's words.
+		unnamed := s.link.agent.Contributor && entry.Run.WantOwner == ""
+		obstacles = append(obstacles, seatObstacle{seat: s, obstacle: found, unnamed: unnamed})
 	}
 	for _, o := range obstacles {
 		if o.reserve {

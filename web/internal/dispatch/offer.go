@@ -43,8 +43,14 @@ func (s *seat) declineKey(entry *store.Entry) declineKey {
 	}
 }
 
-func (l *link) sendOffer(ctx context.Context, made *offer, spared []int) {
+func (l *link) sendOffer(ctx context.Context, made *offer, agent store.Agent) {
 	report, run := made.entry.Report, made.entry.Run
+	if agent.Contributor {
+		if ended, err := l.d.endIfPastAllowance(ctx, run, agent.OwnerID); ended || err != nil {
+			l.settle(made, wire.Answer{Decline: "may store no more evidence for now"})
+			return
+		}
+	}
 	r, err := l.d.store.Repro(ctx, report)
 	if err != nil {
 		l.settle(made, wire.Answer{Decline: "could not be sent the files"})
@@ -68,7 +74,7 @@ func (l *link) sendOffer(ctx context.Context, made *offer, spared []int) {
 	}
 	l.conn.Send(wire.FromServer{Offer: &wire.Offer{
 		Run: run.ID, Seat: made.seat.ID, Files: r.Files, Values: report.Values,
-		Kind: run.Kind, Diagnose: run.Diagnose, Limits: l.d.Limits, Spared: spared, Locks: locks,
+		Kind: run.Kind, Diagnose: run.Diagnose, Limits: l.d.Limits, Spared: agent.Spared, Locks: locks,
 		Toolkit: report.Toolkit, Prefetch: l.d.prefetchAfter(ctx, run), ShrinkTime: run.ShrinkTime,
 	}})
 }

@@ -26,9 +26,9 @@ type obstacle struct {
 	reserve   bool   // no later run may take the machine meanwhile
 }
 
-// seats puts machines with no GPU first, to keep the GPUs for runs that need them. Then come those
+// allSeats puts machines with no GPU first, to keep the GPUs for runs that need them. Then come those
 // that have been connected longest, so one that drops its link at every offer holds up no run.
-func (d *Dispatcher) seats() []*seat {
+func (d *Dispatcher) allSeats() []*seat {
 	var seats []*seat
 	for _, l := range d.links {
 		seats = append(seats, l.seats...)
@@ -43,10 +43,10 @@ func (d *Dispatcher) seats() []*seat {
 	return seats
 }
 
-// wantedBy reports whether the seat has the agent and the configuration that the run asked for, if any.
+// wantedBy reports whether the seat has the owner, agent and configuration that the run asked for, if any.
 func (s *seat) wantedBy(entry *store.Entry) bool {
 	run, wanted := &entry.Run, entry.Run.WantConfiguration
-	return (run.WantAgent == "" || run.WantAgent == s.link.holder.agent) &&
+	return s.ownerMayTake(entry) && (run.WantAgent == "" || run.WantAgent == s.link.holder.agent) &&
 		(wanted == "" || wanted == s.configuration || wanted == s.setupFor(&entry.Report))
 }
 

@@ -24,6 +24,7 @@ type waiting struct {
 type seatObstacle struct {
 	seat *seat
 	obstacle
+	unnamed bool // neither the machine nor its reason may be shown
 }
 
 // Waiting says what a queued run waits for, and its position if that is a machine's turn.
@@ -80,6 +81,8 @@ func describeWanted(entry *store.Entry) string {
 		return "the machine and configuration that the sweep began on"
 	case entry.Run.WantAgent != "" && entry.Report.ShrunkFrom != "" && !entry.Report.Approved:
 		return "the machine that shrank it"
+	case entry.Run.WantOwner != "" && entry.Run.WantAgent == "":
+		return "a machine of the person who asked for it"
 	case entry.Run.WantAgent != "":
 		return "the machine that was asked for"
 	case entry.Run.WantConfiguration != "":
@@ -98,6 +101,9 @@ func describeObstacles(obstacles []seatObstacle) string {
 			return strings.Join(sentences, " ") + " Others cannot take it now either."
 		}
 		text := "The machine “" + o.seat.link.agent.Name + "” " + o.reason + "."
+		if o.unnamed {
+			text = "Its submitter's own machine cannot take it now."
+		}
 		if !slices.Contains(sentences, text) {
 			sentences = append(sentences, text)
 		}

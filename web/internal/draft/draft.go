@@ -17,6 +17,8 @@ type Draft struct {
 	Parent string // the report that it was forked from
 	Files  []File
 	Values string // a line of NAME=VALUE for each parameter that is not to have its default
+
+	Unlisted bool
 }
 
 // A File of a draft may have any name, even that of another file.

@@ -75,6 +75,8 @@ func (f *Form) set(field string, content []byte) (err error) {
 	case "base64":
 		last.Content, err = base64.StdEncoding.AppendDecode(nil, content)
 		last.Opaque = true
+	case "unlisted":
+		f.Unlisted = true
 	case "parent":
 		f.Parent = string(content)
 	case "values":

@@ -17,15 +17,16 @@ const maxDescription = 250
 
 // A Subject is the run to share.
 type Subject struct {
-	Title    string
-	URL      string        // absolute, and pinned to the run
-	Record   *repro.Record // may have no events yet
-	Result   repro.Result
-	Uploaded bool
-	Fork     *summary.Fork      // set if the report is a fork
-	Fix      *summary.Fork      // the fork that is confirmed to fix the report; may be nil
-	Sweep    *summary.Sweep     // the report's answer; may be nil
-	Shrunk   repro.ShrinkResult // of the search that made the report, if one did
+	Title       string
+	URL         string        // absolute, and pinned to the run
+	Record      *repro.Record // may have no events yet
+	Result      repro.Result
+	Uploaded    bool
+	Contributed bool               // it ran on a contributor's machine
+	Fork        *summary.Fork      // set if the report is a fork
+	Fix         *summary.Fork      // the fork that is confirmed to fix the report; may be nil
+	Sweep       *summary.Sweep     // the report's answer; may be nil
+	Shrunk      repro.ShrinkResult // of the search that made the report, if one did
 }
 
 // Description sums the run up for a link's preview.
@@ -107,6 +108,9 @@ func (s Subject) caveats() []string {
 	var caveats []string
 	if s.Uploaded {
 		caveats = append(caveats, "Uploaded by its author.")
+	}
+	if s.Contributed {
+		caveats = append(caveats, "From a contributor's own machine.")
 	}
 	if s.Result.Prebuilt {
 		caveats = append(caveats, "Built elsewhere.")

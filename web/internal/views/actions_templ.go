@@ -42,7 +42,7 @@ func ReportActions(report store.Report, run store.Run, viewer actions.Caller) te
 				return templ_7745c5c3_Err
 			}
 		}
-		if !run.State.Ended() && viewer.MayCancel(report) {
+		if !run.State.Ended() && viewer.MayCancelRun(report, run) {
 			if run.State == repro.AwaitingApproval && !viewer.Wrote(report) {
 				templ_7745c5c3_Err = postButton(PinnedPath(run)+"/cancel", "Reject", "", "").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {

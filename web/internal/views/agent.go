@@ -60,6 +60,13 @@ func (a Agent) appearance() appearance {
 	}
 }
 
+func (a Agent) ownership() string {
+	if a.Contributor {
+		return "Only for the contributor " + a.Owner
+	}
+	return "Lent by " + a.Owner
+}
+
 func (a Agent) accepts() string {
 	switch a.Hello.Accept {
 	case "":

@@ -58,6 +58,9 @@ func (p EditorPage) runLabel() string {
 	if p.Viewer.Member {
 		return "Run it"
 	}
+	if p.Viewer.SignedIn() {
+		return "Submit it"
+	}
 	return "Submit for approval"
 }
 

@@ -81,6 +81,8 @@ func (e evidence) caveats() []string {
 		}
 	}
 	add(e.Run.Uploaded, "This result was uploaded as a file. The server did not see it run, and no summary counts it.")
+	add(e.Run.Contributed && e.Run.AgentID != "",
+		"This ran on a contributor’s own machine. No member vouches for it, and no summary counts it.")
 	add(e.result.Prebuilt,
 		"The programs were built elsewhere beforehand, so nothing shows that they match the source below.")
 	var droppedBytes repro.Size

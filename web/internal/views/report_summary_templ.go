@@ -167,7 +167,7 @@ func otherRuns(p ReportPage) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		retry := slices.IndexFunc(p.Runs, func(run store.Run) bool { return run.RetryOf == p.Run.ID })
-		diagnosis := slices.IndexFunc(p.Runs, func(run store.Run) bool { return run.Conclusion != "" && !run.Uploaded && p.Run.Conclusion == "" })
+		diagnosis := slices.IndexFunc(p.Runs, func(run store.Run) bool { return run.Conclusion != "" && run.Witnessed() && p.Run.Conclusion == "" })
 		disputed := slices.ContainsFunc(p.Standings, func(run store.Run) bool { return run.Verdict != p.Run.Verdict })
 		if retry >= 0 || diagnosis >= 0 || disputed || len(p.Standings) > 1 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<aside class=\"notice\" id=\"other-runs\" aria-label=\"Other runs\">")
