@@ -8,6 +8,7 @@ import (
 
 	"gpurepro/internal/testbed"
 	"gpurepro/repro"
+	"gpurepro/runner/client"
 )
 
 // leavesMiB is a repro whose build leaves that much, and is like no other's.
@@ -57,7 +58,11 @@ func TestAnAgentWithASmallDiskEvictsAndLeavesTheRestToOthers(t *testing.T) {
 		if !strings.Contains(failed.Reason, "no space left") || strings.Contains(public, small.State) {
 			t.Errorf("the run says: %s", public)
 		}
-		reproduces(server.Report(report.ID).Runs[1].ID)
+		commandLine := client.Client{Server: server.URL}
+		retry, err := commandLine.Wait(t.Context(), client.Run{Result: failed.Result}, func(client.Run) {})
+		if err != nil || retry.RetryOf != failed.ID || retry.Verdict != repro.Reproduced {
+			t.Errorf("waiting ended with %+v, %v", retry, err)
+		}
 		return true
 	})
 }
