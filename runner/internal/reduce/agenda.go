@@ -64,11 +64,15 @@ func (a *agenda) apply(c cut) state {
 			return nil
 		}
 	}
-	a.deleteUnused(after, a.usage(a.state))
-	if slices.ContainsFunc(a.units, func(u *unit) bool { return u.pinned && !after.has(u) }) {
+	tidied := slices.Clone(after)
+	a.deleteUnused(tidied, a.usage(a.state))
+	switch {
+	case a.losesPinned(tidied):
 		return nil
+	case c.leavesUnused:
+		return after
 	}
-	return after
+	return tidied
 }
 
 // offer queues the largest units that may go: those that nothing uses in one cut, and the rest by their parents.
@@ -188,6 +192,17 @@ func (a *agenda) offerPairs() {
 			if slices.Contains(a.refused, pair[0]) && slices.Contains(a.refused, pair[1]) && parent.parent != nil {
 				a.queue = append(a.queue, cut{units: pair, despiteNeed: true})
 			}
+		}
+	}
+}
+
+// offerEachAlone takes nothing for granted. A statement may be needed only by the rest of its block, and a function
+// that seems to be left unused may be one that a library calls.
+func (a *agenda) offerEachAlone() {
+	for _, u := range a.units {
+		if a.state.keeps(u) && !u.passive && !u.fixed && (u.parent == nil || !u.parent.fixed) {
+			alone := cut{units: []*unit{u}, despiteNeed: true, weight: 1}
+			a.queue = append(a.queue, alone, cut{units: alone.units, despiteNeed: true, leavesUnused: true})
 		}
 	}
 }

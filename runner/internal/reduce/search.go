@@ -52,7 +52,7 @@ func (p *Program) Search(ctx context.Context, judge Judge, options Options) erro
 	s := &search{Options: options, judge: judge, screened: map[string]bool{}, stride: 1}
 	s.agenda = agenda{Program: p, state: make(state, len(p.units))}
 	for round := 0; ; round++ {
-		before := s.render(s.state, s.Values).Key()
+		before := s.key()
 		for _, fillQueue := range []func(){s.startOver, s.offerUnwrapping, s.offerPairs} {
 			fillQueue()
 			if err := s.emptyQueue(ctx); err != nil {
@@ -64,11 +64,17 @@ func (p *Program) Search(ctx context.Context, judge Judge, options Options) erro
 				return err
 			}
 		}
-		if s.render(s.state, s.Values).Key() == before {
-			return nil
+		if s.key() != before {
+			continue
+		}
+		s.offerEachAlone()
+		if err := s.emptyQueue(ctx); err != nil || s.key() == before {
+			return err
 		}
 	}
 }
+
+func (s *search) key() string { return s.render(s.state, s.Values).Key() }
 
 func (s *search) emptyQueue(ctx context.Context) error {
 	for ctx.Err() == nil {
@@ -132,7 +138,7 @@ func (s *search) step(ctx context.Context, batch []move) error {
 	for count := len(good); count > 0; count /= 2 {
 		after := s.merge(good[:count])
 		candidate := s.render(after, s.Values)
-		if slices.ContainsFunc(s.units, func(u *unit) bool { return u.pinned && !after.has(u) }) {
+		if s.losesPinned(after) {
 			continue
 		}
 		if err := s.screen(ctx, candidate); err != nil {
@@ -157,7 +163,9 @@ func (s *search) merge(moves []move) state {
 		}
 	}
 	s.deleteBroken(after)
-	s.deleteUnused(after, s.usage(s.state))
+	if !slices.ContainsFunc(moves, func(m move) bool { return m.leavesUnused }) {
+		s.deleteUnused(after, s.usage(s.state))
+	}
 	return after
 }
 

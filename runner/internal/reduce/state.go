@@ -22,7 +22,9 @@ type cut struct {
 	unwrap bool
 	// despiteNeed is for units that could not be deleted one at a time.
 	despiteNeed bool
-	weight      int // the heaviest is tried first
+	// leavesUnused is for a cut that may have failed only because something that went with it is used out of our sight.
+	leavesUnused bool
+	weight       int // the heaviest is tried first
 }
 
 // with makes a cut, and deletes whatever cannot stand without its units.
@@ -70,6 +72,10 @@ func (p *Program) deleteUnused(s state, before usage) {
 		}
 		p.deleteBroken(s)
 	}
+}
+
+func (p *Program) losesPinned(s state) bool {
+	return slices.ContainsFunc(p.units, func(u *unit) bool { return u.pinned && !s.has(u) })
 }
 
 // A usage says what the units of a state refer to.
