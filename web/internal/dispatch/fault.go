@@ -52,7 +52,7 @@ func (l *link) fail(ctx context.Context, runID, reason string) error {
 	}
 	l.d.mu.Lock()
 	l.faults = faults{count: l.faults.count + 1, latest: time.Now()}
-	elsewhere := slices.ContainsFunc(l.d.seats(), func(s *seat) bool {
+	elsewhere := slices.ContainsFunc(l.d.allSeats(), func(s *seat) bool {
 		return s.link != l && s.wantedBy(&entry) && s.whySwitchedOff() == "" &&
 			s.whyUnfit(&entry.Report, entry.Run.Kind) == ""
 	})
