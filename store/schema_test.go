@@ -108,6 +108,9 @@ func TestEveryInsertSurvivesANewColumn(t *testing.T) {
 	admin := must(s.FirstAdmin(ctx))
 	must(s.LocalAgentToken(ctx, admin.ID))
 	must(s.Redeem(ctx, must(s.CreateToken(ctx, Invitation, "", "")), "Guest"))
+	must(s.SignIn(ctx, Identity{Issuer: "a provider", Subject: "1", Name: "Contributor"}))
+	must(0, s.SaveReply(ctx, []byte("id"), []byte("sealed")))
+	must(0, s.SetBaseURL(ctx, "https://repro.example.org"))
 	run, raw := startRun(t, s)
 	must(0, s.AppendEvents(ctx, run.ID, raw))
 	var events []repro.Event
