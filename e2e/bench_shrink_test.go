@@ -18,11 +18,13 @@ import (
 
 var peerTime = flag.Duration("shrink.peer-time", 10*time.Minute, "how long each peer in BenchmarkShrinking may take")
 
-// sameBugScript asks of the peers what gpurepro works out from the manifest.
+// sameBugScript asks of the peers what gpurepro works out from the manifest. The bug is an abort inside the driver,
+// since a reducer that may rewrite code can print a wrong result's message with no OpenCL at all.
 const sameBugScript = `#!/bin/sh
 cc -Wall -Wno-unused main.c -o main -lOpenCL 2>warnings && [ ! -s warnings ] || exit 1
-timeout 30 ./main 1000 >bug && grep -m1 'samples are wrong' bug | grep -qx 'negate: 40 samples are wrong' || exit 1
-timeout 30 ./main 1024 >control && ! grep -q 'samples are wrong' control
+timeout 30 ./main 4096 >/dev/null 2>bug
+[ $? = 134 ] && grep -q 'setup_kernel_arg_array_with_locals: Assertion' bug || exit 1
+timeout 30 ./main 64 >/dev/null
 `
 
 // Each reducer gets the same program, all the cores and an empty kernel cache. One that has not finished in its time

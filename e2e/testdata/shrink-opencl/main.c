@@ -34,6 +34,14 @@ static const char *source =
     "  if (i >= count) return;\n"
     "  out[i] = in[i] - in[max(i - 1, 0)];\n"
     "}\n"
+    "// Finds the loudest sample of each group.\n"
+    "__kernel void peak(__global const int *in, __global int *out, __local int *tile) {\n"
+    "  tile[get_local_id(0)] = in[get_global_id(0)];\n"
+    "  barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "  int loudest = 0;\n"
+    "  for (int i = 0; i < get_local_size(0); i++) loudest = max(loudest, tile[i]);\n"
+    "  out[get_group_id(0)] = loudest;\n"
+    "}\n"
     "// Turns the signal upside down.\n"
     "__kernel void negate(__global const int *in, __global int *out, int count) {\n"
     "  int i = get_global_id(0);\n"
@@ -188,7 +196,7 @@ static void check_slope(int *signal, int count) {
 }
 
 static void check_negate(int *signal, int count) {
-  int *got = filter("negate", signal, count, count / GROUP * GROUP);
+  int *got = filter("negate", signal, count, whole_groups(count));
   int wrong = 0;
   for (int i = 0; i < count; i++) {
     int want = -signal[i];
@@ -229,6 +237,23 @@ static void check_gate(int *signal, int count) {
   }
   report("gate", wrong);
   free(got);
+}
+
+static void show_peak(int *signal, int count) {
+  size_t bytes = count * sizeof(int), threads = count / GROUP * GROUP, group = GROUP;
+  int first = 0;
+  cl_kernel kernel = clCreateKernel(program, "peak", NULL);
+  cl_mem in = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, signal, NULL);
+  cl_mem out = clCreateBuffer(context, CL_MEM_WRITE_ONLY, bytes, NULL, NULL);
+  must(clSetKernelArg(kernel, 0, sizeof in, &in), "setting the input");
+  must(clSetKernelArg(kernel, 1, sizeof out, &out), "setting the output");
+  must(clSetKernelArg(kernel, 2, bytes * bytes, NULL), "setting the tile");
+  must(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &threads, &group, 0, NULL, NULL), "peak");
+  must(clEnqueueReadBuffer(queue, out, CL_TRUE, 0, sizeof first, &first, 0, NULL, NULL), "reading");
+  printf("the first peak is %d\n", first);
+  clReleaseMemObject(in);
+  clReleaseMemObject(out);
+  clReleaseKernel(kernel);
 }
 
 // The signal is a sawtooth with some noise.
@@ -286,6 +311,7 @@ int main(int argc, char **argv) {
   check_clip(signal, count);
   check_smooth(signal, count);
   check_slope(signal, count);
+  show_peak(signal, count);
   check_negate(signal, count);
   check_reverse(signal, count);
   check_echo(signal, count);
