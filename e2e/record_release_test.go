@@ -5,7 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"flag"
-	"io"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -39,8 +39,9 @@ func TestRecordRelease(t *testing.T) {
 	r.Run = own.Runs[0].ID
 	r.AgentToken, r.Conversation = overhearOneRun(t, server)
 
-	packed := check(os.Open(testbed.Path(t, "web/testdata/recordings/stream-overlap.json.gz")))
-	saved := check(io.ReadAll(check(gzip.NewReader(packed))))
+	searches := recordSearches(t, server)
+
+	saved := saveCrash(t)
 	keep("result.json", saved)
 	uploaded := testbed.Decode[testbed.Report](server.Post("/api/v1/uploads", string(saved)).Want(http.StatusCreated))
 	r.Result = judgement(check(json.Marshal(uploaded.Runs[0].Result)))
@@ -55,6 +56,7 @@ func TestRecordRelease(t *testing.T) {
 		"/api/v1/runs/" + r.Run + "/log":     {Status: http.StatusOK, Text: server.Log(r.Run)},
 		"/r/" + uploaded.ID + "/card.png":    {Status: http.StatusOK},
 	}
+	maps.Copy(r.Answers, searches)
 	for _, report := range []testbed.Report{own, uploaded, cancelled} {
 		for _, path := range []string{"/api/v1/reports/" + report.ID, "/api/v1/reports/" + report.ID + "/source"} {
 			r.Answers[path] = answered{Status: http.StatusOK, JSON: []byte(server.Get(path).Body)}

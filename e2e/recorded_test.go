@@ -40,15 +40,17 @@ type said struct {
 
 // eachRecording runs the test with the files that were recorded for each release.
 func eachRecording(t *testing.T, test func(t *testing.T, r recording, unpack func(name string) (folder string))) {
-	testbed.EachRelease(t, func(t *testing.T, release testbed.Release) {
-		folder := testbed.Path(t, "testdata/releases/"+release.Name)
-		var r recording
-		check(0, json.Unmarshal(check(os.ReadFile(filepath.Join(folder, "said.json"))), &r))
-		test(t, r, func(name string) string {
-			packed := bytes.NewReader(check(os.ReadFile(filepath.Join(folder, name+".gz"))))
-			return folderOf(t, name, string(check(io.ReadAll(check(gzip.NewReader(packed))))))
+	for _, release := range check(os.ReadDir(testbed.Path(t, "testdata/releases"))) {
+		t.Run(release.Name(), func(t *testing.T) {
+			folder := testbed.Path(t, "testdata/releases/"+release.Name())
+			var r recording
+			check(0, json.Unmarshal(check(os.ReadFile(filepath.Join(folder, "said.json"))), &r))
+			test(t, r, func(name string) string {
+				packed := bytes.NewReader(check(os.ReadFile(filepath.Join(folder, name+".gz"))))
+				return folderOf(t, name, string(check(io.ReadAll(check(gzip.NewReader(packed))))))
+			})
 		})
-	})
+	}
 }
 
 func TestARecordedDatabaseOpensWhole(t *testing.T) {
