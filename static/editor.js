@@ -2,6 +2,7 @@
 // The server does all the editing, as it does with no script.
 import { enhanceAll } from "./editor-code.js";
 import { dropDraft, keepDraft, keptDraft } from "./editor-draft.js";
+import { newKey } from "./once.js";
 
 /** @param {string} id */
 const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -10,6 +11,11 @@ const form = () => /** @type {HTMLFormElement} */ (element("editor"));
 /** @param {string} message empty for none */
 function showError(message) {
   Object.assign(element("error"), { textContent: message, hidden: !message });
+}
+
+/** Makes the form a new draft to the server. A page that Back brings up may have the key of one that was submitted. */
+function renewKey() {
+  form().querySelector("[name=once]")?.setAttribute("value", newKey());
 }
 
 function saveDraft() {
@@ -28,17 +34,21 @@ async function post(data, action) {
   const focused = document.activeElement?.id;
   data.append("action", action);
   form().inert = true;
+  let mayBeSubmitted = false;
   try {
     const size = [...data].reduce((sum, [, value]) => sum + (typeof value === "string" ? value.length : value.size), 0);
     if (size > 2 * Number(limit)) throw new Error(`a repro may have at most ${limitText}, and this is far more`);
+    mayBeSubmitted = action.startsWith("run");
     const response = await fetch("/new", { method: "POST", body: data }).catch(() => {
       throw new Error("the server did not answer, or a file could not be read");
     });
     if (response.redirected) {
       dropDraft();
+      addEventListener("pagehide", renewKey, { once: true });
       location.assign(response.url);
       return;
     }
+    mayBeSubmitted &&= response.status >= 500; // a proxy may have given up on the server
     if (response.status === 413) throw new Error("the server answered with status 413, for a form that is too large");
     const answer = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("editor");
     if (!answer) throw new Error(`the server answered with status ${response.status}`);
@@ -50,7 +60,12 @@ async function post(data, action) {
     if (next instanceof HTMLElement && !next.hidden) next.focus({ preventScroll: !next.autofocus });
   } catch (error) {
     const reason = error instanceof Error ? error.message : error;
-    showError(`Nothing was changed or submitted: ${reason}. What you typed is still here.`);
+    if (mayBeSubmitted) {
+      saveDraft();
+      showError(`It may or may not have been submitted: ${reason}. Send it again unchanged, and you get one report.`);
+    } else {
+      showError(`Nothing was changed: ${reason}. What you typed is still here.`);
+    }
     element("error").focus();
   } finally {
     form().inert = false;
@@ -117,6 +132,7 @@ element("discard").addEventListener("click", () => {
 });
 
 enhanceAll(form());
+if ("fresh" in form().dataset) renewKey();
 const kept = "fresh" in form().dataset && keptDraft();
 if (kept) {
   element("restored").hidden = false;

@@ -1,4 +1,5 @@
 // What every page gets: copy buttons, local times, confirmations and parts that refresh themselves.
+import "./once.js";
 import { fetchPage } from "./page.js";
 
 document.addEventListener("click", async ({ target }) => {

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"gpurepro/web/internal/actions"
 	"gpurepro/web/internal/dispatch"
 	"gpurepro/web/internal/draft"
+	"gpurepro/web/internal/once"
 	"gpurepro/web/internal/views"
 )
 
@@ -30,6 +32,7 @@ type editorHandlers struct {
 	failures   failures
 	cookies    cookies
 	limits     repro.Limits
+	replies    *once.Replies
 }
 
 // form serves every button of the editor. Unless it makes a new report, it shows the draft again.
@@ -73,11 +76,29 @@ func (h *editorHandlers) form(w http.ResponseWriter, r *http.Request) error {
 		return h.renderEditor(w, r, p, err)
 	}
 	report := actions.NewReport{Repro: code, Values: values, ForkedFrom: p.Parent, Unlisted: p.Unlisted}
-	receipt, err := h.actions.Submit(r.Context(), callerOf(r), report)
-	if err != nil {
+	if err := h.submitOnce(w, r, p.Once, report); err != nil {
 		return h.renderEditor(w, r, p, err)
 	}
-	return h.cookies.showNewReport(w, r, receipt)
+	return nil
+}
+
+// submitOnce leads to the same report whenever a draft is sent again unchanged, with whichever button.
+func (h *editorHandlers) submitOnce(
+	w http.ResponseWriter, r *http.Request, key string, report actions.NewReport,
+) error {
+	submit := func(w http.ResponseWriter, r *http.Request) error {
+		receipt, err := h.actions.Submit(r.Context(), callerOf(r), report)
+		if err != nil {
+			return err
+		}
+		return h.cookies.showNewReport(w, r, receipt)
+	}
+	if key == "" {
+		return submit(w, r)
+	}
+	choices := fmt.Sprintf("%q %q %t", report.Values, report.ForkedFrom, report.Unlisted)
+	parts := []string{key, report.Repro.Files.Digest(), choices}
+	return replyOnce(h.replies, w, r, once.Request{Key: parts}, submit)
 }
 
 // applyButton does to the files what a button such as "remove:2" asks, and returns its verb.

@@ -5,11 +5,13 @@ import (
 	"strings"
 
 	"gpurepro/web/internal/actions"
+	"gpurepro/web/internal/once"
 )
 
 // handlers has a group of handlers for each part of the site. Each group holds only what it uses.
 type handlers struct {
 	guard    *guard
+	replies  *once.Replies
 	api      *apiHandlers
 	browse   *browseHandlers
 	editor   *editorHandlers
@@ -31,8 +33,10 @@ func (s *Server) newHandlers(running context.Context) handlers {
 	failures := failures{log: s.config.Log, maxReproBytes: limits.Bytes}
 	cookies := cookies{secure: strings.HasPrefix(baseURL, "https:")}
 	sockets := sockets{running: running, open: &s.openSockets}
+	replies := &once.Replies{Store: s.store, Log: s.config.Log}
 	return handlers{
-		guard: newGuard(s.store, s.quota, failures, baseURL),
+		guard:   newGuard(s.store, s.quota, failures, baseURL),
+		replies: replies,
 		api: &apiHandlers{
 			store: s.store, dispatcher: s.dispatcher, actions: service, loader: s.loader, hub: &s.hub,
 			quota: s.quota, stopping: running.Done(), baseURL: baseURL, limits: limits,
@@ -43,7 +47,7 @@ func (s *Server) newHandlers(running context.Context) handlers {
 		},
 		editor: &editorHandlers{
 			store: s.store, dispatcher: s.dispatcher, actions: service, loader: s.loader,
-			failures: failures, cookies: cookies, limits: limits,
+			failures: failures, cookies: cookies, limits: limits, replies: replies,
 		},
 		reports: &reportHandlers{
 			store: s.store, loader: s.loader, cache: s.cache, failures: failures, baseURL: baseURL,

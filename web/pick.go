@@ -82,11 +82,18 @@ func (h *editorHandlers) pick(w http.ResponseWriter, r *http.Request) error {
 		query.Set("from", report.ID)
 		query.Set("run", run.ID)
 		query.Del("edit")
-		http.Redirect(w, r, "/new?"+query.Encode(), http.StatusSeeOther)
-		return nil
+		query.Del(views.OnceFieldName)
+		return redirect(w, r, "/new?"+query.Encode())
 	}
+	return actsOnce(h.replies, func(w http.ResponseWriter, r *http.Request) error {
+		return h.submitPick(w, r, report, run)
+	})(w, r)
+}
+
+func (h *editorHandlers) submitPick(w http.ResponseWriter, r *http.Request, report store.Report, run store.Run) error {
+	form := r.PostForm
 	var d draft.Draft
-	err = h.loader.withEvidence(r.Context(), run, pickEvidence, func(record *repro.Record, _ int64) error {
+	err := h.loader.withEvidence(r.Context(), run, pickEvidence, func(record *repro.Record, _ int64) error {
 		d = forkOf(report, record.Repro)
 		return applyPick(&d, record, form)
 	})

@@ -7,10 +7,10 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
 
+	"gpurepro/repro"
 	"gpurepro/repro/wire"
 	"gpurepro/static"
 	"gpurepro/web/internal/actions"
-	"gpurepro/web/internal/once"
 )
 
 // A handler that returns an error has written nothing, and leaves the response to failures.respond.
@@ -22,12 +22,16 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	const visitor, contributor = actions.VisitorRole, actions.ContributorRole
 	const member, admin = actions.MemberRole, actions.AdminRole
 	h, limits := s.newHandlers(running), s.config.Limits
-	replies := &once.Replies{Store: s.store, Log: s.config.Log}
+	replies := h.replies
 	router := chi.NewRouter()
 	router.Use(s.quota.FindAddress, observe(s.metrics, s.config.Log), secure)
 	router.Use(middleware.StripSlashes, middleware.GetHead, compress)
 	route := func(pattern string, least actions.Role, next handler) {
 		router.Handle(pattern, h.guard.forRole(least, next))
+	}
+	creates := func(next handler) handler { return idempotent(replies, smallBody, next) }
+	createsFromFiles := func(limit repro.Size, next handler) handler {
+		return s.loader.receiving(limit, idempotent(replies, limit, next))
 	}
 
 	route("GET /healthz", visitor, health(s.store))
@@ -36,19 +40,19 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 
 	route("GET /api/v1/openapi.json", visitor, openAPI)
 	route("GET /api/v1/presets", visitor, apiPresets)
-	route("POST /api/v1/reports", visitor, s.loader.receiving(maxReportBody(limits), h.api.createReport))
-	route("POST /api/v1/uploads", member, s.loader.receiving(maxUploadBody(limits), h.api.upload))
+	route("POST /api/v1/reports", visitor, createsFromFiles(maxReportBody(limits), h.api.createReport))
+	route("POST /api/v1/uploads", member, createsFromFiles(maxUploadBody(limits), h.api.upload))
 	route("GET /api/v1/reports/{report}", visitor, s.loader.queued(h.api.report))
 	route("DELETE /api/v1/reports/{report}", visitor, noContent(h.buttons.deleteReport))
 	route("GET /api/v1/reports/{report}/source", visitor, s.loader.queued(h.api.source))
 	route("GET /api/v1/reports/{report}/lock", visitor, s.loader.queued(h.reports.reportsLocks))
 	route("GET /api/v1/reports/{report}/runs", visitor, s.loader.queued(h.api.runs))
-	route("POST /api/v1/reports/{report}/runs", visitor, h.api.rerun)
+	route("POST /api/v1/reports/{report}/runs", visitor, creates(h.api.rerun))
 	route("POST /api/v1/reports/{report}/approve", member, h.api.approve)
 	route("POST /api/v1/reports/{report}/watch", member, h.api.watch)
 	route("GET /api/v1/reports/{report}/fork", visitor, h.api.fork)
 	route("POST /api/v1/reports/{report}/forks/{fork}/confirm", visitor, h.api.confirmFix)
-	route("POST /api/v1/reports/{report}/sweeps", member, h.api.createSweep)
+	route("POST /api/v1/reports/{report}/sweeps", member, creates(h.api.createSweep))
 	route("GET /api/v1/sweeps/{sweep}", visitor, h.api.sweep)
 	route("POST /api/v1/sweeps/{sweep}/cancel", visitor, h.api.cancelSweep)
 	route("GET /api/v1/runs/{run}", visitor, h.api.run)
@@ -61,20 +65,20 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("GET /api/v1/runs/{run}/code", visitor, h.reports.codeJSON)
 	route("GET /api/v1/runs/{run}/code.txt", visitor, h.reports.codeText)
 	route("POST /api/v1/runs/{run}/cancel", visitor, h.api.cancel)
-	route("POST /api/v1/runs/{run}/diagnose", member, h.api.diagnose)
-	route("POST /api/v1/runs/{run}/shrink", member, h.api.shrink)
+	route("POST /api/v1/runs/{run}/diagnose", member, creates(h.api.diagnose))
+	route("POST /api/v1/runs/{run}/shrink", member, creates(h.api.shrink))
 	route("GET /api/v1/agents", visitor, h.api.agents)
-	route("POST /api/v1/agents", contributor, h.api.createAgent)
+	route("POST /api/v1/agents", contributor, creates(h.api.createAgent))
 	route("DELETE /api/v1/agents/{agent}", contributor, noContent(h.agents.revoke))
 	route("GET /api/v1/account/reports", contributor, h.api.ownReports)
-	route("POST /api/v1/invitations", admin, h.api.invite)
+	route("POST /api/v1/invitations", admin, creates(h.api.invite))
 
 	route("GET /", visitor, h.browse.dashboard)
 	route("GET /search", visitor, h.browse.search)
 	route("GET /docs", visitor, manualContents)
 	route("GET /docs/*", visitor, manualPage)
 	route("GET /presets/{preset}", visitor, h.browse.presetPage)
-	route("POST /presets/{preset}", visitor, h.browse.submitPreset)
+	route("POST /presets/{preset}", visitor, actsOnce(replies, h.browse.submitPreset))
 
 	route("GET /new", visitor, h.editor.page)
 	route("POST /new", visitor, s.loader.receiving(formReadFactor*limits.Bytes, h.editor.form))
@@ -93,7 +97,7 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("GET /r/{report}/runs/{run}/code", visitor, h.reports.codePage)
 	route("GET /r/{report}/runs/{run}/timeline.json", visitor, h.reports.timeline)
 	route("GET /r/{report}/runs/{run}/live", visitor, h.live.follow)
-	route("POST /r/{report}/runs", visitor, h.buttons.rerun)
+	route("POST /r/{report}/runs", visitor, actsOnce(replies, h.buttons.rerun))
 	route("GET /r/{report}/pick", visitor, h.editor.pickPage)
 	route("POST /r/{report}/pick", visitor, h.editor.pick)
 	route("POST /r/{report}/approve", member, h.buttons.approve)
@@ -101,10 +105,10 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("POST /r/{report}/forks/{fork}/confirm", visitor, h.buttons.confirmFix)
 	route("POST /r/{report}/delete", visitor, thenRedirect("/", h.buttons.deleteReport))
 	route("POST /r/{report}/runs/{run}/cancel", visitor, h.buttons.cancel)
-	route("POST /r/{report}/runs/{run}/diagnose", member, h.buttons.diagnose)
-	route("POST /r/{report}/runs/{run}/shrink", member, h.buttons.shrink)
+	route("POST /r/{report}/runs/{run}/diagnose", member, actsOnce(replies, h.buttons.diagnose))
+	route("POST /r/{report}/runs/{run}/shrink", member, actsOnce(replies, h.buttons.shrink))
 	route("GET /r/{report}/sweeps", member, h.sweeps.page)
-	route("POST /r/{report}/sweeps", member, h.sweeps.start)
+	route("POST /r/{report}/sweeps", member, actsOnce(replies, h.sweeps.start))
 	route("GET /r/{report}/sweeps/{sweep}", visitor, h.reports.sweepPage)
 	route("GET /r/{report}/sweeps/{sweep}/live", visitor, h.live.followSweep)
 	route("POST /r/{report}/sweeps/{sweep}/cancel", visitor, h.sweeps.cancel)

@@ -66,7 +66,7 @@ func (c Client) Submit(ctx context.Context, s Submission) (report Report, err er
 	if s.Parent != "" {
 		path += "?parent=" + url.QueryEscape(s.Parent)
 	}
-	err = c.call(ctx, http.MethodPost, path, s, &report)
+	err = c.create(ctx, path, s, &report)
 	return report, err
 }
 
@@ -123,6 +123,11 @@ func fetchPart(ctx context.Context, permalink, part string, reply any) error {
 }
 
 func (c Client) call(ctx context.Context, method, path string, body, reply any) error {
+	return c.callWithKey(ctx, method, path, "", body, reply)
+}
+
+// callWithKey sends an Idempotency-Key, unless it is empty.
+func (c Client) callWithKey(ctx context.Context, method, path, key string, body, reply any) error {
 	endpoint, err := remote.Endpoint(c.Server, path)
 	if err != nil {
 		return err
@@ -143,19 +148,36 @@ func (c Client) call(ctx context.Context, method, path string, body, reply any) 
 	if token := strings.TrimSpace(c.Token); token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
+	if key != "" {
+		request.Header.Set("Idempotency-Key", key)
+		request.GetBody = nil // or net/http would itself send it again, even to a server that ignores the key
+	}
 	httpClient := http.Client{}
 	if method != http.MethodGet { // most redirects would turn the request into a GET, with no body
 		httpClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	}
 	response, err := httpClient.Do(request)
 	if err != nil {
-		return err
+		return asLostReply(err)
 	}
 	defer response.Body.Close()
-	if response.StatusCode >= 300 {
+	return c.readReply(response, reply)
+}
+
+func (c Client) readReply(response *http.Response, reply any) error {
+	switch status := response.StatusCode; {
+	case status == http.StatusBadGateway || status == http.StatusGatewayTimeout:
+		return lostReply{error: remote.ResponseError(response)}
+	case status >= http.StatusMultipleChoices:
 		return remote.ResponseError(response)
+	case status == http.StatusNoContent && reply == nil:
+		return nil
 	}
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(reply); err != nil {
+	text, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
+	if err != nil {
+		return lostReply{error: fmt.Errorf("the reply of %s broke off: %w", c.Server, err)}
+	}
+	if err := json.Unmarshal(text, reply); err != nil {
 		return fmt.Errorf("%s did not answer as a gpurepro server does: %w", c.Server, err)
 	}
 	return nil

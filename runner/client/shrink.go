@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 	"time"
 )
@@ -14,6 +13,6 @@ func (c Client) Shrink(ctx context.Context, runID string, limit time.Duration) (
 	if limit != 0 {
 		request["time"] = limit.String()
 	}
-	err = c.call(ctx, http.MethodPost, "/api/v1/runs/"+url.PathEscape(runID)+"/shrink", request, &search)
+	err = c.create(ctx, "/api/v1/runs/"+url.PathEscape(runID)+"/shrink", request, &search)
 	return search, err
 }

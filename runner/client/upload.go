@@ -47,7 +47,7 @@ func (c Client) upload(ctx context.Context, saved repro.Saved, query string) (re
 			saved = withoutCode(saved)
 		}
 	}
-	err = c.call(ctx, http.MethodPost, "/api/v1/uploads"+query, saved, &report)
+	err = c.create(ctx, "/api/v1/uploads"+query, saved, &report)
 	return report, err
 }
 

@@ -19,6 +19,7 @@ type Draft struct {
 	Values string // a line of NAME=VALUE for each parameter that is not to have its default
 
 	Unlisted bool
+	Once     string // tells this draft from others with the same files, and stays with it until it is submitted
 }
 
 // A File of a draft may have any name, even that of another file.

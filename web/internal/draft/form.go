@@ -2,6 +2,7 @@ package draft
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -77,6 +78,8 @@ func (f *Form) set(field string, content []byte) (err error) {
 		last.Opaque = true
 	case "unlisted":
 		f.Unlisted = true
+	case "once": // A script adds a second one, which does not outlast a visit to another page.
+		f.Once = cmp.Or(f.Once, string(content))
 	case "parent":
 		f.Parent = string(content)
 	case "values":

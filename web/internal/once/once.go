@@ -3,11 +3,13 @@
 package once
 
 import (
+	"bytes"
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/sha512"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -17,11 +19,21 @@ import (
 	"gpurepro/store"
 )
 
+// ErrKeyReused says that a request's key came with other content before.
+var ErrKeyReused = errors.New("the key belongs to another request")
+
+// A Request is what a repeat is known by.
+type Request struct {
+	Key    []string // names the caller and the route, and has a part that nobody else can guess
+	Digest []byte   // of the content, unless that is part of the key
+}
+
 // A Reply is a whole response. It is also the http.ResponseWriter that collects one.
 type Reply struct {
 	Status  int
 	Headers http.Header
 	Body    []byte
+	Answers []byte // its request's Digest
 }
 
 // Header implements http.ResponseWriter.
@@ -48,20 +60,26 @@ type Replies struct {
 // An Action answers a request. Its context outlasts the client, since a second click cancels the first.
 type Action func(context.Context, http.ResponseWriter) error
 
-// Do returns the reply for the key, and acts only if there is none. The key must name the caller and the
-// request, and have a part that nobody else can guess. The reply is shared, so it must not be changed.
-func (o *Replies) Do(ctx context.Context, key []string, act Action) (*Reply, error) {
+// Do returns the reply for the request's key, and acts only if there is none. The reply is shared, so it must
+// not be changed.
+func (o *Replies) Do(ctx context.Context, request Request, act Action) (*Reply, error) {
 	ctx = context.WithoutCancel(ctx)
-	sum := sha512.Sum512(fmt.Appendf(nil, "%q", key))
+	sum := sha512.Sum512(fmt.Appendf(nil, "%q", request.Key))
 	id, secret := sum[:32], sum[32:]
-	reply, err, _ := o.acting.Do(string(id), func() (any, error) { return o.recallOrAct(ctx, id, secret, act) })
-	return reply.(*Reply), err
+	shared, err, _ := o.acting.Do(string(id), func() (any, error) {
+		return o.recallOrAct(ctx, id, secret, request.Digest, act)
+	})
+	reply := shared.(*Reply)
+	if err == nil && !bytes.Equal(reply.Answers, request.Digest) {
+		return nil, ErrKeyReused
+	}
+	return reply, err
 }
 
-func (o *Replies) recallOrAct(ctx context.Context, id, secret []byte, act Action) (*Reply, error) {
+func (o *Replies) recallOrAct(ctx context.Context, id, secret, digest []byte, act Action) (*Reply, error) {
 	block, _ := aes.NewCipher(secret)             // fails only for a key of another length
 	box, _ := cipher.NewGCMWithRandomNonce(block) // fails only for another cipher
-	reply := &Reply{Status: http.StatusOK, Headers: http.Header{}}
+	reply := &Reply{Status: http.StatusOK, Headers: http.Header{}, Answers: digest}
 	sealed, err := o.Store.SavedReply(ctx, id)
 	if err != nil {
 		return nil, err
