@@ -42,7 +42,7 @@ func (r *Runner) DescribeAPIs(row func(label, value string)) {
 }
 
 // Remedies tells the machine's owner how to meet each of the missing needs. It adds any that would give the
-// machine's APIs a better timeline or diagnosis.
+// machine's APIs better evidence.
 func (r *Runner) Remedies(ctx context.Context, missing []repro.Need) map[repro.Need]string {
 	machine := r.seats[0].Machine
 	for _, api := range apis {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -30,7 +31,15 @@ func TestAToolkitsMissingPartsAreNamedWithItsVersion(t *testing.T) {
 		t.Errorf("the rows are %q", rows)
 	}
 	remedies := r.Remedies(t.Context(), []repro.Need{"lib:cusparse"})
-	if got := remedies["lib:cusparse"]; got != "sudo apt-get install libcusparse-dev-12-4" {
-		t.Errorf("the remedy is %q", got)
+	for need, name := range map[repro.Need]string{
+		"lib:cusparse": "libcusparse-dev", "cmd:cuda-gdb": "cuda-gdb", "cmd:cuobjdump": "cuda-cuobjdump",
+		"cmd:nvdisasm": "cuda-nvdisasm",
+	} {
+		if _, err := exec.LookPath(strings.TrimPrefix(string(need), "cmd:")); err == nil {
+			continue // This machine has the real one.
+		}
+		if got := remedies[need]; got != "sudo apt-get install "+name+"-12-4" {
+			t.Errorf("the remedy for %s is %q", need, got)
+		}
 	}
 }

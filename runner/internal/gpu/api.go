@@ -58,7 +58,7 @@ type Tracer struct {
 type Doctor struct {
 	// Describe passes row what the seats have of the API. There is always at least one seat.
 	Describe func(seats []Seat, row func(label, value string))
-	// Extras are not needed to run a repro, but its timeline or diagnosis is poorer without them.
+	// Extras are not needed to run a repro, but its evidence is poorer without them.
 	Extras []repro.Need
 	// Remedy says how to meet a need, or returns "" for one that is not this API's.
 	Remedy func(need repro.Need, machine repro.Machine) string

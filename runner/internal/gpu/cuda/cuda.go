@@ -30,7 +30,7 @@ var API = gpu.API{
 	Stacks: kernelStacks,
 	Doctor: gpu.Doctor{
 		Describe: describe,
-		Extras:   []repro.Need{"lib:cupti", "cmd:compute-sanitizer"},
+		Extras:   []repro.Need{"lib:cupti", "cmd:compute-sanitizer", "cmd:cuda-gdb", "cmd:cuobjdump", "cmd:nvdisasm"},
 		Remedy:   Vendor{}.remedy,
 	},
 }

@@ -16,6 +16,9 @@ var toolkitPackages = map[repro.Need]string{
 	"lib:nvblas":            "libcublas-dev",
 	"lib:cupti":             "cuda-cupti-dev",
 	"cmd:compute-sanitizer": "cuda-sanitizer",
+	"cmd:cuda-gdb":          "cuda-gdb",
+	"cmd:cuobjdump":         "cuda-cuobjdump",
+	"cmd:nvdisasm":          "cuda-nvdisasm",
 }
 
 func describe(seats []gpu.Seat, row func(label, value string)) {
