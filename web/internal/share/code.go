@@ -1,12 +1,33 @@
 package share
 
 import (
+	"net/url"
 	"regexp"
 
 	"gpurepro/internal/listing"
 )
 
 var notInFileName = regexp.MustCompile(`[^\w=-]+`)
+
+// postedCode points to what a flag that cures changed in the SASS, or else to the first case's code.
+func (s Subject) postedCode() string {
+	if len(s.Result.Code) == 0 {
+		return ""
+	}
+	what, query := "each kernel's PTX and SASS", url.Values{"case": {s.Result.Code[0].Case}}
+	for _, g := range s.Result.Code {
+		if _, hasBaseline := s.Result.CodeOf(g.Case, ""); hasBaseline && g.Suspect != "" {
+			what = "what " + codeSpan(clip(g.Suspect, 100)) + " changed in the SASS"
+			query = url.Values{"case": {g.Case}, "against_case": {g.Case}, "against_suspect": {g.Suspect}}
+			break
+		}
+	}
+	where := link(s.URL + "/code?" + query.Encode())
+	if s.Record.Repro.Source != "" { // The post has its two links already.
+		where = "the full report"
+	}
+	return "**Generated code:** see " + where + " for " + what + "."
+}
 
 // addCode writes each distinct listing as text, and a suspect's also as a diff against its case's.
 func (b *bundle) addCode(s Subject) {

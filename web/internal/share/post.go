@@ -68,6 +68,7 @@ func Post(s Subject, site Site) string {
 	add("the deciding lines", s.decidingLines())
 	add("the fix", s.postedFix(site))
 	add("the stacks", s.postedStacks())
+	add("the generated code", s.postedCode())
 	add("the commands", "**Commands**\n\n"+codeBlock("sh", s.commands()))
 	sources := s.Record.Repro.Sources()
 	names := sources.Names()

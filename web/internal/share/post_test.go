@@ -154,3 +154,19 @@ func TestARunThatBrokeOffJudgesNoCase(t *testing.T) {
 		t.Errorf("got:\n%.1000s", post)
 	}
 }
+
+func TestAPostPointsToTheGeneratedCodeWithinItsTwoLinks(t *testing.T) {
+	s := split(t)
+	s.Result.Code = []repro.GeneratedCode{{Case: "bug"}, {Case: "bug", Suspect: "nvcc -G"}}
+	for thread, where := range map[string]string{
+		"": "<" + address + "/code?against_case=bug&against_suspect=nvcc+-G&case=bug>",
+
+		"https://forum.example/t/1": "the full report",
+	} {
+		s.Record.Repro.Source = thread
+		want := "see " + where + " for what `nvcc -G` changed in the SASS."
+		if post := Post(s, Discourse); !strings.Contains(post, want) {
+			t.Errorf("no %q in:\n%s", want, post)
+		}
+	}
+}
