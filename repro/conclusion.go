@@ -3,6 +3,7 @@ package repro
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,15 +24,21 @@ func (r *Record) conclude(result Result) string {
 	if len(result.Diagnosis) == 0 {
 		return ""
 	}
-	stack := ""
+	stack, gathered := "", result.Gathered
 	if stacks := result.StacksOf(result.Diagnosis[0].Case); len(stacks) > 0 {
 		stack = stacks[0].Sentence()
+		gathered = slices.DeleteFunc(slices.Clone(gathered), Gathering.onlySawTheCrash)
 	}
-	placed, unplaced := toolLeads(result.Gathered)
+	placed, unplaced := toolLeads(gathered)
 	ofSuspects := conclusion(result.Diagnosis, r.cutShort(), stack+placed+unplaced != "")
 	leads := []string{stack, placed, ofSuspects, unplaced}
 	return strings.Join(slices.DeleteFunc(leads, func(lead string) bool { return lead == "" }), " ")
 }
+
+// caughtSignal is how AddressSanitizer reports a crash for which it has found no cause.
+var caughtSignal = regexp.MustCompile(`^AddressSanitizer: (SEGV|BUS|FPE|ILL|ABRT|TRAP)$`)
+
+func (g Gathering) onlySawTheCrash() bool { return caughtSignal.MatchString(g.Found) }
 
 // toolLeads gives the first finding that names a line of the repro, or else the first that does not.
 func toolLeads(gathered []Gathering) (placed, unplaced string) {

@@ -86,25 +86,43 @@ func (r *Record) gatherings() []Gathering {
 			continue
 		}
 		summary := words.Count(step.End.Lines, "line") + ", the program's own included; it " + step.Ending()
-		if last := step.End.LastLine; last != nil && strings.HasPrefix(last.Text, "=====") {
+		last := step.End.LastLine
+		sumsUp := last != nil && strings.HasPrefix(last.Text, "=====")
+		if sumsUp {
 			summary = strings.TrimLeft(last.Text, "= ")
 		}
 		gathered := Gathering{Suspect: step.Suspect, Step: step.Number, Summary: summary}
 		if first := step.End.Complaint; first != nil {
-			gathered.Found = aroundFinding.ReplaceAllString(first.Text, "")
-			if rule := brokenRule.FindStringSubmatch(first.Text); rule != nil {
-				gathered.Found = rule[1]
-			}
 			gathered.At = words.Clip(step.End.ComplaintAt, maxQuotedBytes)
-			gathered.Summary += ", starting with “" + gathered.Found + "”"
+			gathered.Found = bareFinding(first.Text, gathered.At)
+			gathered.Summary = "“" + gathered.Found + "”"
+			if gathered.At != "" {
+				gathered.Summary += " at " + gathered.At
+			}
+			if sumsUp {
+				gathered.Summary = summary + ", starting with " + gathered.Summary
+			}
 		}
 		all = append(all, gathered)
 	}
 	return all
 }
 
-// aroundFinding is what sanitizers print before their messages, and the addresses after them.
-var aroundFinding = regexp.MustCompile(`^(=+\d*=* *)?((ERROR|WARNING): )?| on address 0x.*| \(pid=\d+\)$`)
+var (
+	// aroundFinding is what sanitizers print before their messages, and the addresses after them.
+	aroundFinding = regexp.MustCompile(
+		`^(=+\d*=* *)?((ERROR|WARNING): )?| on (unknown address|address 0x|0x).*| \(pid=\d+\)$`)
+	// brokenRule is in a message of Vulkan's validation layer, most of which is the addresses of objects.
+	brokenRule = regexp.MustCompile(`Validation Error: \[ (\S+) \]`)
+)
 
-// brokenRule is in a message of Vulkan's validation layer, most of which is the addresses of objects.
-var brokenRule = regexp.MustCompile(`Validation Error: \[ (\S+) \]`)
+// bareFinding is a tool's message without its addresses, and without its place if that is given beside it.
+func bareFinding(message, at string) string {
+	if rule := brokenRule.FindStringSubmatch(message); rule != nil {
+		return rule[1]
+	}
+	if place, fault, found := strings.Cut(message, ": runtime error: "); found && strings.HasPrefix(place, at+":") {
+		return fault
+	}
+	return aroundFinding.ReplaceAllString(message, "")
+}

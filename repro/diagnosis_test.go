@@ -34,3 +34,36 @@ func TestAConclusionClaimsNoMoreThanTheAttemptsShow(t *testing.T) {
 		}
 	}
 }
+
+func TestASanitizerThatOnlySawTheCrashIsALeadOnlyWithNoStack(t *testing.T) {
+	gathered := func(suspect, message string) Gathering {
+		return Gathering{Suspect: suspect, Found: bareFinding(message, "main.c:5"), At: "main.c:5"}
+	}
+	result := Result{
+		Diagnosis: []Finding{{Case: "bug", Tally: tally([]Attempt{{Outcome: Symptomatic}})}},
+		Gathered: []Gathering{
+			gathered("address", "==7==ERROR: AddressSanitizer: SEGV on unknown address 0x0008 (pc 0x55 bp 0x7f sp 0x7f T0)"),
+			gathered("undefined", "main.c:5:3: runtime error: store to null pointer of type 'int'"),
+		},
+	}
+	want := "address found “AddressSanitizer: SEGV” at main.c:5. "
+	if got := new(Record).conclude(result); !strings.HasPrefix(got, want) {
+		t.Errorf("with no stack: %s", got)
+	}
+	result.Stacks = []Stack{{Case: "bug", Fault: "SIGSEGV", Frames: []Frame{{Function: "main"}}}}
+	want = "SIGSEGV in main. undefined found “store to null pointer of type 'int'” at main.c:5. "
+	if got := new(Record).conclude(result); !strings.HasPrefix(got, want) {
+		t.Errorf("with a stack: %s", got)
+	}
+}
+
+func TestAHangIsPlacedAtTheCallThatWaitsAndACrashAtItsFault(t *testing.T) {
+	frames := []Frame{{Function: "futex_wait"}, {Function: "pthread_join"}, {Function: "main", Own: true}}
+	for fault, want := range map[string]string{
+		"": "It hangs in pthread_join, called from main.", "SIGSEGV": "SIGSEGV in futex_wait, called from main.",
+	} {
+		if got := (Stack{Fault: fault, Frames: frames}).Sentence(); got != want {
+			t.Error(got)
+		}
+	}
+}

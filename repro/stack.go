@@ -132,6 +132,9 @@ func (s Stack) Sentence() string { return cmp.Or(s.Fault, "It hangs") + " " + s.
 func (s Stack) Place() string {
 	own := s.FirstOwn()
 	named := slices.IndexFunc(s.Frames, func(f Frame) bool { return f.Function != "" })
+	if s.Fault == "" && own > 0 && s.Frames[own-1].Function != "" {
+		named = own - 1 // The call that waits says more than the system call at the bottom of it.
+	}
 	switch {
 	case own >= 0 && (named < 0 || own <= named):
 		return "in " + s.Frames[own].String()

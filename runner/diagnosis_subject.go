@@ -63,7 +63,7 @@ func (d *diagnosis) subject() suspects.Subject {
 	of, bug := d.job.Repro, d.bug
 	subject := suspects.Subject{
 		Build: bug.Build, Run: bug.Run, Env: bug.Env,
-		CUDA: of.Uses(repro.NeedCUDA) || of.Uses("nvidia"), OpenCL: of.Uses(repro.NeedOpenCL),
+		CUDA: of.Uses(repro.NeedCUDA), OpenCL: of.Uses(repro.NeedOpenCL),
 		Vulkan:  of.Uses(repro.NeedVulkan),
 		HIP:     of.Uses(repro.NeedHIP),
 		Sources: string(bytes.Join(slices.Collect(maps.Values(of.Sources())), []byte("\n"))),

@@ -19,7 +19,7 @@ func TestAHostSanitizerNamesTheLineOfItsFinding(t *testing.T) {
 	t.Parallel()
 	for fault, want := range map[string]string{
 		"cells[count + 3] = 1;":          "-fsanitize=address found “AddressSanitizer: heap-buffer-overflow",
-		"cells[0] = count + 2147483647;": "-fsanitize=undefined found “main.c:5:",
+		"cells[0] = count + 2147483647;": "-fsanitize=undefined found “signed integer overflow",
 	} {
 		got := concluded(t, "build = 'cc -c main.c && cc main.o -o main'", `#include <stdio.h>
 #include <stdlib.h>

@@ -40,8 +40,7 @@ func Whole(s repro.Stack) []Row {
 func Brief(s repro.Stack) []Row {
 	own := s.FirstOwn()
 	if own < 0 { // The outermost frames only start the thread.
-		end := min(len(s.Frames), maxInnermost)
-		return append(rowsOf(s.Frames[:end]), foldRun(s.Frames[end:])...)
+		return foldAllBut(s.Frames, func(i int) bool { return i == 0 || i < maxInnermost && s.Frames[i].Function != "" })
 	}
 	end := own + 1
 	for end < len(s.Frames) && end <= own+maxCallers && s.Frames[end].Own {
@@ -52,15 +51,26 @@ func Brief(s repro.Stack) []Row {
 
 // fold keeps the first two frames that have names, and the last frame, which is the call into the library.
 func fold(frames []repro.Frame) []Row {
+	named := 0
+	return foldAllBut(frames, func(i int) bool {
+		if frames[i].Function != "" && named < 2 {
+			named++
+			return true
+		}
+		return i == len(frames)-1
+	})
+}
+
+// foldAllBut asks of each frame in turn whether to keep it, and folds the runs between those that are kept.
+func foldAllBut(frames []repro.Frame, keep func(index int) bool) []Row {
 	var rows []Row
-	from, named := 0, 0
+	from := 0
 	for i, f := range frames {
-		if f.Function != "" && named < 2 || i == len(frames)-1 {
-			rows = append(append(rows, foldRun(frames[from:i])...), Row{Frame: f})
-			from, named = i+1, named+1
+		if keep(i) {
+			rows, from = append(append(rows, foldRun(frames[from:i])...), Row{Frame: f}), i+1
 		}
 	}
-	return rows
+	return append(rows, foldRun(frames[from:])...)
 }
 
 func foldRun(frames []repro.Frame) []Row {

@@ -1,6 +1,7 @@
 package stackview
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -49,7 +50,16 @@ Python thread
 
 func TestAStackOutsideTheReproIsCutAfterItsInnermostFrames(t *testing.T) {
 	rows := Brief(reprotest.InDriver("SIGSEGV")) // No result has marked its frames.
-	if len(rows) != maxInnermost+1 || rows[maxInnermost].String() != "… 3 frames in libc.so.6" {
+	if len(rows) != 5 || rows[4].String() != "… 3 frames in libc.so.6" {
 		t.Errorf("got %v", rows)
+	}
+}
+
+func TestFramesWithNoNamesAreFoldedAlsoWithNoLineOfTheReporters(t *testing.T) {
+	unnamed := repro.Frame{Library: "libffi.so"}
+	frames := []repro.Frame{{Function: "strlen"}, unnamed, unnamed, unnamed, {Function: "ffi_call"}, unnamed, unnamed}
+	const want = "[strlen … 3 frames in libffi.so ffi_call … 2 frames in libffi.so]"
+	if got := fmt.Sprint(Brief(repro.Stack{Frames: frames})); got != want {
+		t.Error(got)
 	}
 }
