@@ -11,7 +11,6 @@ import (
 
 	"gpurepro/internal/awake"
 	"gpurepro/repro"
-	"gpurepro/runner/internal/packages"
 	"gpurepro/runner/internal/stacks"
 )
 
@@ -35,8 +34,8 @@ type stackSearch struct {
 	met      *troubles
 
 	built     *build
-	withLines bool                  // built records lines
-	gdb       *packages.Environment // nil unless we installed it
+	withLines bool // built records lines
+	tools     []installedTool
 	made      int
 }
 
@@ -83,7 +82,9 @@ func (s *stackSearch) search(ctx context.Context) error {
 }
 
 func (s *stackSearch) close() {
-	s.gdb.Close()
+	for _, tool := range s.tools {
+		tool.env.Close()
+	}
 	if s.built != s.attempts.builds.latest[s.bug.Name] && s.withLines {
 		s.built.folder.Close()
 	}
@@ -92,9 +93,10 @@ func (s *stackSearch) close() {
 // findException goes on to the next recipe until one names the thread.
 func (s *stackSearch) findException(ctx context.Context) (found bool, err error) {
 	var missing []string
+	var whyMissing error
 	for _, recipe := range s.gpuStacks().Recipes {
-		if !s.has(ctx, recipe.Tool) {
-			missing = append(missing, recipe.Tool)
+		if err := s.findGPUTool(ctx, recipe.Tool); err != nil {
+			missing, whyMissing = append(missing, recipe.Tool), err
 			continue
 		}
 		attempt := func() (*sighting, error) { return s.attemptByRecipe(ctx, recipe) }
@@ -108,10 +110,11 @@ func (s *stackSearch) findException(ctx context.Context) (found bool, err error)
 		}
 	}
 	switch {
-	case len(missing) > 0 && !found:
-		s.journal.note("The GPU exception of %s has no stack. This machine lacks %s, which could find it.",
-			s.bug.Name, strings.Join(missing, " and "))
-	case !found:
+	case found, ctx.Err() != nil:
+	case len(missing) > 0:
+		s.journal.note("The GPU exception of %s has no stack, because this machine could not install %s: %s.",
+			s.bug.Name, strings.Join(missing, " or "), s.runner.publicText(whyMissing))
+	default:
 		s.noteHidden(gpuException)
 	}
 	return found, ctx.Err()
@@ -119,12 +122,15 @@ func (s *stackSearch) findException(ctx context.Context) (found bool, err error)
 
 // findOnHost starts from what a deciding attempt showed, if any did.
 func (s *stackSearch) findOnHost(ctx context.Context, kind trouble, seen *sighting) (err error) {
+	if kind == hang {
+		s.findKernelDebugger(ctx)
+	}
 	hasDebugger := s.findDebugger(ctx)
 	if !hasDebugger && !s.runsPython() {
 		return ctx.Err()
 	}
 	attempt := func() (*sighting, error) { return s.attemptUnderDebugger(ctx, kind) }
-	if seen == nil || seen.lacksPython || s.gdb != nil {
+	if seen == nil || seen.lacksPython || len(s.tools) > 0 {
 		seen, err = s.repeat(kind, attempt)
 	}
 	switch {
@@ -137,10 +143,6 @@ func (s *stackSearch) findOnHost(ctx context.Context, kind trouble, seen *sighti
 			"This machine may forbid tracing, as with a ptrace_scope above 1.", s.bug.Name, debuggerTime)
 	case s.rebuildFor(ctx, seen):
 		_, err = s.repeat(kind, attempt)
-	}
-	onGPU := s.gpuStacks().Debugger
-	if kind == hang && onGPU != "" && s.job.Repro.Uses(s.seat.gpu.API) && !s.has(ctx, onGPU) {
-		s.journal.note("This machine lacks %s, so the stacks do not show whether a kernel is running.", onGPU)
 	}
 	return err
 }

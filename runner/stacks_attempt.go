@@ -17,11 +17,12 @@ import (
 // attemptUnderDebugger looks for a crash or a hang.
 func (s *stackSearch) attemptUnderDebugger(ctx context.Context, kind trouble) (*sighting, error) {
 	request := s.request(s.bug.Run)
+	settings := s.withTools(s.environments[s.bug.Name].variables)
 	if kind == hang {
-		s.useDebugger(&request, variables{"HUNG": "1", "FAULTHANDLER": "1"})
+		request.debugger = s.debugger(s.bug, settings.with(variables{"HUNG": "1", "FAULTHANDLER": "1"}))
 		request.onHang = func() {}
 	} else {
-		s.useDebugger(&request, nil)
+		request.debugger = s.debugger(s.bug, settings)
 		request.debugger.AtCrash, request.moreTime = true, debuggerTime
 	}
 	return s.execute(ctx, request, func(output string, result step.Result) *sighting {
@@ -47,11 +48,11 @@ func (s *stackSearch) attemptByRecipe(ctx context.Context, recipe stacks.Recipe)
 func (s *stackSearch) request(script string) stepRequest {
 	s.made++
 	request := s.attempts.runStep(s.bug, noSuspect, s.made, s.built)
-	request.Inspected, request.script = true, script
+	request.Inspected, request.script, request.moreMounts = true, script, s.toolMounts()
 	request.adjustEnv = func(env variables) variables {
 		// AddressSanitizer would turn a fault into an exit, and its leak check cannot run while it is traced.
 		asan := strings.TrimPrefix(env["ASAN_OPTIONS"]+":abort_on_error=1:handle_segv=0:detect_leaks=0", ":")
-		return s.addLineFlags(env).with(variables{"PYTHONFAULTHANDLER": "1", "ASAN_OPTIONS": asan})
+		return s.withTools(s.addLineFlags(env)).with(variables{"PYTHONFAULTHANDLER": "1", "ASAN_OPTIONS": asan})
 	}
 	if s.withLines { // A run command may compile too.
 		request.script = compilers.WithFlags("-g", script)

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"context"
 	"io"
 	"slices"
 	"time"
@@ -13,12 +12,8 @@ import (
 	"gpurepro/runner/internal/supervisor"
 )
 
-const (
-	// debuggerTime is how long debuggers may look at the processes of one attempt.
-	debuggerTime = 30 * time.Second
-	// debuggerDir shows an installed gdb, since a repro's own packages are at the usual place.
-	debuggerDir = "/debugger"
-)
+// debuggerTime is how long debuggers may look at the processes of one attempt.
+const debuggerTime = 30 * time.Second
 
 // A sighting is what one attempt showed of its trouble.
 type sighting struct {
@@ -63,41 +58,4 @@ func (r *run) sourceFolder() stacks.Folder {
 	r.enterRepository(&command)
 	redactor := slices.Concat(capture.Redactor{{Text: r.root}}, r.runner.redactor)
 	return stacks.Folder{Repro: r.job.Repro, Path: command.Dir, Redact: redactor.String}
-}
-
-// has reports whether a case's commands can run one of the programs.
-func (s *stackSearch) has(ctx context.Context, programs ...string) bool {
-	return slices.ContainsFunc(programs, func(name string) bool {
-		met, _, _ := s.runner.meets(ctx, repro.Need("cmd:"+name), s.environments[s.bug.Name])
-		return name != "" && met
-	})
-}
-
-// findDebugger installs gdb if there is nothing else. If that cannot be done, it says so in a note.
-func (s *stackSearch) findDebugger(ctx context.Context) (found bool) {
-	if s.gdb != nil || s.has(ctx, stacks.HostDebuggers...) || s.has(ctx, s.gpuStacks().Debugger) {
-		return true
-	}
-	err := s.runner.whyNoInstalls(s.job)
-	if err == nil {
-		s.gdb, err = s.runner.installer.Install(ctx, repro.Packages{Conda: []string{"gdb"}}, nil, io.Discard)
-	}
-	if err != nil && ctx.Err() == nil {
-		s.journal.note("There are no native stacks, because this machine has neither gdb nor elfutils, "+
-			"and could not install gdb: %s.", s.runner.publicText(err))
-	}
-	return err == nil
-}
-
-// useDebugger gives a step the machine's debuggers, or the one that was installed.
-func (s *stackSearch) useDebugger(request *stepRequest, settings variables) {
-	if s.gdb != nil {
-		mount := sandbox.Mount{From: s.gdb.Mount.From, To: debuggerDir}
-		prefix := s.runner.box.Where(mount)
-		request.moreMounts = []sandbox.Mount{mount}
-		settings = settings.with(variables{
-			"PATH": s.environments[s.bug.Name].variables["PATH"] + ":" + prefix + "/bin", "PYTHONHOME": prefix,
-		})
-	}
-	request.debugger = s.debugger(s.bug, settings)
 }

@@ -200,3 +200,14 @@ func TestNoStacksAreTakenUnlessABugCaseNeedsThem(t *testing.T) {
 		}
 	}
 }
+
+func TestAParentsWordsHintAtAChildsCrash(t *testing.T) {
+	for line, want := range map[string]trouble{
+		"worker failed": hintedCrash, "Child 12 was killed": hintedCrash, "exit status 139": hintedCrash,
+		"child: cublasXtDgemm failed with error=14": "", "status 137": "", "the test failed": "",
+	} {
+		if got := troubleOnHost(&repro.End{Exit: 1, LastLine: &repro.Match{Text: line}}); got != want {
+			t.Errorf("%q is taken for %q", line, got)
+		}
+	}
+}

@@ -25,7 +25,9 @@ const (
 )
 
 var crashWords = regexp.MustCompile(
-	`(?i)\b(?:died|crash\w*|segfault\w*|segmentation|abort\w*|signal+ed|signal \d+|terminated)\b|exit ?code\W+-\d`)
+	`(?i)\b(?:died|crash\w*|segfault\w*|segmentation|abort\w*|signal+ed|signal \d+|terminated)\b|exit ?code\W+-\d|` +
+		`\b(?:child|worker|(?:sub)?process)\W+(?:\d+\W+)?(?:has |was )?(?:failed|killed)\b|` +
+		`\b(?:status|code)\W+13[2-69]\b`)
 
 // troubles are what the deciding attempts of one bug case met.
 type troubles struct {

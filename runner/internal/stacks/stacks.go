@@ -38,6 +38,8 @@ type GPU struct {
 	ErrorCode *regexp.Regexp
 	// Recipes are the ways to find an exception, the best first.
 	Recipes []Recipe
+	// Packages names what installs a recipe's Tool or the Debugger. It is nil if no release suits the machine.
+	Packages func(program string, machine repro.Machine) []string
 
 	Debugger string // a gdb that can attach to running kernels
 	Library  string // a part of the name of the driver, which a process that has kernels has loaded

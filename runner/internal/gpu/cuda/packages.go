@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -100,20 +99,33 @@ func (r ToolkitRequest) Specs() (specs []string, ownCompiler bool) {
 }
 
 func (r ToolkitRequest) specsFor(releases []toolkits.Release) []string {
-	var versions, patches []string
-	for _, release := range releases {
-		versions = append(versions, release.Version+".*")
-	}
+	var patches []string
 	for _, bound := range r.Bounds {
 		if strings.Count(bound.Version, ".") > 1 {
 			patches = append(patches, bound.Operator+bound.Version)
 		}
 	}
-	specs := []string{
-		fmt.Sprint(releasePackage, " ", strings.Join(versions, "|")), CompilerPackage + strings.Join(patches, ","),
-	}
+	specs := []string{anyOf(releases), CompilerPackage + strings.Join(patches, ",")}
 	pieces := slices.DeleteFunc(r.pieces(), func(name string) bool { return slices.Contains(extraPackages, name) })
 	return slices.Concat(specs, basePackages, extraPackages, pieces)
+}
+
+// anyOf is a spec that holds all of CUDA's packages to one of the releases.
+func anyOf(releases []toolkits.Release) string {
+	var versions []string
+	for _, release := range releases {
+		versions = append(versions, release.Version+".*")
+	}
+	return releasePackage + " " + strings.Join(versions, "|")
+}
+
+// commandSpecs names the packages of one of the toolkit's programs, for a release that the machine can use.
+func commandSpecs(program string, machine repro.Machine) []string {
+	usable := toolkits.Usable(machine, nil)
+	if len(usable) == 0 {
+		return nil
+	}
+	return []string{anyOf(usable), commandPackages[repro.Need("cmd:"+program)]}
 }
 
 func (r ToolkitRequest) pieces() []string {

@@ -25,6 +25,7 @@ var kernelStacks = &stacks.GPU{
 		{Tool: "cuda-gdb", Script: dumpCore, Read: readDebugger},
 		{Tool: "compute-sanitizer", Script: sanitize, Read: readSanitizer},
 	},
+	Packages:  commandSpecs,
 	Debugger:  "cuda-gdb",
 	Library:   "/libcuda.so",
 	Helper:    "/libcudadebugger.so",

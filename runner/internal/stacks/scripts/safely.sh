@@ -3,7 +3,11 @@
 safely() {
   debugger=$1
   shift
-  DEBUGINFOD_URLS='' PYTHONNOUSERSITE=1 "$debugger" -nx -q \
+  # One from conda-forge would look for its Python where it was installed, not where it is now.
+  home=$(command -v "$debugger")
+  home=${home%/bin/*}
+  [ -d "$home/conda-meta" ] || home=
+  PYTHONHOME=$home DEBUGINFOD_URLS='' PYTHONNOUSERSITE=1 "$debugger" -nx -q \
     -iex 'set auto-load off' -iex 'set debuginfod enabled off' -iex 'set width 0' \
     -iex 'set print frame-arguments none' -iex 'set print entry-values no' \
     -iex 'set print frame-info location-and-address' -iex 'set filename-display absolute' "$@"
