@@ -40,7 +40,8 @@ func Whole(s repro.Stack) []Row {
 func Brief(s repro.Stack) []Row {
 	own := s.FirstOwn()
 	if own < 0 { // The outermost frames only start the thread.
-		return foldAllBut(s.Frames, func(i int) bool { return i == 0 || i < maxInnermost && s.Frames[i].Function != "" })
+		telling := func(i int) bool { return i == 0 || i < maxInnermost && s.Frames[i].Function != "" }
+		return foldAllBut(s.Frames, telling)
 	}
 	end := own + 1
 	for end < len(s.Frames) && end <= own+maxCallers && s.Frames[end].Own {
