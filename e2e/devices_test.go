@@ -79,7 +79,7 @@ func TestAGPUThatIsListedButDoesNotWorkSaysWhy(t *testing.T) {
 
 	doctor := command(t, testbed.Binary(t), "doctor")
 	doctor.Env = append(doctor.Env, agent.Env...)
-	if got := invoke(t, doctor); !strings.Contains(got.stdout, "its driver and nvcc)"+cause) {
+	if got := invoke(t, doctor); !strings.Contains(got.stdout, "lacks working CUDA"+cause) {
 		t.Error(got)
 	}
 }
@@ -111,6 +111,18 @@ func TestDevicesOnAGPU(t *testing.T) {
 			if result.Machine == nil || len(result.Machine.Used) != 1 {
 				t.Errorf("without %v: %s", hidden, got)
 			}
+		}
+	})
+
+	t.Run("OpenCL passes on the card when run by Python", func(t *testing.T) {
+		testbed.Need(t, "cc")
+		folder := folderOf(t, repro.ManifestName, "needs = ['opencl', 'gpu']\ntrace = false\nrun = 'true'")
+		cc := check(filepath.EvalSymlinks(check(exec.LookPath("cc"))))
+		got := invoke(t, hiding(t, command(t, testbed.Binary(t), "run", "--json", folder), cc))
+		var result repro.Result
+		json.Unmarshal([]byte(got.stdout), &result)
+		if result.Machine == nil || len(result.Machine.Used) != 1 {
+			t.Error(got)
 		}
 	})
 

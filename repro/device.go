@@ -3,17 +3,12 @@ package repro
 import (
 	"errors"
 	"slices"
-	"strings"
-
-	"gpurepro/internal/needs"
-	"gpurepro/internal/words"
 )
 
 // These bound what evidence may say of devices.
 const (
 	maxCaseDevices     = 8
 	maxDeviceTextBytes = 1000
-	maxCauseLength     = 400
 )
 
 // A DeviceKind says what does a device's work.
@@ -44,6 +39,9 @@ func (d Device) APIName() string {
 	return string(d.API)
 }
 
+// IsGPU is false for a device that is the CPU.
+func (d Device) IsGPU() bool { return d.Kind == GPUDevice }
+
 // String names the device and its driver.
 func (d Device) String() string {
 	if d.Driver == "" {
@@ -55,56 +53,6 @@ func (d Device) String() string {
 // DevicesOf lists those of one API, of which a run gets the first.
 func (m Machine) DevicesOf(api Need) []Device {
 	return slices.DeleteFunc(slices.Clone(m.Devices), func(d Device) bool { return d.API != api })
-}
-
-// givesGPU reports whether each API that is wanted has a GPU behind it. If none is wanted, any API will do.
-func (m Machine) givesGPU(wanted []Need) bool {
-	isGPU := func(d Device) bool { return d.Kind == GPUDevice }
-	for _, need := range wanted {
-		if _, isAPI := apiNames[need]; isAPI && !slices.ContainsFunc(m.DevicesOf(need), isGPU) {
-			return false
-		}
-	}
-	return slices.ContainsFunc(m.Devices, isGPU)
-}
-
-func (m Machine) facts(wanted []Need) needs.Facts {
-	return needs.Facts{
-		NVIDIA: m.HasNVIDIA(), Driver: m.Driver, Toolkit: m.Toolkit, Capability: m.Capability,
-		GPUMemory: int64(m.GPUMemory), GPUs: m.GPUs, WorkingGPU: m.givesGPU(wanted),
-		OpenCL: len(m.OpenCL) > 0 || len(m.DevicesOf(NeedOpenCL)) > 0,
-		AMD:    m.HasAMD(),
-		Works:  func(api string) bool { return len(m.DevicesOf(Need(api))) > 0 },
-	}
-}
-
-// Cause says why the machine's self-tests ruled out the needs that it lacks, of all that are wanted.
-// It is empty if they did not.
-func (m Machine) Cause(lacks, wanted []Need) string {
-	var causes []string
-	for _, need := range lacks {
-		causes = append(causes, m.Unusable[need.kind()])
-	}
-	if slices.Contains(lacks, NeedGPU) {
-		causes = append(causes, m.Unusable[NeedNVIDIA])
-		for _, need := range wanted {
-			causes = append(causes, m.CPUOnly[need])
-		}
-	}
-	slices.Sort(causes)
-	return strings.TrimPrefix(strings.Join(slices.Compact(causes), "; "), "; ")
-}
-
-// DescribeLacks lists needs that the machine lacks as the end of a sentence, with their Cause.
-func (m Machine) DescribeLacks(lacks, wanted []Need) string {
-	return describeLacks(lacks, m.Cause(lacks, wanted))
-}
-
-func describeLacks(lacks []Need, cause string) string {
-	if cause == "" {
-		return DescribeNeeds(lacks)
-	}
-	return DescribeNeeds(lacks) + ": " + words.Clip(strings.Join(strings.Fields(cause), " "), maxCauseLength)
 }
 
 // devicesGiven lists those that a case's commands were given, or with no name, those of all cases.

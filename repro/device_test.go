@@ -10,8 +10,9 @@ import (
 var (
 	pocl     = repro.Device{API: "opencl", Name: "pthread-skylake", Driver: "PoCL 3.1+debian", Kind: "cpu"}
 	lavapipe = repro.Device{API: "vulkan", Name: "llvmpipe", Driver: "Mesa 22.3.6 (LLVM 15.0.6)", Kind: "cpu"}
-	cudaCard = repro.Device{API: "cuda", Name: "NVIDIA H200", Driver: "580.1", Kind: "gpu"}
-	vkCard   = repro.Device{API: "vulkan", Name: "NVIDIA H200", Driver: "580.1", Kind: "gpu"}
+	vkIntel  = repro.Device{API: "vulkan", Vendor: "Intel", Name: "Intel UHD 770", Kind: "gpu"}
+	cudaCard = repro.Device{API: "cuda", Vendor: "NVIDIA", Name: "NVIDIA H200", Driver: "580.1", Kind: "gpu"}
+	vkCard   = repro.Device{API: "vulkan", Vendor: "NVIDIA", Name: "NVIDIA H200", Driver: "580.1", Kind: "gpu"}
 )
 
 func xeonWith(gpu string, used ...repro.Device) repro.Machine {
@@ -20,9 +21,30 @@ func xeonWith(gpu string, used ...repro.Device) repro.Machine {
 		Arch:   "x86_64", CPU: "Intel(R) Xeon(R) Platinum 8480+", Used: used,
 	}
 	if gpu != "" {
-		m.GPU, m.Driver, m.Toolkit = gpu, "580.1", "13.0.88"
+		m.GPU, m.GPUMaker, m.Driver, m.Toolkit = gpu, "NVIDIA", "580.1", "13.0.88"
 	}
 	return m
+}
+
+func failed(m repro.Machine) repro.Machine {
+	m.Toolkit, m.Unusable = "13.0.88", map[repro.Need]string{"cuda": "no node", "nvidia": "no node"}
+	return m
+}
+
+func TestAGPUWhoseOwnAPIFailedServesOnlyAnotherThatIsNamed(t *testing.T) {
+	m := failed(xeonWith("NVIDIA H200"))
+	m.Devices = []repro.Device{pocl, vkCard}
+	for api, want := range map[repro.Need]string{
+		"vulkan":       "",
+		"opencl":       "a working GPU and an NVIDIA GPU with driver 550 or later: no node",
+		"python:torch": "a working GPU and an NVIDIA GPU with driver 550 or later: no node",
+		"cuda":         "working CUDA and an NVIDIA GPU with driver 550 or later: no node",
+	} {
+		wanted := []repro.Need{"gpu", api, "driver>=550"}
+		if got := m.DescribeLacks(m.Lacks(wanted), wanted); got != want {
+			t.Errorf("beside %s it lacks %q", api, got)
+		}
+	}
 }
 
 func TestAMachinesLineLeadsWithWhatDidTheWork(t *testing.T) {
@@ -38,6 +60,11 @@ func TestAMachinesLineLeadsWithWhatDidTheWork(t *testing.T) {
 		{machine: xeonWith("NVIDIA H200", vkCard), want: card + "Vulkan · x86_64"},
 		{machine: xeonWith("NVIDIA H200", pocl), want: "PoCL 3.1 on a Xeon"},
 		{machine: xeonWith("NVIDIA H200", cudaCard, pocl), want: card + "PoCL 3.1 on a Xeon · CUDA 13.0.88 · x86_64"},
+		{machine: failed(xeonWith("NVIDIA H200")), want: "NVIDIA H200 (failed its self-test) · driver 580.1 · " +
+			"CUDA 13.0.88 · x86_64"},
+		{machine: failed(xeonWith("NVIDIA H200", vkCard)), want: card + "Vulkan · x86_64"},
+		{machine: failed(xeonWith("")), want: "No usable GPU · PoCL 3.1 on a Xeon · nvcc 13.0.88"},
+		{machine: xeonWith("NVIDIA H200", vkIntel), want: "Intel UHD 770 on a Xeon"},
 		{machine: repro.Machine{Arch: "aarch64", Toolkit: "12.4.1"}, want: "CPU only, on aarch64 · CUDA 12.4.1"},
 	} {
 		if got := c.machine.String(); got != c.want {

@@ -13,6 +13,9 @@ type Machine struct {
 	Devices []Device `json:"devices,omitzero"`
 	// Unusable has the needs that a self-test ruled out, without their bounds, each with the cause.
 	Unusable map[Need]string `json:"unusable,omitempty"`
+	// Untested has the needs whose self-test cannot run with the machine's own tools, each with the cause. Only a run
+	// whose packages bring those tools meets them, or one of prebuilt programs.
+	Untested map[Need]string `json:"untested,omitempty"`
 	// CPUOnly has the APIs that work here but not on the machine's GPU, each with the cause.
 	CPUOnly map[Need]string `json:"cpu_only,omitempty"`
 	// Used is set in a result, and has the devices that its cases were given.

@@ -30,7 +30,7 @@ func (m Machine) String() string {
 	usesGPU := m.HasGPU() && len(m.Used) == 0
 	for _, d := range m.Used {
 		switch {
-		case d.Kind == CPUDevice || !m.HasGPU():
+		case !m.isOwnGPU(d):
 			others = append(others, d)
 		case d.API == NeedCUDA || d.API == NeedHIP: // its toolkit's version names it
 			usesGPU = true
@@ -38,8 +38,15 @@ func (m Machine) String() string {
 			usesGPU, apis = true, append(apis, d.APIName())
 		}
 	}
-	if usesGPU {
+	switch failed := len(m.Used) == 0 && m.driverFault() != ""; {
+	case failed && usesGPU:
+		add("", m.GPU+" (failed its self-test)")
+	case failed:
+		add("", "No usable GPU")
+	case usesGPU:
 		add("", m.GPU)
+	}
+	if usesGPU {
 		add("driver ", m.Driver)
 	}
 	if !usesGPU || len(others) > 0 {
@@ -48,13 +55,22 @@ func (m Machine) String() string {
 	add("", words.List(slices.Compact(apis)))
 	// A toolkit says nothing of a run that used only other APIs.
 	if len(m.Used) == 0 || len(m.Used) > len(others)+len(apis) {
-		add("CUDA ", m.Toolkit)
+		if !m.HasGPU() && m.driverFault() != "" {
+			add("nvcc ", m.Toolkit) // It still compiles.
+		} else {
+			add("CUDA ", m.Toolkit)
+		}
 		add("HIP ", m.HIP)
 	}
 	if usesGPU {
 		add("", m.Arch)
 	}
 	return strings.Join(parts, " · ")
+}
+
+// isOwnGPU is false for another maker's GPU, which a repro may choose, or which has no seat of its own.
+func (m Machine) isOwnGPU(d Device) bool {
+	return d.IsGPU() && m.HasGPU() && (d.Vendor == m.GPUMaker || m.GPUMaker == "")
 }
 
 // describeWithoutGPU names the drivers that a run used, or else all that there are, and the CPU.

@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -31,12 +33,18 @@ func (r *run) chooseDevices(ctx context.Context) {
 			case choosesInCode(api, r.job.Repro, c):
 				devices, unknown = nil, true
 			case len(settings) > 0:
-				devices = r.runner.firstDevice(ctx, api, env, settings)
+				devices = nil
+				if first := r.runner.testUnder(ctx, api, env, settings).Device; first != nil {
+					devices = []repro.Device{*first}
+				}
 			default:
 				choice.variables = choice.variables.with(env.preferences[api.Need])
 			}
 			choice.devices = append(choice.devices, devices[:min(len(devices), 1)]...)
 			r.choices[c.Name] = choice
+		}
+		if cause := r.seat.Machine.WhyUntested(api.Need); cause != "" && r.job.Prebuilt != "" {
+			r.journal.note("Nothing shows that the device works, since %s.", cause)
 		}
 		if unknown && r.seat.Machine.HasGPU() {
 			r.journal.note("The repro's code chooses its own %s driver, so the device is not recorded.", api.Name)
@@ -62,12 +70,34 @@ func choosesInCode(api gpu.API, of *repro.Repro, c repro.Case) bool {
 	return slices.ContainsFunc(texts, api.Loader.MaySet)
 }
 
-// firstDevice returns the device that comes first under some variables, if that passes the self-test.
-func (r *Runner) firstDevice(ctx context.Context, api gpu.API, env *environment, settings variables) []repro.Device {
+// testUnder runs the self-test on the device that comes first under some variables.
+func (r *Runner) testUnder(ctx context.Context, api gpu.API, env *environment, settings variables) gpu.Outcome {
 	t := r.newTester(api, api.SelfTests[0], env)
 	defer t.close()
-	if device := t.outcome(ctx, settings).Device; device != nil {
-		return []repro.Device{*device}
+	return t.outcome(ctx, settings)
+}
+
+// testChosenDevices rules out an API if a case's own variables give it a device that does not work, or none. If they
+// give it the CPU, that rules out the need for a GPU.
+func (r *Runner) testChosenDevices(ctx context.Context, env *environment, job Job) {
+	for _, api := range apis {
+		if !job.Repro.Uses(api.Need) || len(env.machine.DevicesOf(api.Need)) == 0 {
+			continue
+		}
+		for _, c := range env.cases {
+			settings := choosingVariables(api, variables(job.Values).with(c.Env))
+			if len(settings) == 0 || choosesInCode(api, job.Repro, c) {
+				continue
+			}
+			under := fmt.Sprintf("with the variables of the case %s, ", c.Name)
+			switch outcome := r.testUnder(ctx, api, env, settings); {
+			case outcome.Device == nil:
+				cause := under + cmp.Or(outcome.Cause, api.Name+" has no driver")
+				env.machine.Unusable = with(maps.Clone(env.machine.Unusable), api.Need, cause)
+			case !outcome.Device.IsGPU() && job.Repro.Uses(repro.NeedGPU):
+				cause := under + api.Name + " runs on the CPU"
+				env.machine.Unusable = with(maps.Clone(env.machine.Unusable), repro.NeedGPU, cause)
+			}
+		}
 	}
-	return nil
 }

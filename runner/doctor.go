@@ -14,8 +14,12 @@ const aptInstall = "sudo apt-get install "
 // systemPackages meet, on Debian and Ubuntu, the needs that belong to no GPU API.
 var systemPackages = map[repro.Need]string{"cmd:cc": "build-essential", "lib:openblas": "libopenblas-dev"}
 
-// driverRemedies give an API a driver for a maker's GPUs. NVIDIA's come with its own.
+// driverRemedies give an API a driver for a maker's GPUs.
 var driverRemedies = map[string]map[repro.Need]string{
+	gpu.NVIDIA: {
+		repro.NeedVulkan: aptInstall + "libvulkan-dev libegl1 libxext6, which NVIDIA's Vulkan driver needs; " +
+			"that driver is left out of its headless packages, and of containers without the capability graphics",
+	},
 	gpu.AMD: {
 		repro.NeedOpenCL: aptInstall + "mesa-opencl-icd ocl-icd-opencl-dev, and set RUSTICL_ENABLE=radeonsi",
 		repro.NeedVulkan: aptInstall + "libvulkan-dev mesa-vulkan-drivers",
@@ -57,7 +61,7 @@ func (r *Runner) Remedies(ctx context.Context, missing []repro.Need) map[repro.N
 	}
 	for _, s := range r.seats {
 		for api, advice := range driverRemedies[s.gpu.Maker] {
-			if !slices.ContainsFunc(s.Machine.DevicesOf(api), isGPU) {
+			if !slices.ContainsFunc(s.Machine.DevicesOf(api), repro.Device.IsGPU) {
 				remedies[api] = advice
 			}
 		}
@@ -70,8 +74,6 @@ func (r *Runner) Remedies(ctx context.Context, missing []repro.Need) map[repro.N
 	}
 	return remedies
 }
-
-func isGPU(device repro.Device) bool { return device.Kind == repro.GPUDevice }
 
 // forThisSystem keeps from giving a command that the system does not have.
 func forThisSystem(advice string) string {

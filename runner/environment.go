@@ -23,7 +23,9 @@ type environment struct {
 	want      repro.Packages        // a case's own, and a toolkit's if one is to be installed
 	installed *packages.Environment // nil with no packages, and until they are installed
 
+	cases []repro.Case // that run in it
 	offer
+	retrying  bool // self-tests do not trust their memory of finding no device
 	toolkit   gpu.Toolkit
 	variables variables
 	declared  []repro.Software // what it is known to run on

@@ -33,11 +33,18 @@ func (r *Runner) gpusFor(job Job, s seat) []gpu.Device {
 	devices := []gpu.Device{s.gpu}
 	for _, other := range r.gpusLike(s.gpu) {
 		chosen := slices.Contains(job.MoreGPUs, other.Index) || len(job.MoreGPUs) == 0 && other.Problem == ""
-		if chosen && other.Index != s.GPU && len(devices) < job.Repro.GPUs() {
+		if chosen && other.Index != s.GPU && len(devices) < job.Repro.GPUs() && r.WorksFor(job, other.Index) {
 			devices = append(devices, other)
 		}
 	}
 	return devices
+}
+
+// WorksFor reports whether a GPU may be one of several that a job holds, as far as its self-tests go.
+func (r *Runner) WorksFor(job Job, index int) bool {
+	return slices.ContainsFunc(r.latestSeats(), func(s seat) bool {
+		return s.GPU == index && !s.Machine.GPUFails(job.Repro.Needs)
+	})
 }
 
 // CheckGPU says what is wrong with a GPU now, in words that may be made public.

@@ -64,9 +64,15 @@ func (r *Runner) lacks(ctx context.Context, env *environment, job Job) ([]repro.
 	err := probes.Wait()
 	env.declare(found...)
 	var lacks []repro.Need
-	ruledOut := env.machine.Lacks(needs) // whether "gpu" is met depends on the other needs
+	if !pending {
+		r.testChosenDevices(ctx, env, job)
+	}
+	ruledOut := env.machine.Lacks(needs)
+	// Packages may bring what a self-test lacks. Prebuilt programs are for machines that have none of that.
+	mustBeTested := !pending && job.Prebuilt == ""
 	for i, need := range needs {
-		if !met[i] || slices.Contains(ruledOut, need) {
+		untested := mustBeTested && env.machine.WhyUntested(need) != ""
+		if !met[i] || untested || slices.Contains(ruledOut, need) {
 			lacks = append(lacks, need)
 		}
 	}
@@ -79,7 +85,7 @@ func (r *Runner) lacks(ctx context.Context, env *environment, job Job) ([]repro.
 
 // mayMeet reports whether installing the environment's packages could decide a need.
 func (e *environment) mayMeet(need repro.Need) bool {
-	if parsed, _ := needtable.Parse(string(need)); parsed.Probe != "" {
+	if parsed, _ := needtable.Parse(string(need)); parsed.Probe != "" || e.machine.WhyUntested(need) != "" {
 		return true
 	}
 	kind, _ := need.Split()
@@ -99,12 +105,12 @@ func (e *environment) mayMeet(need repro.Need) bool {
 	return false
 }
 
-// meets also returns the distribution behind a Python module.
+// meets runs a need's probe, and is true if it has none. It also returns the distribution behind a Python module.
 func (r *Runner) meets(ctx context.Context, need repro.Need, env *environment) (bool, repro.Software, error) {
 	var found repro.Software
 	parsed, _ := needtable.Parse(string(need))
 	if parsed.Probe == "" {
-		return len(env.machine.Lacks([]repro.Need{need})) == 0, found, nil
+		return true, found, nil
 	}
 	key := metNeed{need: need, stamp: env.stamp}
 	if _, met := r.metNeeds.Load(key); met {

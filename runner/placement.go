@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ type placement struct {
 	environments map[string]*environment // by case
 	// lacks has the needs that are known to be unmet. Those that packages may meet are probed once they are installed.
 	lacks []repro.Need
+	cause string // of those, if a self-test found it
 }
 
 // Lacks returns the job's needs that its seat does not meet, as probed where its commands would run. It leaves out
@@ -53,7 +55,7 @@ func (r *Runner) seatsFor(job Job) ([]seat, error) {
 	}
 	// A GPU whose driver failed its self-test too is kept, since the job then lacks a need there and is told why.
 	usable := func(s seat) bool {
-		return s.Problem == "" || !job.Repro.Uses(s.gpu.API) || s.Machine.HasNVIDIA() && !s.Machine.MayRunCUDA()
+		return s.Problem == "" || !job.runsOnGPUOf(s) || s.Machine.HasNVIDIA() && !s.Machine.MayRunCUDA()
 	}
 	if job.Seat != "" {
 		named := where(func(s seat) bool { return s.ID == job.Seat })
@@ -76,6 +78,12 @@ func (r *Runner) seatsFor(job Job) ([]seat, error) {
 		return all, nil
 	}
 	return nil, fmt.Errorf("the GPU failed its health check (%s)", r.seats[0].Problem)
+}
+
+// runsOnGPUOf reports whether the job asks for the seat's GPU, or for an API that would give it that.
+func (j Job) runsOnGPUOf(s seat) bool {
+	throughAPI := func(d repro.Device) bool { return d.IsGPU() && j.Repro.Uses(d.API) }
+	return j.Repro.Uses(s.gpu.API) || j.Repro.Uses(repro.NeedGPU) || slices.ContainsFunc(s.Machine.Devices, throughAPI)
 }
 
 // hasToolkitOn reports whether the job can do with the seat's own toolkit, or with none.
@@ -106,11 +114,13 @@ func (r *Runner) placeOn(ctx context.Context, s seat, job Job) (placement, error
 		}
 		env := r.bareEnvironment(r.gpusFor(job, s), s.toolkit, job.Repro)
 		env.offer, env.want = offer{machine: s.Machine, preferences: s.preferences}, job.packagesOf(c, toolkit)
+		env.cases = slices.DeleteFunc(slices.Clone(cases), func(o repro.Case) bool { return !o.Packages.Equal(c.Packages) })
 		placed.environments[c.Name] = env
 		lacks, err := r.lacks(ctx, env, job)
 		if err != nil {
 			return placed, err
 		}
+		placed.cause = cmp.Or(placed.cause, env.machine.Cause(lacks, job.Repro.Needs))
 		for _, need := range lacks {
 			unmet[need] = true
 		}

@@ -132,7 +132,7 @@ func (j Job) withDefaults() (Job, error) {
 func (r *run) carryOut(ctx context.Context, plan plan) (repro.Finish, error) {
 	finish := repro.Finish{State: repro.Finished}
 	if err := r.start(ctx); err != nil || len(r.lacks) > 0 {
-		finish.Lacks, finish.Cause = r.lacks, r.seat.Machine.Cause(r.lacks, r.job.Repro.Needs)
+		finish.Lacks, finish.Cause = r.lacks, r.cause
 		return finish, err
 	}
 	defer r.releaseEnvironments()
@@ -194,7 +194,7 @@ func (r *run) start(ctx context.Context) error {
 	}
 	usable, needed := len(r.runner.gpusFor(r.job, r.seat)), r.job.Repro.GPUs()
 	if len(r.lacks) == 0 && usable < needed {
-		const format = "only %d of the %d GPUs that it needs passed their health check"
+		const format = "only %d of the %d GPUs that it needs passed their self-test and health check"
 		return machineFault{error: fmt.Errorf(format, usable, needed)}
 	}
 	if len(r.lacks) > 0 && !r.runner.options.InstallPackages && r.job.couldInstallToolkitOn(r.seat) {

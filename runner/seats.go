@@ -57,7 +57,7 @@ func (r *Runner) RetestGPU(ctx context.Context, index int) {
 	for _, s := range seats {
 		toolkits = append(toolkits, s.toolkit)
 	}
-	for _, again := range r.seatsOf(ctx, seats[0].gpu, toolkits) {
+	for _, again := range r.seatsOf(ctx, seats[0].gpu, toolkits, true) {
 		if ctx.Err() == nil {
 			again.Machine.Compiler = seats[0].Machine.Compiler
 			r.retested.Store(again.ID, again)
@@ -73,7 +73,7 @@ func (r *Runner) findSeats(ctx context.Context, toolkits []gpu.Toolkit) []seat {
 	ofDevice := make([][]seat, len(devices))
 	var testing sync.WaitGroup
 	for i, device := range devices {
-		testing.Go(func() { ofDevice[i] = r.seatsOf(ctx, device, r.toolkitsFor(device, toolkits)) })
+		testing.Go(func() { ofDevice[i] = r.seatsOf(ctx, device, r.toolkitsFor(device, toolkits), false) })
 	}
 	compiler := r.compiler(ctx)
 	testing.Wait()
@@ -85,10 +85,10 @@ func (r *Runner) findSeats(ctx context.Context, toolkits []gpu.Toolkit) []seat {
 }
 
 // seatsOf runs a GPU's self-tests one after another, since a GPU may be set to allow only one process.
-func (r *Runner) seatsOf(ctx context.Context, device gpu.Device, toolkits []gpu.Toolkit) (seats []seat) {
+func (r *Runner) seatsOf(ctx context.Context, device gpu.Device, toolkits []gpu.Toolkit, retry bool) (seats []seat) {
 	held := []gpu.Device{device}
 	common := r.bareEnvironment(held, gpu.Toolkit{}, nil)
-	common.machine = r.machineWith(device)
+	common.machine, common.retrying = r.machineWith(device), retry
 	for _, api := range apis {
 		if api.Toolkits == nil {
 			r.testAPI(ctx, api, device, common)

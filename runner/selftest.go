@@ -51,8 +51,9 @@ func (t *tester) close() { t.built.Close() }
 // outcome runs the test with some more variables. A failure is never remembered, since its cause may be gone the
 // next time, as when another program had filled the GPU's memory.
 func (t *tester) outcome(ctx context.Context, more variables) gpu.Outcome {
-	return remembered(t, cacheKey(t.stamp, t.test.Run, more), func() (gpu.Outcome, bool) {
-		output, err := t.run(ctx, t.test.Run, more)
+	holds := func(kept gpu.Outcome) bool { return kept.Device != nil || !t.env.retrying }
+	return remembered(t, cacheKey(t.stamp, t.test.Run, more), holds, func() (gpu.Outcome, bool) {
+		output, err := t.run(ctx, t.test.Run, t.test.Fallback, more)
 		outcome := gpu.ReadOutcome(t.api.Need, output)
 		switch {
 		case errors.Is(err, context.DeadlineExceeded):
@@ -63,7 +64,10 @@ func (t *tester) outcome(ctx context.Context, more variables) gpu.Outcome {
 		if outcome.Failed {
 			outcome.Cause = fmt.Sprintf("%s failed its self-test (%s)", t.subject(), outcome.Cause)
 		}
-		return outcome, !outcome.Failed && t.buildErr == nil
+		if outcome.Untested {
+			outcome.Cause = fmt.Sprintf("%s cannot be tested (%s)", t.subject(), outcome.Cause)
+		}
+		return outcome, outcome.Device != nil || !outcome.Failed && t.buildErr == nil
 	})
 }
 
@@ -76,13 +80,14 @@ func (t *tester) subject() string {
 
 // listing returns what the API's Listing printed, even if a driver then crashed it.
 func (t *tester) listing(ctx context.Context) string {
-	return remembered(t, cacheKey(t.stamp, t.api.Listing.Run), func() (string, bool) {
-		output, err := t.run(ctx, t.api.Listing.Run, nil)
+	holds := func(string) bool { return !t.env.retrying }
+	return remembered(t, cacheKey(t.stamp, t.api.Listing.Run), holds, func() (string, bool) {
+		output, err := t.run(ctx, t.api.Listing.Run, t.api.Listing.Fallback, nil)
 		return output, err == nil && t.buildErr == nil
 	})
 }
 
-func (t *tester) run(ctx context.Context, script string, more variables) (string, error) {
+func (t *tester) run(ctx context.Context, script, fallback string, more variables) (string, error) {
 	if t.built == nil && t.buildErr == nil {
 		// The comment keeps a build for one GPU from being found in the cache for another.
 		build := fmt.Sprintf(firstErrorLast, t.test.Build) + " # " + t.stamp
@@ -92,20 +97,21 @@ func (t *tester) run(ctx context.Context, script string, more variables) (string
 	switch {
 	case t.buildErr == nil:
 		command.files = t.built.Reader()
-	case t.test.Fallback != "":
-		command.script, command.files = t.test.Fallback, dirstream.Of(t.test.Files)
+	case fallback != "":
+		command.script, command.files = fallback, dirstream.Of(t.test.Files)
 	default:
 		return "", fmt.Errorf("it could not be built: %w", t.buildErr)
 	}
 	return t.runner.runHelper(ctx, command)
 }
 
-// remembered returns the answer that is on disk, or else finds one, and keeps it if find says that it lasts.
-func remembered[T any](t *tester, key string, find func() (answer T, lasts bool)) (answer T) {
+// remembered returns the answer that is on disk if that still holds. Otherwise it finds one, and keeps it if find
+// says that it lasts.
+func remembered[T any](t *tester, key string, holds func(T) bool, find func() (answer T, lasts bool)) (answer T) {
 	memory := t.runner.selfTests
 	if kept := memory.Get(key); kept != nil {
 		defer kept.Close()
-		if !t.runner.options.Retest && json.NewDecoder(kept.Reader()).Decode(&answer) == nil {
+		if !t.runner.options.Retest && json.NewDecoder(kept.Reader()).Decode(&answer) == nil && holds(answer) {
 			return answer
 		}
 		memory.Remove(key)

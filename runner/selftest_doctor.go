@@ -25,6 +25,11 @@ func (r *Runner) describeSelfTests(row func(label, value string)) {
 			if cause := s.Machine.Unusable[api.Need]; cause != "" {
 				tell(api.Name, "not offered, since "+cause)
 			}
+			for _, test := range api.SelfTests {
+				if cause := s.Machine.Untested[test.Proves]; cause != "" {
+					tell(api.Name, "offered only to runs whose packages bring what is missing, since "+cause)
+				}
+			}
 			if cause := s.Machine.CPUOnly[api.Need]; cause != "" {
 				tell(api.Name, "runs on the CPU, since "+cause)
 			}

@@ -48,7 +48,7 @@ func TestAGPUThatComputesWronglyGivesNoVerdict(t *testing.T) {
 	pretendDriver(t, "1")
 	r := newRunner(t, Options{})
 	const cause = ": CUDA failed its self-test (Test Card computed 1 instead of 0)."
-	for _, need := range []string{"cuda", "cuda>=12", "nvidia", "gpu"} {
+	for _, need := range []string{"cuda", "cuda>=12", "nvidia", "gpu", "sm>=70", "driver>=500", "vram>=1GiB"} {
 		record(t, r, wrongResultOn(need)).wantEnd(t, repro.Finished, repro.Unsupported, cause)
 	}
 	prebuilt := jobOf("needs = ['cuda']\nbuild = 'nvcc'\nrun = 'true'")

@@ -94,7 +94,7 @@ func Run(ctx context.Context, r *runner.Runner, config Config) error {
 	defer a.workers.Wait()
 	defer stop(nil)
 	a.workers.Go(func() { stop(a.stayConnected(work)) })
-	a.workers.Go(func() { a.watchGPUs(work) })
+	a.workers.Go(func() { a.watchGPUs(work, otherWorkInterval, recheckInterval) })
 	a.workers.Go(func() { a.watchDisk(work) })
 	return a.waitUntilDone(ctx, work)
 }

@@ -107,7 +107,7 @@ func (a *agent) giveBack(ctx context.Context, gpus []int) {
 	}
 }
 
-func (a *agent) watchGPUs(ctx context.Context) {
+func (a *agent) watchGPUs(ctx context.Context, otherWorkInterval, recheckInterval time.Duration) {
 	if !a.runner.Seats()[0].Machine.HasGPU() {
 		return
 	}

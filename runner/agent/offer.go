@@ -45,7 +45,13 @@ func (a *agent) start(ctx context.Context, offer wire.Offer, job runner.Job) (*r
 	if a.runs[offer.Run] != nil {
 		return nil, wire.Answer{Decline: "still holds an earlier copy of this run", ForNow: true}
 	}
-	gpus, declined := a.freeGPUs(a.seat(offer.Seat), job.Repro.GPUs(), offer.Spared)
+	spared := slices.Clone(offer.Spared)
+	for index := range a.gpus {
+		if !a.runner.WorksFor(job, index) {
+			spared = append(spared, index)
+		}
+	}
+	gpus, declined := a.freeGPUs(a.seat(offer.Seat), job.Repro.GPUs(), spared)
 	if gpus == nil {
 		return nil, declined
 	}

@@ -15,9 +15,11 @@ type API struct {
 	Name string     // as people write it
 	Need repro.Need // of the repros that use it
 
+	// Maker is set for an API that serves only that maker's GPUs.
+	Maker string
 	// Toolkits finds the API's installations, the owner's choice first.
 	Toolkits func(context.Context) []Toolkit
-	// Loader is set for an API that any vendor may offer. Without one, the API serves only its Vendor's GPUs.
+	// Loader is set for an API that any vendor may offer.
 	Loader *Loader
 	// SelfTests are tried in order until one passes, so each should need less than the one before it. An API with a
 	// Loader has one, which runs for each driver.
@@ -41,8 +43,8 @@ type API struct {
 
 // A Listing describes all that an API's Loader offers, whether that works or not.
 type Listing struct {
-	Run string // a script that stands in for the self-test's own
-	// Record adds what that printed, or the self-test's Fallback, to the machine. A crash may have cut it short.
+	Run, Fallback string // scripts that stand in for the self-test's own
+	// Record adds what either printed to the machine. A crash may have cut it short.
 	Record func(output string, machine *repro.Machine)
 }
 
@@ -68,5 +70,5 @@ type Doctor struct {
 type Seat struct {
 	GPU     int // its index
 	Machine repro.Machine
-	Problem string // why the GPU failed its self-test, in words that may be made public
+	Problem string // why the GPU failed its health check, in words that may be made public
 }

@@ -17,6 +17,8 @@ type Loader struct {
 	Only func(Driver) map[string]string
 	// First, if set, returns variables that should put a GPU's driver first, and keep the rest.
 	First func(Driver) map[string]string
+	// FirstGPU, if set, returns variables that may put one of a driver's several GPUs first.
+	FirstGPU func(Device) map[string]string
 	// ChosenBy has the beginnings of the names of the variables with which a repro chooses its own driver.
 	ChosenBy []string
 
@@ -32,6 +34,11 @@ type Loader struct {
 type Driver struct {
 	Registration string // the file that names it to the loader; empty if a variable does
 	Library      string // a path, or a name for the dynamic linker
+}
+
+// IsFor goes by the names that makers and Mesa give their libraries, such as libGLX_nvidia and libvulkan_intel.
+func (d Driver) IsFor(device Device) bool {
+	return device.Maker != "" && strings.Contains(filepath.Base(d.Library), strings.ToLower(device.Maker))
 }
 
 // Files lists the driver's registration and library, under each name that leads to them.

@@ -21,9 +21,14 @@ type SelfTest struct {
 	Files repro.Files // see SelfTestFiles
 	Build string      // a script for a folder that holds Files
 	Run   string      // a script for the folder that Build left
-	// Fallback is a script that runs among Files when Build fails, as it does with no compiler. It may print
-	// "untested", and the API is then offered with no device.
+	// Fallback is a script that runs among Files when Build fails, as it does with no compiler.
 	Fallback string
+}
+
+// WithPython makes a Fallback of a script that needs Python.
+func WithPython(script string) string {
+	return "if python3 -c 'import ctypes'; then " + script +
+		`; else printf 'untested\t%s\n' 'there is neither a working C compiler nor Python'; fi`
 }
 
 // SelfTestFiles returns the files in the folder "selftest" of sources, with selftest.h.
@@ -42,6 +47,7 @@ type Outcome struct {
 	PCIAddress string        // of the Device, if the API tells it
 	Cause      string        // why there is no Device
 	Failed     bool          // the Cause is a fault, and not the lack of a device
+	Untested   bool          // the Cause is that the test lacks its tools, so there may yet be a Device
 }
 
 // ReadOutcome reads what a SelfTest printed before it exited with 0. Drivers may have printed lines of their own.
@@ -60,8 +66,8 @@ func ReadOutcome(api repro.Need, output string) Outcome {
 			return Outcome{Device: &device, PCIAddress: fields[5]}
 		case fields[0] == "absent" && len(fields) == 2:
 			return Outcome{Cause: fields[1]}
-		case fields[0] == "untested":
-			return Outcome{}
+		case fields[0] == "untested" && len(fields) == 2:
+			return Outcome{Cause: fields[1], Untested: true}
 		}
 	}
 	return Outcome{Cause: "it ended with no answer", Failed: true}

@@ -15,11 +15,12 @@ func Remedy(root survey.Root) (commands []string) {
 		bwrap = ""
 		commands = append(commands, installCommand(root))
 	}
-	if root.Sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1" {
-		// The profile leaves the restriction in place for every other program.
+	// Later releases of Ubuntu come with a profile, and two for one program would conflict.
+	hasProfile := root.Has("/etc/apparmor.d/bwrap-userns-restrict")
+	if root.Sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1" && !hasProfile {
 		const file = "/etc/apparmor.d/gpurepro-bwrap"
 		profile := `profile gpurepro-bwrap "` + cmp.Or(bwrap, "/usr/bin/bwrap") + `" flags=(unconfined) { userns, }`
-		commands = append(commands,
+		commands = append(commands, "# This lifts the restriction on user namespaces for all that bubblewrap starts.",
 			"echo 'abi <abi/4.0>, "+profile+"' | sudo tee "+file, "sudo apparmor_parser --replace "+file)
 	}
 	for _, setting := range []string{"kernel.unprivileged_userns_clone=1", "user.max_user_namespaces=10000"} {

@@ -25,4 +25,8 @@ apparmor_parser --replace /etc/apparmor.d/gpurepro-bwrap
 	if string(got) != want || err != nil {
 		t.Errorf("sudo was given (%v):\n%s", err, got)
 	}
+	tree.Write("/etc/apparmor.d/bwrap-userns-restrict", "")
+	if commands := Remedy(tree.Root); len(commands) != 1 {
+		t.Errorf("beside the system's own profile, the commands are %q", commands)
+	}
 }

@@ -17,6 +17,7 @@ var tracerSources embed.FS
 var API = gpu.API{
 	Name:      "CUDA",
 	Need:      repro.NeedCUDA,
+	Maker:     gpu.NVIDIA,
 	Toolkits:  findToolkits,
 	Folders:   func() []string { return []string{"/etc/nvcc.profile"} },
 	SelfTests: selfTests,

@@ -22,7 +22,7 @@ var selfTests = []gpu.SelfTest{
 	{
 		Proves: repro.NeedNVIDIA, Files: selfTestFiles,
 		Build: "cc driver.c -o selftest -ldl", Run: "sh nodes.sh ./selftest",
-		Fallback: "if python3 -c 'import ctypes'; then sh nodes.sh python3 driver.py; else echo untested; fi",
+		Fallback: gpu.WithPython("sh nodes.sh python3 driver.py"),
 	},
 }
 

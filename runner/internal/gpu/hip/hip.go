@@ -17,6 +17,7 @@ var selfTestFiles = gpu.SelfTestFiles(selfTestSources)
 var API = gpu.API{
 	Name:     "HIP",
 	Need:     repro.NeedHIP,
+	Maker:    gpu.AMD,
 	Toolkits: findToolkits,
 	SelfTests: []gpu.SelfTest{
 		{

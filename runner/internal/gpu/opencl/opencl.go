@@ -25,9 +25,9 @@ var API = gpu.API{
 	Loader: loader,
 	SelfTests: []gpu.SelfTest{{
 		Proves: repro.NeedOpenCL, Files: gpu.SelfTestFiles(selfTestSources),
-		Build: "cc selftest.c -o selftest -ldl", Run: "./selftest", Fallback: listInstalledDrivers,
+		Build: "cc selftest.c -o selftest -ldl", Run: "./selftest", Fallback: gpu.WithPython("python3 selftest.py"),
 	}},
-	Listing: &gpu.Listing{Run: "./selftest list", Record: recordPlatforms},
+	Listing: &gpu.Listing{Run: "./selftest list", Fallback: listInstalledDrivers, Record: recordPlatforms},
 
 	OwnersVariables: []string{"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "POCL_DEVICES", "RUSTICL_ENABLE"},
 	Folders:         folders,
@@ -41,8 +41,7 @@ var API = gpu.API{
 const listInstalledDrivers = `
 for driver in "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}"/*.icd /dev/galcore; do
   if [ -e "$driver" ]; then echo "platform ${driver##*/} (not queried)"; fi
-done
-echo untested`
+done`
 
 func recordPlatforms(output string, machine *repro.Machine) {
 	machine.OpenCL = []string{} // JSON shows an empty list, and never null

@@ -39,8 +39,9 @@ var API = gpu.API{
 		Build: "cc selftest.c -o selftest -ldl", Run: "./selftest",
 	}},
 	Loader: &gpu.Loader{
-		Drivers: drivers,
-		Only:    only,
+		Drivers:  drivers,
+		Only:     only,
+		FirstGPU: firstGPU,
 		ChosenBy: []string{
 			driversVariable, oldDriversVariable, moreDriversVariable, "VK_LOADER_DRIVERS_", "VK_LOADER_DEVICE_SELECT",
 			"MESA_VK_DEVICE_SELECT", "DRI_PRIME",
@@ -93,6 +94,11 @@ func libraryOf(registration string, onHost func(string) string) string {
 // only is also how a device comes first, since loaders and Mesa's layer each sort the devices in their own way.
 func only(driver gpu.Driver) map[string]string {
 	return map[string]string{driversVariable: driver.Registration, oldDriversVariable: driver.Registration}
+}
+
+// firstGPU speaks to Mesa's layer for choosing a device, which sorts those of other makers' drivers too.
+func firstGPU(device gpu.Device) map[string]string {
+	return map[string]string{"DRI_PRIME": "pci-" + strings.NewReplacer(":", "_", ".", "_").Replace(device.PCIAddress)}
 }
 
 func remedy(need repro.Need, _ repro.Machine) string {

@@ -5,7 +5,7 @@ if [ ! -c /dev/kfd ]; then
 elif [ ! -r /dev/kfd ] || [ ! -w /dev/kfd ]; then
   echo 'commands may not open /dev/kfd, which is usually for the group render' >&2
 else
-  echo untested
+  printf 'untested\t%s\n' 'there is no hipcc, and no OpenCL or Vulkan driver works on the GPU'
   exit
 fi
 exit 1

@@ -7,6 +7,7 @@
 
 enum { PLATFORM_VERSION = 0x901, PLATFORM_NAME = 0x902, MAX_PLATFORMS = 8, VERSION_WORDS = 4 };
 enum { DEVICE_TYPE = 0x1000, DEVICE_NAME = 0x102b, DEVICE_VENDOR = 0x102c, DRIVER_VERSION = 0x102d };
+enum { PCI_BUS_INFO = 0x410f };
 static const uint64_t CPU_DEVICE = 2, ANY_DEVICE = 0xffffffff, READ_WRITE = 1;
 
 static void *loader;
@@ -89,9 +90,13 @@ static void test(void *platform) {
   GET_INFO(clGetDeviceInfo, device, DRIVER_VERSION, version);
   int is_pocl = strcmp(name, "Portable Computing Language") == 0;
   snprintf(driver, sizeof driver, "%s%s", is_pocl ? "PoCL " : "", version);
-  unsigned results[THREADS] = {0};
+  unsigned results[THREADS] = {0}, pci[4];
   run_kernel(device, results);
-  conclude(results, !(type & CPU_DEVICE), vendor, device_name, driver, ""); // a simulator claims to be every type
+  // NVIDIA's driver offers only the GPUs of CUDA_VISIBLE_DEVICES, while Intel's and Mesa's may begin with any.
+  char address[40] = "";
+  if (!strstr(vendor, "NVIDIA") && GET_INFO(clGetDeviceInfo, device, PCI_BUS_INFO, pci) == 0)
+    sprintf(address, "%04x:%02x:%02x.%x", pci[0], pci[1], pci[2], pci[3]);
+  conclude(results, !(type & CPU_DEVICE), vendor, device_name, driver, address); // a simulator claims to be every type
 }
 
 int main(int argc, char **argv) {

@@ -28,6 +28,17 @@ static Handle create(const char *function, void *description) {
   return made;
 }
 
+// NVIDIA's driver loads these libraries even with no display, and gives no sign that one is missing.
+static void explain_absence(void) {
+  const char *files = getenv("VK_DRIVER_FILES"), *needed[] = {"libEGL.so.1", "libXext.so.6"};
+  if (!files || !strstr(files, "nvidia"))
+    ABSENT("no installed Vulkan driver finds a device");
+  for (size_t i = 0; i < sizeof needed / sizeof *needed; i++)
+    if (!dlopen(needed[i], RTLD_LAZY))
+      ABSENT("NVIDIA's Vulkan driver finds no device, and %s, which it needs, is not installed", needed[i]);
+  ABSENT("NVIDIA's Vulkan driver finds no device");
+}
+
 static void find_device(void) {
   loader = dlopen("libvulkan.so.1", RTLD_NOW);
   if (!loader)
@@ -37,7 +48,7 @@ static void find_device(void) {
   Instance wanted = {INSTANCE, .application = &(Application){APPLICATION, .api = VERSION_1_1}};
   if (FUNCTION(vkCreateInstance, Instance *, void *, void **)(&wanted, NULL, &instance) < 0 ||
       FUNCTION(vkEnumeratePhysicalDevices, void *, uint32_t *, void **)(instance, &count, &physical) < 0 || count == 0)
-    ABSENT("no installed Vulkan driver finds a device");
+    explain_absence();
   FUNCTION(vkGetPhysicalDeviceProperties2, void *, Properties *)(physical, &properties);
 }
 
