@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -37,9 +38,14 @@ func TestAnAgentForPresetsWithOnlyADriverInstallsAToolkit(t *testing.T) {
 	testbed.NeedSandbox(t)
 	server := testbed.StartServer(t, "--local-agent=false")
 	packagetest.NewMirror(t).AddToolkits("12.2.140")
-	agent := server.NewAgent("rig", "--install-packages")
+	testbed.Need(t, "cc")
+	driver := t.TempDir() // With none that passes its self-test, no toolkit would be installed.
+	source := testbed.Path(t, "runner/testdata/drivers/cuda.c")
+	orFail(t, exec.Command("cc", "-shared", "-fPIC", "-DERROR=0", source, "-o", driver+"/libcuda.so.1").Run())
+	agent := server.NewAgent("rig", "--install-packages", "--expose", driver)
 	pretendGPU(t, agent)
 	agent.Env[0] += ":" + os.Getenv("PATH")
+	agent.Env = append(agent.Env, "LD_LIBRARY_PATH="+driver)
 	agent.Start()
 	server.WaitReason(server.Submit("needs = ['cuda']\nrun = 'true'").Runs[0].ID, "accepts only presets")
 
