@@ -52,6 +52,9 @@ func shrinkRepro(ctx context.Context, attempts *attempter) error {
 	if err == nil || err == errShrinkTime {
 		s.progress.Reason += s.confirmWinner(ctx)
 	}
+	if len(s.bests) > 0 {
+		s.progress.Reason += s.caveat()
+	}
 	s.progress.Done = true
 	s.report()
 	return context.Cause(ctx)

@@ -141,3 +141,17 @@ func (s *sameBug) passesFullRun(ctx context.Context, c reduce.Candidate) (bool, 
 	isSpoiled := func(c repro.Case) bool { return tallyOf(result, c.Name).Outcome != repro.Clean }
 	return result.Verdict.ShowedBug() && !slices.ContainsFunc(s.clean, isSpoiled), nil
 }
+
+// caveat is empty unless these tests could have taken another bug for the original's. It goes after a sentence.
+func (s *sameBug) caveat() string {
+	for _, bug := range s.bugs {
+		switch {
+		case bug.JudgesBuild():
+		case bug.signature.IsPrinted() && len(s.clean) == 0:
+			return " With no control, deleting the work can also fail the check, so see that the work is still there."
+		case bug.place == nil && bug.signature.NeedsPlace():
+			return " With no stack to compare, it may now crash or hang for another cause, so read what was cut."
+		}
+	}
+	return ""
+}

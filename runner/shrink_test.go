@@ -140,6 +140,12 @@ int main(void) {
 	wantKept(t, left, "calloc")
 }
 
+func TestShrinkSaysThatItHadNoStackToCompare(t *testing.T) {
+	_, got := shrunk(t, newRunner(t, Options{}), cRepro("run = './main'\nsymptom.crash = true\nstacks = false",
+		"int *missing;\nint main(void) {\n  int noise;\n  return *missing;\n}\n"))
+	wantKept(t, got.Shrink.Reason, "With no stack")
+}
+
 func TestShrinkTellsAHangFromALoopThatNoLongerEnds(t *testing.T) {
 	needGDB(t)
 	left, _ := shrunk(t, newRunner(t, Options{}), cRepro("run = './main'\ntimeout = '1s'\nsymptom.hang = true",
@@ -167,10 +173,25 @@ int main(void) {
 	wantKept(t, left, "unistd.h")
 }
 
-func TestShrinkHoldsAnExceptionToItsLine(t *testing.T) {
+func needSystemPython(t *testing.T) {
 	if _, err := os.Stat("/usr/bin/python3"); err != nil {
 		t.Skip("Python is not installed")
 	}
+}
+
+func TestShrinkTakesAFailedAssertionForAWrongResult(t *testing.T) {
+	needSystemPython(t)
+	const work = "import os\nprint('noise')\ntotal = 0\ntotal += int.from_bytes(os.urandom(4), 'big')\n"
+	const manifest = "run = '/usr/bin/python3 -S main.py'\nsymptom.exit = 1"
+	for _, check := range []string{"assert total == 1, total\n", "if total != 1:\n    raise ValueError(total)\n"} {
+		left, got := shrunk(t, newRunner(t, Options{}), jobOf(manifest, "main.py", work+check))
+		wantKept(t, left, "total +=")
+		wantKept(t, got.Shrink.Reason, "With no control")
+	}
+}
+
+func TestShrinkHoldsAnExceptionToItsLine(t *testing.T) {
+	needSystemPython(t)
 	left, _ := shrunk(t, newRunner(t, Options{}), jobOf("run = '/usr/bin/python3 main.py'\nsymptom.exit = 1", "main.py",
 		"print('noise')\nrows = []\nrows.append(1)\nfirst = rows[0]\nrows[first]\n"))
 	wantKept(t, left, "rows.append(1)")

@@ -24,6 +24,8 @@ var (
 	// position matches a file's name, or the word line, and then a line's number and perhaps a column's.
 	position      = regexp.MustCompile(`([\w./-]+)(?:"?,? line |[:( ] ?)(\d+)(?::\d+)?`)
 	tracebackLine = regexp.MustCompile(`^\s*File "([^"]+)", line (\d+)`)
+	// failedAssertion matches the words of Python and of the C libraries.
+	failedAssertion = regexp.MustCompile(`^AssertionError\b|\bAssertion (.* )?failed`)
 )
 
 // A sample is how one attempt ended, with its deciding lines taken apart.
@@ -90,14 +92,33 @@ func traceback(step *repro.Step, c reduce.Candidate) (sites []Site) {
 		if strings.HasPrefix(text, "Traceback (most recent call last)") {
 			sites = nil
 		}
-		found := tracebackLine.FindStringSubmatch(text)
-		if found == nil || strings.Contains(found[1], "/lib/python") || strings.Contains(found[1], "-packages/") {
-			continue
-		}
-		if file := sourceNamed(c.Files, found[1]); file != "" {
-			number, _ := strconv.Atoi(found[2])
-			sites = append(sites, Site{File: file, Line: c.OriginalLine(file, number)})
+		if site, own := ownFrame(text, c); own {
+			sites = append(sites, site)
 		}
 	}
 	return sites
+}
+
+// ownFrame reads a line of a traceback that names one of the repro's files.
+func ownFrame(text string, c reduce.Candidate) (_ Site, own bool) {
+	found := tracebackLine.FindStringSubmatch(text)
+	if found == nil || strings.Contains(found[1], "/lib/python") || strings.Contains(found[1], "-packages/") {
+		return Site{}, false
+	}
+	file := sourceNamed(c.Files, found[1])
+	number, _ := strconv.Atoi(found[2])
+	return Site{File: file, Line: c.OriginalLine(file, number)}, file != ""
+}
+
+// failedOwnCheck reports whether an assertion failed, or the repro's own Python raised an exception.
+func failedOwnCheck(step *repro.Step, c reduce.Candidate) bool {
+	inOwnFrame := false
+	for line := range step.Lines() {
+		text := string(line.Text)
+		if failedAssertion.MatchString(text) || inOwnFrame && strings.HasPrefix(strings.TrimSpace(text), "raise ") {
+			return true
+		}
+		_, inOwnFrame = ownFrame(text, c)
+	}
+	return false
 }

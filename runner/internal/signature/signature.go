@@ -19,6 +19,7 @@ type Signature struct {
 	samples    []sample
 	printed    []string // the deciding lines of the first sample, as they were
 	tracebacks [][]Site
+	ownCheck   bool // an assertion or a raise ended it, which is a wrong result however much it looks like a crash
 }
 
 // New returns a signature that has learned nothing yet. The place may be nil.
@@ -33,6 +34,7 @@ func (s *Signature) Learn(attempt repro.Attempt, step *repro.Step, c reduce.Cand
 		s.printed = lines
 	}
 	s.samples = append(s.samples, newSample(attempt.Ending, lines, c, ""))
+	s.ownCheck = s.ownCheck || !s.onDevice && failedOwnCheck(step, c)
 	if sites := traceback(step, c); len(sites) > 0 {
 		s.tracebacks = append(s.tracebacks, sites)
 	}
@@ -129,8 +131,13 @@ func (s *Signature) VariesLike(original Signature) bool {
 
 // IsPrinted reports whether nothing but the program's own check says that the bug is there.
 func (s *Signature) IsPrinted() bool {
-	return !s.placed && !s.IsMeasured() && len(s.tracebacks) == 0 && !slices.ContainsFunc(s.samples,
-		func(seen sample) bool { return seen.ending == hungEnding || repro.IsCrash(seen.ending) })
+	return !s.IsMeasured() && (s.ownCheck || !s.placed && len(s.tracebacks) == 0 && !s.NeedsPlace())
+}
+
+// NeedsPlace reports whether the bug is a crash or a hang, which only a stack tells from another.
+func (s *Signature) NeedsPlace() bool {
+	crashed := func(seen sample) bool { return repro.IsCrash(seen.ending) }
+	return !s.ownCheck && (s.Hangs() || slices.ContainsFunc(s.samples, crashed))
 }
 
 // IsMeasured reports whether the symptom has a bound on a figure, which noise can pass.
