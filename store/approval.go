@@ -43,7 +43,8 @@ func (s *Store) Approve(ctx context.Context, reportID, hash, memberID string) er
 			tx.touched = append(tx.touched, Change{ReportID: reportID, RunID: runID})
 		}
 		tx.touchRelatives(report)
-		return errors.Join(err, tx.index(reportID, r), tx.indexEarlierRuns(ctx, reportID), tx.judgeFork(ctx, reportID))
+		return errors.Join(err, tx.index(reportID, r), tx.indexEarlierRuns(ctx, reportID),
+			tx.judgeFork(ctx, reportID), tx.judgeForksOf(ctx, reportID))
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"gpurepro/internal/fork"
 	"gpurepro/repro"
 )
 
@@ -15,6 +16,24 @@ func (s *Store) SmallerReports(ctx context.Context, reportID string) ([]Entry, e
 	return all(ctx, s.reader, entryColumns,
 		selectLeading+`WHERE shrunk_from = ? AND shrunk_from <> '' ORDER BY reports.number DESC LIMIT ?`,
 		reportID, listLimit)
+}
+
+// FixOfSmaller finds a listed fork that was proved to remove the bug of a report that was shrunk from this one, in
+// however many steps. A confirmed one comes first. Its ID is empty if there is none.
+func (s *Store) FixOfSmaller(ctx context.Context, reportID string) (Report, error) {
+	return one(ctx, s.reader, reportColumns, nil, `
+		WITH RECURSIVE smaller (id) AS (
+			SELECT id FROM reports WHERE shrunk_from = ?1 AND shrunk_from <> '' UNION
+			SELECT reports.id FROM smaller JOIN reports ON shrunk_from = smaller.id AND shrunk_from <> '')
+		`+selectReports+`WHERE original IN smaller AND original <> '' AND fork_result ->> 'outcome' IN (?2, ?3)
+			AND `+listedUnder+`
+		ORDER BY confirmed_by = '', number DESC LIMIT 1`, reportID, fork.Fix, fork.Gone)
+}
+
+// wasShrunkOn reports whether an agent wrote a report's code.
+func (tx *change) wasShrunkOn(ctx context.Context, reportID, agentID string) (bool, error) {
+	return one(ctx, tx, only[bool], nil, `SELECT runs.agent_id = ? FROM reports JOIN runs ON runs.id = shrunk_by
+		WHERE reports.id = ? AND runs.agent_id <> ''`, agentID, reportID)
 }
 
 // keepSmaller makes the smaller report of a run that is about to end, if it has one, and names it in the result.
@@ -65,10 +84,12 @@ func (tx *change) queueSmaller(ctx context.Context, search Run, reportID string,
 	return err
 }
 
-// touchShrunk marks a report's original and its smaller reports as changed, since their pages tell of it.
+// touchShrunk marks a report's smaller reports as changed, and all that it was shrunk from. Their pages tell of it.
 func (tx *change) touchShrunk(ctx context.Context, reportID string) error {
 	related, err := all(ctx, tx, only[string], `
-		SELECT shrunk_from FROM reports WHERE id = ?1 AND shrunk_from <> '' UNION ALL
+		WITH RECURSIVE longer (id) AS (
+			SELECT shrunk_from FROM reports WHERE id = ?1 UNION SELECT shrunk_from FROM longer JOIN reports USING (id))
+		SELECT id FROM longer WHERE id <> '' UNION ALL
 		SELECT id FROM reports WHERE shrunk_from = ?1 AND shrunk_from <> ''`, reportID)
 	for _, id := range related {
 		tx.touched = append(tx.touched, Change{ReportID: id})

@@ -231,3 +231,24 @@ func TestDraftsFoldUnderTheirSuccessor(t *testing.T) {
 		t.Error("a draft with no successor stayed hidden")
 	}
 }
+
+func TestTheAttemptAfterAFailedOneIsListedUnderTheFirstReport(t *testing.T) {
+	s := newSite(t)
+	p := s.connect("rig", plainMachine)
+	original := s.Submit(forkable, "main.c", "1\n2\n")
+	p.finish("boom")
+	failed := submitFork(s.API, original.ID, forkable, "one\n2\n")
+	p.finish("boom")
+	fix := submitFork(s.API, failed.ID, forkable, "one\ntwo\n")
+	p.finish("fine")
+	s.wantFork(fix.ID, fork.Fix, "")
+	s.visitor.Get("/r/"+original.ID).Want(http.StatusOK, failed.ID, fix.ID)
+	s.visitor.Get("/r/"+fix.ID+"/fix.patch").Want(http.StatusOK, "+one\n+two\n")
+
+	cutByHand := submitFork(s.API, original.ID, forkable, "1\n")
+	p.finish("boom")
+	next := submitFork(s.API, cutByHand.ID, forkable, "one\n")
+	if got := s.wantFork(next.ID, fork.Testing, ""); got.Original != cutByHand.ID {
+		t.Errorf("a fork of a shorter repro is judged against %s", got.Original)
+	}
+}

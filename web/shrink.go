@@ -48,6 +48,9 @@ func (h *buttonHandlers) shrink(w http.ResponseWriter, r *http.Request) error {
 func (h *reportHandlers) addShrinking(r *http.Request, p *views.ReportPage) (err error) {
 	p.Shrinking.MayStart = callerOf(r).MayShrink()
 	p.Shrinking.Smaller, err = h.store.SmallerReports(r.Context(), p.Report.ID)
+	if err == nil && len(p.Shrinking.Smaller) > 0 {
+		p.Shrinking.Fix, err = h.store.FixOfSmaller(r.Context(), p.Report.ID)
+	}
 	if err != nil || p.Report.ShrunkFrom == "" {
 		return err
 	}

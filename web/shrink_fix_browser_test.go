@@ -113,6 +113,7 @@ func TestABugGoesThroughAShrinkToAProvedFix(t *testing.T) {
 
 	b.Click("#shrunk-from a")
 	b.WaitFor(`#smaller a[href="/r/` + smaller.ID + `"]`)
+	b.WaitText("#smaller-fix", "Confirmed by admin")
 	if b.URL() != original.URL || b.Count("#forks") > 0 {
 		t.Errorf("%s should be the original, which has no fork", b.URL())
 	}

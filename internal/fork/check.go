@@ -28,14 +28,16 @@ var (
 	// notPrinted matches what is not printed as it is written: quotes, escapes, directives and variables.
 	notPrinted = regexp.MustCompile(`^echo\s+|["']|\\.|%[-+ #0-9.*]*[hlzjtL]*[a-zA-Z]|\$?\{[^}]*\}|\$\w+`)
 	condition  = regexp.MustCompile(`^[\s}]*(if|else|elif)\b`)
-	failure    = regexp.MustCompile(`\b(assert\w*|abort|raise|throw)\b|\b(exit|return)[ (]+(-?[1-9]|EXIT_FAILURE)`)
+	directive  = regexp.MustCompile(`^\s*#(include|define|undef|if|ifdef|ifndef|elif|else|endif|pragma)\b`)
+	// bypass matches what keeps the code below it from running, and fails nothing.
+	bypass  = regexp.MustCompile(`^\s*(return( 0| EXIT_SUCCESS)?|[\w.:]*exit ?\(?(0|EXIT_SUCCESS)?\)?|#\s*if 0)[\s;]*$`)
+	failure = regexp.MustCompile(`\b(assert\w*|abort|raise|throw)\b|\b(exit|return)[ (]+(-?[1-9]|EXIT_FAILURE)`)
 )
 
 // checkWarnings names the places where the change touches what reports the symptom.
 func checkWarnings(original *repro.Repro, diff sourcediff.Diff, results []repro.Result) []string {
 	clues := symptomLines(original, results)
 	var warnings []string
-	failuresLost := 0
 	for _, file := range diff {
 		if file.Binary || file.TooLong {
 			if len(warnings) < maxCheckWarnings {
@@ -47,17 +49,46 @@ func checkWarnings(original *repro.Repro, diff sourcediff.Diff, results []repro.
 			if warning := touchedCheck(file.Name, hunk, clues); warning != "" && len(warnings) < maxCheckWarnings {
 				warnings = append(warnings, warning+" See that the check still works.")
 			}
-			for _, line := range hunk {
-				if line.Mark() != " " && failure.MatchString(withoutComment(line.Text)) {
-					failuresLost += map[string]int{"-": 1, "+": -1}[line.Mark()]
-				}
+		}
+	}
+	if len(warnings) > 0 {
+		return warnings
+	}
+	removed, added := changedCode(diff)
+	switch {
+	case count(removed, failure) > count(added, failure):
+		return []string{"It removes an assertion or a failing exit. See that the check still works."}
+	case count(added, bypass) > count(removed, bypass):
+		return []string{"It adds a way past some of the code. See that the work and the check still run."}
+	case len(removed) > 0 && len(added) == 0:
+		return []string{"It only takes code away. See that the work and the check still run."}
+	}
+	return nil
+}
+
+// changedCode lists the lines that a change removes and adds, without their comments. Blank ones are left out.
+func changedCode(diff sourcediff.Diff) (removed, added []string) {
+	for _, file := range diff {
+		for _, line := range slices.Concat(file.Hunks...) {
+			switch code := withoutComment(line.Text); {
+			case strings.TrimSpace(code) == "":
+			case line.New == 0:
+				removed = append(removed, code)
+			case line.Old == 0:
+				added = append(added, code)
 			}
 		}
 	}
-	if len(warnings) == 0 && failuresLost > 0 {
-		return []string{"It removes an assertion or a failing exit. See that the check still works."}
+	return removed, added
+}
+
+func count(lines []string, pattern *regexp.Regexp) (matches int) {
+	for _, line := range lines {
+		if pattern.MatchString(line) {
+			matches++
+		}
 	}
-	return warnings
+	return matches
 }
 
 // symptomLines lists the lines that showed the symptom, and the patterns that look for them.
@@ -130,7 +161,11 @@ func printed(name string, line sourcediff.Line, clues []string) bool {
 }
 
 func withoutComment(line string) string {
-	for _, mark := range []string{"//", "/*", "#"} {
+	marks := []string{"//", "/*", "#"}
+	if directive.MatchString(line) {
+		marks = marks[:2]
+	}
+	for _, mark := range marks {
 		line, _, _ = strings.Cut(line, mark)
 	}
 	return line

@@ -23,8 +23,8 @@ type Run struct {
 // Runs are the evidence, each list oldest first.
 type Runs struct {
 	Fork, Original []Run
-	// OriginalShowed says whether the original has shown its bug anywhere, in these runs or others.
-	OriginalShowed bool
+	// ShownIn names the original's cases that have shown its bug anywhere, in these runs or others.
+	ShownIn []string
 }
 
 // A Step asks for one more run, on the machine and configuration of the run that began its trial.
@@ -50,7 +50,7 @@ func judge(change Change, runs Runs) (Result, []Step) {
 	case change.Kind == Rules:
 		reason := "It changes " + change.Rules + ", so its verdict does not say whether the original's bug is fixed."
 		return Result{Outcome: Variant, Reason: reason}, nil
-	case !runs.OriginalShowed:
+	case len(runs.ShownIn) == 0:
 		return Result{Outcome: Variant, Reason: "The original had not shown its bug, so there was nothing to fix."}, nil
 	}
 	// A failure anywhere outweighs a proof, and a proof makes further runs needless.

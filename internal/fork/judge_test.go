@@ -26,7 +26,7 @@ type behaviour func(w *world) repro.Result
 
 func newWorld(t *testing.T, repeat int) *world {
 	code := edited(t, "repeat = 2", fmt.Sprint("repeat = ", repeat)).Repro
-	return &world{t: t, code: code, change: Change{Kind: Code}, runs: Runs{OriginalShowed: true}, agent: "a"}
+	return &world{t: t, code: code, change: Change{Kind: Code}, runs: Runs{ShownIn: []string{"bug"}}, agent: "a"}
 }
 
 func does(caseName string, attempts ...reprotest.Attempt) behaviour {
@@ -192,6 +192,15 @@ func TestOtherPackagesAreNamedAndAreNoFix(t *testing.T) {
 
 func TestAnOriginalThatNeverShowedItsBugHasOnlyVariants(t *testing.T) {
 	w := newWorld(t, 5)
-	w.runs.OriginalShowed = false
+	w.runs.ShownIn = nil
 	w.want(w.test(clean, clean), Variant, "nothing to fix", 0, 1)
+}
+
+func TestAFixSaysWhichCaseItWasNotTestedOn(t *testing.T) {
+	w := newWorld(t, 5)
+	w.runs.ShownIn = []string{"bug", "rare"}
+	got := w.test(shows, clean)
+	if got.Outcome != Fix || len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0], "the bug in rare before") {
+		t.Errorf("got %+v", got)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gpurepro/internal/chance"
+	"gpurepro/internal/words"
 	"gpurepro/repro"
 )
 
@@ -27,12 +28,14 @@ type trial struct {
 	fork     []Run // the first, and those that followed it up
 	original []Run // those that followed it up, and any others there at the time
 
+	shownIn []string // as in Runs
+
 	tries      int  // how often in a row the original may be clean
 	worksThere bool // the original has run there without failing, at any time
 }
 
 func newTrial(change Change, first Run, runs Runs) trial {
-	t := trial{change: change, first: first, tries: 1}
+	t := trial{change: change, first: first, shownIn: runs.ShownIn, tries: 1}
 	end := first.Ended
 	for _, run := range slices.Concat(runs.Fork, runs.Original) {
 		if run.Trial == first.ID && run.Ended.After(end) {
@@ -121,6 +124,10 @@ func (t trial) judgeEachRun() (_ Result, decided bool) {
 		}
 	}
 	for _, run := range t.original {
+		if run.State == repro.AwaitingApproval {
+			return t.testing("It waits for a member to approve the original, which has to run on " +
+				t.machine() + " too."), true
+		}
 		if !run.State.Ended() {
 			return t.testing(Step{Original: true}.describe(t)), true
 		}
@@ -147,6 +154,13 @@ func (t trial) proof(original Run, weakest evidence) Result {
 		if caseOf(original, c.Name).Works && c.Outcome != repro.Clean {
 			result.Warnings = append(result.Warnings, "The workaround "+c.Name+" worked, and is no longer clean.")
 		}
+	}
+	untested := slices.DeleteFunc(slices.Clone(t.shownIn), func(name string) bool {
+		return slices.ContainsFunc(t.original, func(run Run) bool { return caseOf(run, name).Shown > 0 })
+	})
+	if len(untested) > 0 {
+		result.Warnings = append(result.Warnings, "The original has shown the bug in "+words.List(untested)+
+			" before, but not in this test, so it may still be there.")
 	}
 	// A warning of any run may mean that the symptom only changed its wording.
 	if i := slices.IndexFunc(t.fork, func(run Run) bool { return len(run.Warnings) > 0 }); i >= 0 {

@@ -18,8 +18,7 @@ func (s *Service) link(ctx context.Context, c Caller, submission *store.Submissi
 		return nil
 	}
 	parent, err := s.Store.Report(ctx, parentID)
-	// A link would give away the address of a report that is not listed.
-	for err == nil && (!parent.Approved || parent.Unlisted && !submission.Unlisted) {
+	for err == nil && !mayLinkTo(parent, submission) {
 		parent, err = s.Store.Report(ctx, parent.Original)
 	}
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrRemoved) {
@@ -39,13 +38,41 @@ func (s *Service) link(ctx context.Context, c Caller, submission *store.Submissi
 	if submission.Preset == "" && isDraftOf(c, parent, code, leading) {
 		submission.Draft = parent.ID
 	}
-	switch {
-	case parent.Original != "" && !leading.Verdict.ShowedBug(): // It has no bug of its own to fix.
+	switch passesOn, err := s.passesOnItsForks(ctx, parent, code, leading); {
+	case err != nil:
+		return err
+	case passesOn:
 		return s.compareWith(ctx, submission, parent.Original)
 	case submission.Draft == "":
 		return s.compareWith(ctx, submission, parent.ID)
 	}
 	return nil
+}
+
+// mayLinkTo keeps a link from giving away an address. That of a smaller report is on its original's page already.
+func mayLinkTo(parent store.Report, from *store.Submission) bool {
+	return (parent.Approved || parent.ShrunkFrom != "") && (!parent.Unlisted || from.Unlisted)
+}
+
+// passesOnItsForks reports whether a fork has no bug of its own to fix: it shows none, or is a failed attempt at its
+// original's. One that was cut to half its original is no such attempt, but a better repro.
+func (s *Service) passesOnItsForks(
+	ctx context.Context, report store.Report, code *repro.Repro, leading store.Run,
+) (bool, error) {
+	switch {
+	case report.Original == "":
+		return false, nil
+	case !leading.Verdict.ShowedBug():
+		return true, nil
+	case report.Change.Kind != fork.Code || report.Fork.Outcome != fork.NotAFix:
+		return false, nil
+	}
+	original, err := s.Store.Report(ctx, report.Original)
+	if err != nil {
+		return false, err
+	}
+	longer, err := s.Store.Repro(ctx, original)
+	return err == nil && 2*code.Files.Lines() > longer.Files.Lines(), err
 }
 
 // isDraftOf reports whether the caller's next version replaces a report. Members may give anyone's a symptom.

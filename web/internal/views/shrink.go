@@ -19,6 +19,7 @@ const previewLines, previewLineLength = 60, 160
 type Shrinking struct {
 	MayStart bool
 	Smaller  []store.Entry // newest first
+	Fix      store.Report  // a fork that removes the bug of one of those; its ID is empty for none
 	Original *repro.Repro  // nil unless this is a smaller report whose original still exists
 }
 
