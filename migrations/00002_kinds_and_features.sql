@@ -67,6 +67,9 @@ ALTER TABLE runs ADD COLUMN trial TEXT NOT NULL DEFAULT '';
 ALTER TABLE reports ADD COLUMN draft TEXT NOT NULL DEFAULT '';
 CREATE INDEX reports_draft ON reports (draft) WHERE draft <> '';
 
+-- The agents that a request to run everywhere left out, as a list of store.SkippedAgent.
+ALTER TABLE runs ADD COLUMN skipped TEXT NOT NULL DEFAULT 'null';
+
 CREATE TABLE locks (
   report_id TEXT NOT NULL REFERENCES reports (id) ON DELETE CASCADE,
   packages  TEXT NOT NULL, -- a repro.Packages, sorted
@@ -118,7 +121,7 @@ CREATE TABLE settings (
 -- +goose StatementBegin
 CREATE TRIGGER runs_frozen BEFORE UPDATE OF
   rowid, number, id, report_id, kind, state, result, verdict, uploaded, retry_of, preset_hash,
-  shrink_of, shrink_time, trial,
+  shrink_of, shrink_time, trial, skipped,
   want_owner, contributed,
   submitter, lane, turn, want_agent, want_configuration, sweep_id, observed,
   agent_id, instance, agent_name, reporter, configuration, setup, seat_setup, created, started, ended

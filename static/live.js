@@ -1,6 +1,6 @@
 // <live-part> keeps a page up to date from a socket's messages, such as those of views.SweepMessage.
 // <live-run> does so for an unfinished run, from those of views.Live, and keeps the end of its log in view.
-import { fetchPage } from "./page.js";
+import { fetchPage, swapIn } from "./page.js";
 
 /** @typedef {{into: string, html: string}} Patch */
 /** @typedef {{seq?: number, patches?: Patch[], reload?: boolean}} Message */
@@ -41,7 +41,7 @@ class LivePart extends HTMLElement {
       this.dispatchEvent(new Event("patched"));
     });
     socket.addEventListener("close", async () => {
-      if (reloading) return;
+      if (reloading || !this.isConnected) return;
       // The socket never opens if the report was removed, or behind some proxies, so look at the page itself.
       const fresh = !opened && this.isConnected && (await fetchPage());
       if (fresh && !fresh.querySelector(`[data-socket="${this.dataset.socket}"]`)) swapIn(fresh);
@@ -95,13 +95,6 @@ class LiveRun extends LivePart {
 }
 
 const followBox = () => /** @type {HTMLInputElement} */ (document.getElementById("follow"));
-
-/** @param {Document} fresh */
-function swapIn(fresh) {
-  document.title = fresh.title;
-  document.getElementById("main")?.replaceWith(fresh.getElementById("main") ?? "");
-  document.dispatchEvent(new Event("swapped"));
-}
 
 /** @param {Patch} patch */
 function apply({ into, html }) {

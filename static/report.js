@@ -1,6 +1,7 @@
 // The report page and the full log. Both read without scripts; these add zooming and live updates.
 import "./live.js";
 import "./memory.js";
+import "./report-version.js";
 import "./timeline.js";
 
 // A line's link has its run's lasting address. Switch to that address first, so that the click loads no page.

@@ -1,6 +1,6 @@
 // What every page gets: copy buttons, local times, confirmations and parts that refresh themselves.
 import "./once.js";
-import { fetchPage } from "./page.js";
+import { fetchPage, replacePart, swapIn } from "./page.js";
 
 document.addEventListener("click", async ({ target }) => {
   const button = target instanceof Element && target.closest("[data-copy]");
@@ -55,22 +55,25 @@ setInterval(showTimes, 30_000);
 document.addEventListener("swapped", showTimes);
 
 /** @param {Element} part */
-function inUse(part) {
+function isSelected(part) {
   const selection = getSelection();
-  const selected = selection?.isCollapsed === false && selection.containsNode(part, true);
-  return selected || part.contains(document.activeElement);
+  return selection?.isCollapsed === false && selection.containsNode(part, true);
 }
 
 let seconds = 0;
 async function refresh() {
   seconds++;
   const due = [...document.querySelectorAll("[data-refresh][id]")].filter(
-    (part) => seconds % Number(part.getAttribute("data-refresh")) === 0 && !inUse(part),
+    (part) => seconds % Number(part.getAttribute("data-refresh")) === 0,
   );
   const fresh = due.length > 0 && !document.hidden && (await fetchPage());
-  if (fresh) {
-    for (const part of due.filter((part) => !inUse(part))) part.replaceWith(fresh.getElementById(part.id) ?? part);
-    document.dispatchEvent(new Event("swapped"));
+  if (fresh && !fresh.querySelector("[data-refresh]")) {
+    swapIn(fresh); // What the page showed is gone.
+  } else if (fresh) {
+    for (const part of due.filter((part) => !isSelected(part))) {
+      const successor = fresh.getElementById(part.id);
+      if (successor) replacePart(part, successor);
+    }
   }
   setTimeout(refresh, 1000);
 }

@@ -63,7 +63,7 @@ func (s *Store) ConfirmFix(ctx context.Context, forkID, by string) error {
 
 // touchRelatives marks a report as changed, with those whose pages tell of it.
 func (tx *change) touchRelatives(report Report) {
-	for _, id := range []string{report.ID, report.Original, report.Draft} {
+	for _, id := range []string{report.ID, report.Original, report.Draft, report.ShrunkFrom} {
 		if id != "" {
 			tx.touched = append(tx.touched, Change{ReportID: id})
 		}

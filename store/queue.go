@@ -19,6 +19,7 @@ type Request struct {
 	Diagnose      bool // asks for repro.DiagnosisRun, if Kind is not set
 	// MaxWaiting, if set, refuses the request when its submitter already has that many runs waiting.
 	MaxWaiting int
+	Skipped    *[]SkippedAgent // a pointer, so that requests can be compared
 
 	ShrinkTime time.Duration // for QueueShrink
 	shrinkOf   string
@@ -29,6 +30,15 @@ type Request struct {
 	// agentHasCode says that Agent wrote the code or has run it, so that it needs no approval there.
 	agentHasCode bool
 }
+
+// A SkippedAgent got no run of its own when a report was run everywhere.
+type SkippedAgent struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"` // as in "accepts only presets"
+}
+
+// String gives a whole sentence.
+func (a SkippedAgent) String() string { return "The machine “" + a.Name + "” " + a.Reason + "." }
 
 // Enqueue adds runs to a report. They wait for approval if the report has none.
 func (s *Store) Enqueue(ctx context.Context, reportID string, requests ...Request) (runs []Run, err error) {
@@ -67,21 +77,21 @@ func (tx *change) enqueue(ctx context.Context, reportID string, requests []Reque
 		run, err := one(ctx, tx, runColumns, nil, `
 			INSERT INTO runs (id, report_id, state, result, kind, retry_of, want_agent, want_configuration,
 				created, preset_hash, submitter, lane, sweep_id, shrink_of, shrink_time, trial,
-				want_owner, contributed, turn)
+				skipped, want_owner, contributed, turn)
 			SELECT ?1, id, ?3, '{}', ?4, ?5, ?6, ?7, ?8, iif(standard, hash, ''), ?9, ?10, ?11, ?12, ?13, ?14,
-				?15, EXISTS (SELECT 1 FROM members WHERE id = ?15 AND contributor), `+lastTurn+`
+				?16, ?15, EXISTS (SELECT 1 FROM members WHERE id = ?15 AND contributor), `+lastTurn+`
 			FROM reports WHERE id = ?2
 			RETURNING `+runFields,
 			newID(), reportID, state, request.Kind, request.retryOf, request.Agent, request.Configuration,
 			now(), request.Submitter, laneOf(report, request), request.sweepID, request.shrinkOf, request.ShrinkTime,
-			request.trial, request.Owner)
+			request.trial, request.Owner, asJSON(request.Skipped))
 		if err != nil {
 			return nil, err
 		}
 		runs = append(runs, run)
 		tx.touched = append(tx.touched, Change{ReportID: reportID, RunID: run.ID})
 	}
-	return runs, nil
+	return runs, tx.touchOriginal(ctx, reportID)
 }
 
 // laneOf names a run's lane: the runs of one submitter that wait for the same machines. The queue
@@ -136,6 +146,9 @@ func (s *Store) StartRun(ctx context.Context, runID string, taker Taker) error {
 			return err
 		}
 		tx.touched = append(tx.touched, Change{ReportID: run.ReportID, RunID: runID})
+		if err := tx.touchOriginal(ctx, run.ReportID); err != nil {
+			return err
+		}
 		if err := tx.startPoint(ctx, run, taker); err != nil {
 			return err
 		}

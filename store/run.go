@@ -22,6 +22,9 @@ type Run struct {
 	// Contributed is set if a contributor's machine took the run, or is to take it.
 	Contributed bool
 
+	Skipped []SkippedAgent // by the request to run everywhere that made it
+	Silent  bool           // its machine is not heard from; the store never sets this
+
 	ShrinkTime time.Duration // how long its search may take
 	shrinkOf   string        // the run that showed the bug to shrink
 
@@ -45,7 +48,7 @@ type Run struct {
 
 const (
 	runFields = `runs.result, runs.id, runs.state, runs.report_id, runs.kind, runs.kind = 'diagnosis',
-		runs.shrink_of, runs.shrink_time, runs.trial, runs.want_owner, runs.contributed,
+		runs.shrink_of, runs.shrink_time, runs.trial, runs.skipped, runs.want_owner, runs.contributed,
 		runs.uploaded, runs.retry_of, runs.sweep_id, runs.want_agent, runs.want_configuration,
 		coalesce((SELECT failed.agent_id || ' ' || failed.instance FROM runs failed
 			WHERE failed.id = runs.retry_of AND failed.state = 'error'), ''),
@@ -64,7 +67,7 @@ const (
 // runColumns reads the result first, because the id and state in their own columns override it.
 func runColumns(r *Run) []any {
 	return []any{asJSON(&r.Result), &r.ID, &r.State, &r.ReportID, &r.Kind, &r.Diagnose,
-		&r.shrinkOf, &r.ShrinkTime, &r.trial, &r.WantOwner, &r.Contributed,
+		&r.shrinkOf, &r.ShrinkTime, &r.trial, asJSON(&r.Skipped), &r.WantOwner, &r.Contributed,
 		&r.Uploaded, &r.RetryOf, &r.SweepID, &r.WantAgent, &r.WantConfiguration,
 		&r.FailedOn,
 		&r.AgentID, &r.Instance, &r.SeatSetup, &r.Agent, &r.Reporter,

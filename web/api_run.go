@@ -31,6 +31,8 @@ type runJSON struct {
 	Created     time.Time `json:"created"`
 	Started     time.Time `json:"started,omitzero"`
 	Ended       time.Time `json:"ended,omitzero"`
+
+	Skipped []store.SkippedAgent `json:"skipped,omitempty"`
 }
 
 func (h *apiHandlers) runJSON(ctx context.Context, run store.Run) (runJSON, error) {
@@ -58,6 +60,7 @@ func (h *apiHandlers) runJSON(ctx context.Context, run store.Run) (runJSON, erro
 		Created:     run.Created,
 		Started:     run.Started,
 		Ended:       run.Ended,
+		Skipped:     run.Skipped,
 	}, nil
 }
 

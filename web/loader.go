@@ -1,6 +1,7 @@
 package web
 
 import (
+	"fmt"
 	"net/http"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -84,6 +85,11 @@ func (l *loader) describe(run store.Run, record *repro.Record) store.Run {
 		run.Reason, _ = l.dispatcher.Waiting(run.ID)
 	default:
 		run.Reason = "Running on the machine “" + run.Agent + "”."
+		run.Silent = l.dispatcher.IsSilent(run)
+		if run.Silent {
+			run.Reason = fmt.Sprintf("The machine “%s” has gone silent. After %s of silence, the run is lost.",
+				run.Agent, l.dispatcher.LostAfter)
+		}
 	}
 	return run
 }

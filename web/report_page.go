@@ -43,7 +43,12 @@ func (h *reportHandlers) page(w http.ResponseWriter, r *http.Request) error {
 
 // renderReport also says whether the run and the leading sweep have ended, since only then may the page be cached.
 func (h *reportHandlers) renderReport(r *http.Request) (response *cache.Response, ended bool, err error) {
+	version, err := h.currentVersion(r.Context(), r.PathValue("report"))
+	if err != nil {
+		return nil, false, err
+	}
 	html, err := h.renderRun(r, allEvidence, func(p views.ReportPage) (templ.Component, error) {
+		p.Version = string(version.Body)
 		p.Sweeps, err = h.loader.sweeps(r.Context(), p.Report)
 		if err != nil {
 			return nil, err

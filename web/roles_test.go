@@ -167,7 +167,7 @@ func TestAnAuthorCancelsAndDeletesWithTheManageToken(t *testing.T) {
 	author.Do(http.MethodDelete, "/api/v1/reports/"+report.ID, nil).Want(http.StatusNoContent)
 
 	for _, path := range []string{"", "/runs/" + run, "/card.png", "/badge.svg", "/share.md", "/bundle.tar.gz",
-		"/files/repro.toml"} {
+		"/files/repro.toml", "/version"} {
 		s.visitor.Do(http.MethodGet, "/r/"+report.ID+path, nil).Want(http.StatusGone, "deleted by its author")
 	}
 	s.visitor.Do(http.MethodGet, "/api/v1/runs/"+run+"/log", nil).Want(http.StatusNotFound)

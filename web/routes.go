@@ -85,6 +85,7 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("GET /compare", visitor, h.reports.comparePage)
 
 	route("GET /r/{report}", visitor, h.reports.page)
+	route("GET /r/{report}/version", visitor, h.reports.version)
 	route("GET /r/{report}/files/*", visitor, h.reports.file)
 	route("GET /r/{report}/card.png", visitor, h.reports.card)
 	route("GET /r/{report}/badge.svg", visitor, h.reports.badge)

@@ -41,7 +41,7 @@ func (h *reportHandlers) subject(
 func (h *reportHandlers) sharing(p views.ReportPage) (head, section templ.Component) {
 	answer := summary.Answering(p.Sweeps...)
 	links := views.Links{Base: h.baseURL, Report: p.Report, Run: p.Run, Private: isPrivate(h.baseURL), Sweep: answer}
-	links.Forks = p.Forking.Version()
+	links.Forks, links.Version = p.Forking.Version(), p.Version
 	description := share.Description(h.subject(p.Report, p.Run, p.Record, answer, p.Forking.Forks))
 	return views.PreviewTags(links, description), views.ShareLinks(links)
 }

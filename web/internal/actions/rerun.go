@@ -2,7 +2,9 @@ package actions
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"strings"
 
 	"gpurepro/repro"
 	"gpurepro/repro/presets"
@@ -54,11 +56,15 @@ func (s *Service) requestsFor(
 	ctx context.Context, c Caller, report store.Report, target Target,
 ) ([]store.Request, error) {
 	configurations := []string{""} // one run, on any configuration
+	var skipped []store.SkippedAgent
 	if target.Everywhere {
-		configurations = s.Dispatcher.Setups(report)
+		agents, err := s.Store.Agents(ctx)
+		if err != nil {
+			return nil, err
+		}
+		configurations, skipped = s.Dispatcher.Setups(report), s.Dispatcher.Skipped(report, agents)
 		if len(configurations) == 0 {
-			return nil, refuse(store.ErrConflict,
-				"no connected machine fits this report; run it once instead, and it waits for one")
+			return nil, noneFits(skipped)
 		}
 	}
 	request, err := s.newRequest(c)
@@ -74,10 +80,19 @@ func (s *Service) requestsFor(
 	}
 	var requests []store.Request
 	for _, configuration := range configurations {
-		request.Agent, request.Configuration = target.Agent, configuration
+		request.Agent, request.Configuration, request.Skipped = target.Agent, configuration, &skipped
 		requests = append(requests, request)
 	}
 	return requests, nil
+}
+
+func noneFits(skipped []store.SkippedAgent) error {
+	var reasons strings.Builder
+	for _, agent := range skipped {
+		fmt.Fprintf(&reasons, "“%s” %s; ", agent.Name, agent.Reason)
+	}
+	return refuse(store.ErrConflict,
+		"no connected machine fits this report; "+reasons.String()+"run it once instead, and it waits for one")
 }
 
 // submitCurrentPreset makes a report of today's preset, with those of the old report's values that

@@ -27,6 +27,9 @@ func watchConsole(ctx context.Context, t testing.TB) *console {
 			if err != nil {
 				return
 			}
+			if strings.HasSuffix(message.URL, "/version") { // Reports go on asking for it while a test stops its server.
+				continue
+			}
 			if (message.Type == "error" || message.Type == chromedp.ConsoleException) && !c.allows(message.Text) {
 				t.Errorf("browser console: %s (%s)", message.Text, message.URL)
 			}

@@ -28,6 +28,7 @@ const (
 type reaper struct {
 	*Dispatcher
 	running  map[string]awake.Time
+	silent   map[string]bool       // for each running run
 	expiring map[string]awake.Time // queued, with no connected machine that could take them
 }
 
@@ -52,6 +53,7 @@ func (r *reaper) endSilentOrOverdue(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.announceSilences(entries)
 	before := r.running
 	r.running = map[string]awake.Time{}
 	for _, entry := range entries {

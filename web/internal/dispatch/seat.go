@@ -129,6 +129,9 @@ func (s *seat) whySwitchedOff() string {
 	return ""
 }
 
-func (s *seat) fits(report *store.Report) bool {
-	return s.whyUnfit(report, repro.OrdinaryRun) == "" && s.whySwitchedOff() == ""
+// whyLeftOut says why the seat is not among those that an ordinary run of the report could wait for.
+func (s *seat) whyLeftOut(report *store.Report) string {
+	return cmp.Or(s.whyUnfit(report, repro.OrdinaryRun), s.whySwitchedOff())
 }
+
+func (s *seat) fits(report *store.Report) bool { return s.whyLeftOut(report) == "" }

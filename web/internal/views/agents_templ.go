@@ -474,7 +474,7 @@ func AgentPage(p Page, a Agent, history []store.Entry, viewer actions.Caller) te
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 40, " <section class=\"section\" aria-labelledby=\"history\"><h2 id=\"history\">Recent runs</h2>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 40, " <section class=\"section\" id=\"agent-runs\" data-refresh=\"3\" aria-labelledby=\"history\"><h2 id=\"history\">Recent runs</h2>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

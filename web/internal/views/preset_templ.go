@@ -285,7 +285,7 @@ func PresetPage(p Page, preset Preset, form PresetForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "</section></div><section class=\"section\" aria-labelledby=\"still\"><h2 id=\"still\">Is this still a bug?</h2>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "</section></div><section class=\"section\" id=\"standings\" data-refresh=\"5\" aria-labelledby=\"still\"><h2 id=\"still\">Is this still a bug?</h2>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -24,6 +24,8 @@ type ReportPage struct {
 	Seq    int64         // of the last event in Record
 	Runs   []store.Run   // the report's latest, newest first
 
+	Version string // the report's, from before the rest was read; without one, the page does not follow the report
+
 	Timeline *Timeline // if nil, it is drawn from the spans in Record
 
 	Standings []store.Run  // the report's latest verdict on each configuration

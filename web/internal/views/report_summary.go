@@ -17,6 +17,8 @@ func (e evidence) headline() string {
 	switch failed := e.failedBuilds(); {
 	case len(failed) > 0:
 		return e.failedBuildSentence(failed)
+	case e.Run.Silent:
+		return safeText(e.Run.Reason)
 	case e.Run.State == repro.Running && e.installing() != nil:
 		return "Installing " + safeText(installed(e.installing())) + "…"
 	case e.Run.State == repro.Running && e.result.Shrink != nil:
