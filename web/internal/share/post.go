@@ -64,6 +64,7 @@ func Post(s Subject, site Site) string {
 			post += "\n" + part + "\n"
 		}
 	}
+	add("the description", s.postedAbout())
 	add("the table of cases", s.table())
 	add("the deciding lines", s.decidingLines())
 	add("the fix", s.postedFix(site))
@@ -166,7 +167,7 @@ func (s Subject) decidingLines() string {
 
 // commands is what a reader would type. A build or symptom is given once for the cases that share it.
 func (s Subject) commands() string {
-	var paragraphs []string
+	paragraphs := []string{fmt.Sprintf("# Timeout: %s for each attempt", s.Record.Repro.Timeout)}
 	if values := source.Assignments(s.Record.Values); len(values) > 0 {
 		paragraphs = append(paragraphs, "export "+strings.Join(values, " "))
 	}
