@@ -1,24 +1,20 @@
 // <memory-chart> reads out every figure, and any line of the log, at the time under the pointer.
-import { hideTip, formatDuration, showTip } from "./tip.js";
+import { hideTip, formatDuration, leaveTip, showTip } from "./tip.js";
+
+// The page has one crosshair, which shows with the tip.
+const crosshair = Object.assign(document.createElement("div"), { className: "crosshair" });
 
 class MemoryChart extends HTMLElement {
-  #crosshair = Object.assign(document.createElement("div"), { className: "crosshair", hidden: true });
-
   connectedCallback() {
-    this.append(this.#crosshair);
     this.addEventListener("pointermove", (event) => this.#read(event));
-    this.addEventListener("pointerleave", () => this.#leave());
-  }
-
-  #leave() {
-    this.#crosshair.hidden = true;
-    hideTip();
+    this.addEventListener("pointerdown", (event) => this.#read(event));
+    this.addEventListener("pointerleave", leaveTip);
   }
 
   /** @param {PointerEvent} event */
   #read({ clientX, clientY }) {
     const axis = this.querySelector(".axis")?.getBoundingClientRect();
-    if (!axis || clientX < axis.left) return this.#leave();
+    if (!axis || clientX < axis.left) return hideTip();
     const share = (clientX - axis.left) / axis.width;
     const time = share * Number(this.dataset.length);
     const tolerance = (4 / axis.width) * Number(this.dataset.length);
@@ -35,9 +31,9 @@ class MemoryChart extends HTMLElement {
       process = "";
       return `${heading}\u2003${row.querySelector("span")?.firstChild?.textContent?.trim()}: ${value}`;
     });
-    this.#crosshair.hidden = false;
-    this.#crosshair.style.left = `${clientX - this.getBoundingClientRect().left}px`;
-    showTip([formatDuration(time), ...lines, ...figures], clientX, clientY);
+    if (crosshair.parentElement !== this) this.append(crosshair);
+    crosshair.style.left = `${clientX - this.getBoundingClientRect().left}px`;
+    showTip([formatDuration(time), ...lines, ...figures], clientX, clientY, crosshair);
   }
 }
 

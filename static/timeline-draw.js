@@ -104,18 +104,39 @@ function label(context, text, x, top, room) {
  * @param {Element} axis @param {Element} model @param {View} view
  */
 export function drawAxis(axis, model, view) {
-  const end = view.end - (view.end - view.start) / 20; // a later label would be cut off
-  const least = (end - view.start) / 10;
-  const power = 10 ** Math.max(Math.floor(Math.log10(least)), 0);
-  const step = power * ([1, 2, 5].find((factor) => power * factor > least) ?? 10);
+  const perPixel = (view.end - view.start) / axis.clientWidth;
+  const step = tickStep(view, perPixel);
   const ticks = [];
-  for (let time = Math.ceil(view.start / step) * step; time <= end; time += step) {
+  for (let time = Math.ceil(view.start / step) * step; time <= view.end; time += step) {
+    const text = formatDuration(time, step);
     const tick = /** @type {Element} */ (model.cloneNode(true));
     tick.setAttribute("x", `${(100 * (time - view.start)) / (view.end - view.start)}%`);
-    tick.lastElementChild?.replaceChildren(formatDuration(time, step));
+    const fits = time + labelWidth(text) * perPixel <= view.end;
+    tick.lastElementChild?.replaceChildren(fits ? text : "");
     ticks.push(tick);
   }
   axis.replaceChildren(...ticks);
+  axis.classList.add("fitted");
+}
+
+/** @param {string} text @returns {number} pixels, with its indent and enough for a wide font */
+const labelWidth = (text) => 7 * text.length + 6;
+
+/**
+ * Finds the least round step that gives at most ten ticks, and leaves room for their labels, which grow as the view
+ * zooms in.
+ * @param {View} view @param {number} perPixel
+ */
+function tickStep({ start, end }, perPixel) {
+  /** @param {number} step */
+  const widest = (step) => Math.max(...[start, end - step, end].map(
+    (time) => labelWidth(formatDuration(Math.ceil(time / step) * step, step)),
+  ));
+  let step = 1;
+  for (let i = 0; step <= (end - start) / 10 || (step < widest(step) * perPixel && step < (end - start) / 2.5); i++) {
+    step *= [2, 2.5, 2][i % 3];
+  }
+  return step;
 }
 
 /**

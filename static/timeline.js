@@ -1,8 +1,9 @@
 // <trace-timeline> swaps the server's drawing for canvases that zoom and pan together.
+import { watchGestures } from "./gestures.js";
 import { openInPerfetto } from "./perfetto.js";
 import { firstEndingFrom, loadTraces, spanAt } from "./timeline-data.js";
 import { drawAxis, drawLane, placePins, readPalette, rowHeight } from "./timeline-draw.js";
-import { hideTip, formatDuration, showTip } from "./tip.js";
+import { hideTip, formatDuration, leaveTip, showTip } from "./tip.js";
 
 /** @import {Row, Span, View} from "./timeline-data.js" */
 /** @typedef {{canvas: HTMLCanvasElement, rows: Row[]}} Lane */
@@ -93,18 +94,13 @@ class TraceTimeline extends HTMLElement {
     const area = () => /** @type {Element} */ (box.querySelector(".axis")).getBoundingClientRect();
     /** @param {number} x */
     const share = (x) => (x - area().left) / area().width;
-    let lastX = 0;
-    box.addEventListener("pointerdown", (event) => {
-      box.setPointerCapture(event.pointerId);
-      lastX = event.clientX;
-    });
-    box.addEventListener("pointermove", (event) => {
-      if (box.hasPointerCapture(event.pointerId)) this.#pan((lastX - event.clientX) / area().width);
-      else this.#hover(box, event);
-      lastX = event.clientX;
+    watchGestures(box, {
+      drag: (pixels) => this.#pan(-pixels / area().width),
+      pinch: (factor, x) => this.#zoom(1 / factor, share(x)),
+      hover: (event) => this.#hover(box, event),
     });
     box.addEventListener("click", (event) => this.#hover(box, event));
-    box.addEventListener("pointerleave", hideTip);
+    box.addEventListener("pointerleave", leaveTip);
     box.addEventListener("blur", hideTip);
     box.addEventListener("dblclick", (event) => this.#zoom(0.25, share(event.clientX)));
     box.addEventListener("wheel", (event) => {

@@ -137,7 +137,7 @@ func timelinePart(e evidence) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if v.interactive {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<span class=\"zoom\" hidden>Drag to pan, and hold <kbd>Ctrl</kbd> and scroll to zoom. With the keyboard: <kbd>+</kbd> <kbd>−</kbd> <kbd>←</kbd> <kbd>→</kbd>, and <kbd>N</kbd> <kbd>P</kbd> to step through the events.</span>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<span class=\"zoom\" hidden>Drag to pan. To zoom, pinch, or hold <kbd>Ctrl</kbd> and scroll. With the keyboard: <kbd>+</kbd> <kbd>−</kbd> <kbd>←</kbd> <kbd>→</kbd>, and <kbd>N</kbd> <kbd>P</kbd> to step through the events.</span>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
