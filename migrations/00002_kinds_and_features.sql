@@ -70,6 +70,10 @@ CREATE INDEX reports_draft ON reports (draft) WHERE draft <> '';
 -- The agents that a request to run everywhere left out, as a list of store.SkippedAgent.
 ALTER TABLE runs ADD COLUMN skipped TEXT NOT NULL DEFAULT 'null';
 
+-- Release 1 did not index a run's last error lines. They are in compressed events, so the store adds them as it opens.
+CREATE TABLE unindexed_runs (run_id TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE) STRICT;
+INSERT INTO unindexed_runs SELECT id FROM runs WHERE verdict <> '';
+
 CREATE TABLE locks (
   report_id TEXT NOT NULL REFERENCES reports (id) ON DELETE CASCADE,
   packages  TEXT NOT NULL, -- a repro.Packages, sorted

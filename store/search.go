@@ -32,6 +32,10 @@ func (f Filter) facet() string {
 	return fmt.Sprintf("f%x", sum[:8])
 }
 
+// newestMatches takes a query for the index, a limit and an offset.
+const newestMatches = `SELECT search.rowid FROM search CROSS JOIN reports ON reports.number = search.rowid
+	WHERE search MATCH ? AND NOT ` + folded + ` ORDER BY search.rowid DESC LIMIT ? OFFSET ?`
+
 // Search lists reports that have every word of the text, or ran on software that it names, and pass the filter,
 // newest first.
 func (s *Store) Search(ctx context.Context, text string, filter Filter, offset, limit int) ([]Entry, error) {
@@ -42,10 +46,8 @@ func (s *Store) Search(ctx context.Context, text string, filter Filter, offset, 
 	if filter != (Filter{}) || len(terms) == 0 {
 		terms = append(terms, "facets : "+filter.facet())
 	}
-	return all(ctx, s.reader, entryColumns, selectLeading+`WHERE reports.number IN
-		(SELECT search.rowid FROM search CROSS JOIN reports ON reports.number = search.rowid
-			WHERE search MATCH ? AND NOT `+folded+` ORDER BY search.rowid DESC LIMIT ? OFFSET ?)
-		ORDER BY reports.number DESC`,
+	return all(ctx, s.reader, entryColumns,
+		selectLeading+`WHERE reports.number IN (`+newestMatches+`) ORDER BY reports.number DESC`,
 		strings.Join(terms, " AND "), limit, offset)
 }
 
@@ -73,6 +75,11 @@ func (tx *change) index(reportID string, r *repro.Repro) error {
 }
 
 func (tx *change) indexResult(ctx context.Context, run Run, result repro.Result) error {
+	return tx.indexRun(ctx, run, result, repro.OutlineEvent)
+}
+
+// indexRun takes the run's error lines from the given kinds of event.
+func (tx *change) indexRun(ctx context.Context, run Run, result repro.Result, kinds ...repro.EventKind) error {
 	if result.Verdict == "" || result.Machine == nil || run.Contributed {
 		return nil
 	}
@@ -85,8 +92,12 @@ func (tx *change) indexResult(ctx context.Context, run Run, result repro.Result)
 	if err != nil || stored.number == 0 { // Points and unlisted reports are not in the index.
 		return err
 	}
+	lastWords, err := errorLines(ctx, tx, run.ID, result, kinds...)
+	if err != nil {
+		return err
+	}
 	updated := stored
-	for _, text := range searchable(result) {
+	for _, text := range append(searchable(result), lastWords...) {
 		if len(updated.clues) < maxCluesBytes && !strings.Contains("\n"+updated.clues, "\n"+text+"\n") {
 			updated.clues += text + "\n"
 		}

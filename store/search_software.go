@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
+	"gpurepro/internal/likeness"
 	"gpurepro/internal/pkgspec"
 	"gpurepro/repro"
 )
@@ -53,19 +53,21 @@ func queryTerms(text string) []string {
 	var terms []string
 	left := maxQueryWords
 	for _, part := range queryPart.FindAllStringSubmatch(text, -1) {
-		words := strings.FieldsFunc(part[0], func(r rune) bool {
-			return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r)
-		})
+		words := likeness.Split(part[0])
 		words = words[:min(len(words), left)]
 		if len(words) == 0 {
 			continue
 		}
 		left -= len(words)
-		term := `{title about clues} : ("` + strings.Join(words, `" "`) + `")`
+		term := wordsTerm(words)
 		if name := strings.TrimRight(part[1], ","); (repro.Software{Name: name, Version: "0"}).IsBare() {
 			term = "(" + term + " OR facets : " + softwareFacet(name, part[2]) + ")"
 		}
 		terms = append(terms, term)
 	}
 	return terms
+}
+
+func wordsTerm(words []string) string {
+	return `{title about clues} : ("` + strings.Join(words, `" "`) + `")`
 }

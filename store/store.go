@@ -78,10 +78,12 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	_ = spare.fill() // needRoom refuses changes until this succeeds
 	reading := connect(path, "_pragma=query_only(ON)", readers)
 	repros, _ := lru.New[string, *repro.Repro](cachedRepros)
-	return &Store{
+	s := &Store{
 		path: path, pools: []*sql.DB{reading, writing}, repros: repros,
 		writer: newWriter(conn, spare), reader: &statements{on: reading},
-	}, nil
+	}
+	_ = s.indexOldErrors(ctx) // on a full disk, the next start goes on with it
+	return s, nil
 }
 
 func connect(path, options string, connections int) *sql.DB {

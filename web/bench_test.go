@@ -99,8 +99,9 @@ func BenchmarkTenTimesTheReports(b *testing.B) {
 	large, largePeer := crowded(b, 100_000)
 	for name, path := range map[string]string{
 		"dashboard": "/", "search for a common word": "/search?q=boom",
-		"search for a rare word": "/search?q=boom+serial5001",
-		"search with filters":    "/search?q=word7&verdict=reproduced&gpu=Test+GPU",
+		"search for a rare word":  "/search?q=boom+serial5001",
+		"search for a near match": "/search?q=my+job%3A+boom+serial5001+at+0x7f3a",
+		"search with filters":     "/search?q=word7&verdict=reproduced&gpu=Test+GPU",
 	} {
 		b.Run(name, func(b *testing.B) {
 			timeOn := func(s *site) func() time.Duration {

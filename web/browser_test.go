@@ -133,7 +133,7 @@ func TestEveryPageIsAccessibleFitsAPhoneAndKeepsUsersTextAsText(t *testing.T) {
 	b.WaitFor(`a[href="/members"]`)
 	for name, path := range map[string]string{
 		"dashboard": "/", "preset": "/presets/device-memset", "search": "/search?q=boom", "agents": "/agents",
-		"agent":  "/agents/" + p.id,
+		"agent": "/agents/" + p.id, "near": "/search?q=0x10+boom+img+src+onerror",
 		"review": "/review", "members": "/members", "account": "/account", "finished": "/r/" + finished.ID,
 		"unapproved": "/r/" + unapproved.ID,
 	} {

@@ -17,6 +17,8 @@ const (
 	resultsPerPage = 20
 	// maxResultPages bounds the work of a search, since the database reads every result that it skips.
 	maxResultPages = 500
+	// maxNearMatches is how many near matches follow the last exact one.
+	maxNearMatches = 10
 )
 
 func (h *browseHandlers) search(w http.ResponseWriter, r *http.Request) error {
@@ -42,11 +44,25 @@ func (h *browseHandlers) search(w http.ResponseWriter, r *http.Request) error {
 			return err
 		}
 	}
+	if lastPage := len(entries) <= resultsPerPage && (len(entries) > 0 || found.Number == 1); lastPage {
+		found.Near, err = h.nearMatches(r.Context(), found.Text, found.Filter)
+		if err != nil {
+			return err
+		}
+	}
 	found.FilterChoices, err = h.store.FilterChoices(r.Context())
 	if err != nil {
 		return err
 	}
 	return render(w, r, http.StatusOK, views.Search(page(r, "Search"), found))
+}
+
+func (h *browseHandlers) nearMatches(ctx context.Context, text string, f store.Filter) ([]store.NearMatch, error) {
+	near, err := h.store.SearchNear(ctx, text, f, maxNearMatches)
+	for i := 0; err == nil && i < len(near); i++ {
+		near[i].Run, err = h.passingRun(ctx, near[i].Run, f)
+	}
+	return near, err
 }
 
 // passingRun finds a run for which a report passed the filter, since its leading run may say the opposite.
