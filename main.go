@@ -29,6 +29,8 @@ type commands struct {
 	Sweep     sweepCommand     `cmd:"" help:"Run a repro over a package's versions or a parameter's values."`
 	Shrink    shrinkCommand    `cmd:"" help:"Cut a repro down to a smaller one with the same bug."`
 	Submit    submitCommand    `cmd:"" help:"Send a repro, or a saved result, to a server."`
+	Cancel    cancelCommand    `cmd:"" help:"Cancel a report's open runs and sweeps, or the one that a link names."`
+	Delete    deleteCommand    `cmd:"" help:"Delete a report from its server."`
 	Doctor    doctorCommand    `cmd:"" help:"Say what this machine can run, and what is missing."`
 	Backup    backupCommand    `cmd:"" help:"Copy a server's database, also while it is serving."`
 	AdminLink adminLinkCommand `cmd:"" help:"Print a new sign-in link for a server's administrator."`

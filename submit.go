@@ -34,9 +34,7 @@ func (c submitCommand) Run(ctx context.Context) error {
 		return nothingLearned(err)
 	}
 	run := report.Runs[0]
-	if c.Token == "" {
-		fmt.Fprintf(os.Stderr, "Keep this token to cancel or delete the report: %s\n", printable(report.ManageToken))
-	}
+	c.explainReceipt(report)
 	c.warnIfUnlinked(report)
 	if c.ExpectFix && report.Fork == nil {
 		return nothingLearned(fmt.Errorf("%s is no fork, so it cannot be a fix", printable(report.URL)))
@@ -62,6 +60,18 @@ func (c submitCommand) Run(ctx context.Context) error {
 		return c.reportFork(ctx, server, run)
 	}
 	return c.report(run.Result, run)
+}
+
+func (c submitCommand) explainReceipt(report client.Report) {
+	switch {
+	case c.Token == "":
+		fmt.Fprintf(os.Stderr, "Keep this token to cancel or delete the report: %s\n", printable(report.ManageToken))
+		fmt.Fprintf(os.Stderr, "For example: gpurepro cancel %s --token TOKEN\n", printable(report.URL))
+	case report.Repeated && report.Unlisted != c.Unlisted:
+		fmt.Fprintln(os.Stderr, "This result was uploaded before, with the other choice of --unlisted, which stands.")
+	case report.Repeated:
+		fmt.Fprintln(os.Stderr, "This result was uploaded before, so this is its first report.")
+	}
 }
 
 func (c submitCommand) send(ctx context.Context, server client.Client) (report client.Report, err error) {

@@ -115,6 +115,18 @@ CREATE TABLE replies (
 ) STRICT;
 CREATE INDEX replies_expires ON replies (expires);
 
+-- Why a member did not approve the code.
+ALTER TABLE reports ADD COLUMN rejection TEXT NOT NULL DEFAULT '';
+-- The SHA-256 of an uploaded result's values and events.
+ALTER TABLE reports ADD COLUMN upload_digest BLOB;
+
+-- Each token lets a visitor cancel the runs that they asked for on another's report.
+CREATE TABLE run_tokens (
+  run_id TEXT NOT NULL UNIQUE REFERENCES runs (id) ON DELETE CASCADE,
+  hash   BLOB NOT NULL
+) STRICT;
+CREATE INDEX run_tokens_hash ON run_tokens (hash);
+
 CREATE TABLE settings (
   name  TEXT PRIMARY KEY,
   value TEXT NOT NULL

@@ -23,3 +23,9 @@ document.addEventListener("formdata", (event) => {
   const { formData } = /** @type {FormDataEvent} */ (event);
   if (formData.has("once")) formData.append("once", visit);
 });
+
+// A decision in the review queue brings up the next report, whose button may lie under a double click's second half.
+document.addEventListener("click", (event) => {
+  const inQueue = event.target instanceof Element && event.target.closest("form:has([name=queue])");
+  if (inQueue && event.detail > 1) event.preventDefault();
+});

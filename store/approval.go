@@ -16,6 +16,7 @@ const (
 )
 
 // Approve lets the code with the given hash run, lists its report, and queues the runs that waited.
+// It refuses code that was rejected, withdrawn or left to expire.
 func (s *Store) Approve(ctx context.Context, reportID, hash, memberID string) error {
 	return s.write(ctx, func(tx *change) error {
 		report, err := findReport(ctx, tx, reportID)
@@ -27,6 +28,8 @@ func (s *Store) Approve(ctx context.Context, reportID, hash, memberID string) er
 				"the approval is for other code than this report has; reload it and review it again")
 		case report.Approved:
 			return nil
+		case !report.AwaitsReview:
+			return tx.refuseLateDecision(ctx, report)
 		}
 		r, err := s.loadRepro(ctx, tx, report)
 		if err != nil {

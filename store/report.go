@@ -45,6 +45,9 @@ type Report struct {
 	Approved bool
 	Watched  bool
 	Unlisted bool // its author keeps it out of lists and search
+
+	AwaitsReview bool   // a member may still approve or reject it
+	Rejection    string // says who rejected it, if anyone did
 }
 
 // Listed reports whether lists and search may show the report.
@@ -56,7 +59,7 @@ const (
 		reports.original, reports.change, reports.fork_result, reports.confirmed_by, reports.draft,
 		reports.needs, reports.features, reports.params, reports.parent, reports.created,
 		coalesce(reports.owner_id, ''), reports.approved_hash = reports.hash, reports.watched, reports.unlisted,
-		reports.sweep_id, reports.point, reports.toolkit`
+		reports.sweep_id, reports.point, reports.toolkit, reports.rejection, ` + awaitsReview
 	selectReports = `SELECT ` + reportFields + ` FROM reports `
 )
 
@@ -65,7 +68,8 @@ func reportColumns(r *Report) []any {
 		&r.ShrunkFrom, &r.ShrunkBy, asJSON(&r.Shrunk),
 		&r.Original, asJSON(&r.Change), asJSON(&r.Fork), &r.ConfirmedBy, &r.Draft,
 		asJSON(&r.Needs), asJSON(&r.Features), asJSON(&r.Values), &r.Parent, asTime(&r.Created),
-		&r.OwnerID, &r.Approved, &r.Watched, &r.Unlisted, &r.SweepID, &r.Point, &r.Toolkit}
+		&r.OwnerID, &r.Approved, &r.Watched, &r.Unlisted, &r.SweepID, &r.Point, &r.Toolkit,
+		&r.Rejection, &r.AwaitsReview}
 }
 
 // A Submission is what a new report is made from.
@@ -90,6 +94,7 @@ type Submission struct {
 type Receipt struct {
 	ReportID    string
 	ManageToken string
+	Repeated    bool // the report is that of an earlier upload, so there is no token
 }
 
 // CreateReport stores a report with its first runs.

@@ -26,6 +26,7 @@ type reportJSON struct {
 	Values      repro.Values `json:"params"`
 	Parent      string       `json:"parent,omitempty"`
 	Approved    bool         `json:"approved"`
+	InReview    bool         `json:"awaits_review"`
 	Watched     bool         `json:"watched"`
 	Unlisted    bool         `json:"unlisted"`
 	Runs        []runJSON    `json:"runs"`
@@ -35,6 +36,7 @@ type reportJSON struct {
 	Fork        *forkJSON    `json:"fork,omitempty"`
 	Forks       []*forkJSON  `json:"forks"`
 	Draft       string       `json:"draft,omitempty"`
+	Repeated    bool         `json:"repeated,omitempty"`
 	ManageToken string       `json:"manage_token,omitempty"`
 }
 
@@ -100,6 +102,9 @@ func (h *apiHandlers) upload(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if receipt.Repeated {
+		return h.writeReport(w, r, http.StatusOK, receipt)
+	}
 	return h.writeReport(w, r, http.StatusCreated, receipt)
 }
 
@@ -121,6 +126,13 @@ func (h *apiHandlers) approve(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if err := h.actions.Approve(r.Context(), callerOf(r), r.PathValue("report"), given.Hash); err != nil {
+		return err
+	}
+	return h.report(w, r)
+}
+
+func (h *apiHandlers) reject(w http.ResponseWriter, r *http.Request) error {
+	if err := h.actions.Reject(r.Context(), callerOf(r), r.PathValue("report")); err != nil {
 		return err
 	}
 	return h.report(w, r)
@@ -167,6 +179,7 @@ func (h *apiHandlers) writeReport(w http.ResponseWriter, r *http.Request, status
 		Values:      report.Values,
 		Parent:      report.Parent,
 		Approved:    report.Approved,
+		InReview:    report.AwaitsReview,
 		Watched:     report.Watched,
 		Unlisted:    report.Unlisted,
 		Runs:        runs,
@@ -176,6 +189,7 @@ func (h *apiHandlers) writeReport(w http.ResponseWriter, r *http.Request, status
 		Fork:        h.forkJSON(report),
 		Forks:       forks,
 		Draft:       report.Draft,
+		Repeated:    receipt.Repeated,
 		ManageToken: receipt.ManageToken,
 	})
 }

@@ -93,7 +93,7 @@ func (h *apiHandlers) writeNewRuns(w http.ResponseWriter, r *http.Request, queue
 	return writeJSON(w, http.StatusCreated, struct {
 		Runs        []runJSON `json:"runs"`
 		ManageToken string    `json:"manage_token,omitempty"`
-	}{Runs: runs, ManageToken: queued.Receipt.ManageToken})
+	}{Runs: runs, ManageToken: cmp.Or(queued.Receipt.ManageToken, queued.RunToken)})
 }
 
 func (h *apiHandlers) run(w http.ResponseWriter, r *http.Request) error {

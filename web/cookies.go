@@ -12,6 +12,8 @@ const (
 	sessionCookie = "gpurepro_session"
 	// manageCookie holds a report's manage token. A browser has one for each report, told apart by path.
 	manageCookie = "gpurepro_manage"
+	// runsCookie holds the token of the runs that a visitor asked for on another's report, under that report's path.
+	runsCookie = "gpurepro_runs"
 	// manageLifetime is how long a visitor's browser can manage their report. After that, an
 	// administrator can still delete it.
 	manageLifetime = 365 * 24 * time.Hour

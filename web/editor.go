@@ -23,7 +23,7 @@ import (
 // browser shows no response until it has sent everything, so a form must be read even to be refused.
 const formReadFactor = 32
 
-// editorHandlers serves the editor, and the symptom picker, which falls back on the editor.
+// editorHandlers serves the editor, the upload form, and the symptom picker, which falls back on the editor.
 type editorHandlers struct {
 	store      *store.Store
 	dispatcher *dispatch.Dispatcher

@@ -93,6 +93,9 @@ func (g *guard) identifyByToken(ctx context.Context, token string) (caller actio
 		caller.ManagedReport, err = g.store.ManagedReport(ctx, token)
 	}
 	if errors.Is(err, store.ErrNotFound) {
+		err = g.addRunToken(ctx, &caller, token)
+	}
+	if errors.Is(err, store.ErrNotFound) {
 		err = refuse(http.StatusUnauthorized, "the token is unknown or was revoked; "+
 			"make an API token on your account page, and send it as Authorization: Bearer TOKEN")
 	}
@@ -114,7 +117,20 @@ func (g *guard) identifyByCookies(r *http.Request) (caller actions.Caller, err e
 			return caller, err
 		}
 	}
+	if cookie, missing := r.Cookie(runsCookie); missing == nil {
+		if err := g.addRunToken(r.Context(), &caller, cookie.Value); !errors.Is(err, store.ErrNotFound) {
+			return caller, err
+		}
+	}
 	return caller, nil
+}
+
+func (g *guard) addRunToken(ctx context.Context, caller *actions.Caller, token string) error {
+	runs, err := g.store.ManagedRuns(ctx, token)
+	if err == nil {
+		caller.RunToken, caller.ManagedRuns = token, runs
+	}
+	return err
 }
 
 func bearer(r *http.Request) string {

@@ -17,6 +17,7 @@ type handlers struct {
 	editor   *editorHandlers
 	reports  *reportHandlers
 	buttons  *buttonHandlers
+	reviews  *reviewHandlers
 	sweeps   *sweepFormHandlers
 	live     *liveHandlers
 	agents   *agentHandlers
@@ -53,6 +54,7 @@ func (s *Server) newHandlers(running context.Context) handlers {
 			store: s.store, loader: s.loader, cache: s.cache, failures: failures, baseURL: baseURL,
 		},
 		buttons: &buttonHandlers{actions: service, loader: s.loader, cookies: cookies},
+		reviews: &reviewHandlers{store: s.store, actions: service, failures: failures},
 		sweeps:  &sweepFormHandlers{store: s.store, actions: service, loader: s.loader, failures: failures},
 		live:    &liveHandlers{store: s.store, loader: s.loader, hub: &s.hub, quota: s.quota, sockets: sockets},
 		agents: &agentHandlers{

@@ -2,7 +2,6 @@ package web
 
 import (
 	"net/http"
-	"strconv"
 
 	"gpurepro/repro"
 	"gpurepro/store"
@@ -14,8 +13,7 @@ const ownReportsPerPage = 50
 
 // findOwnReports reads the page of the caller's reports that the query names.
 func findOwnReports(r *http.Request, db *store.Store) (views.OwnReports, error) {
-	number, _ := strconv.ParseInt(r.URL.Query().Get("page"), 10, 24)
-	own := views.OwnReports{Number: max(int(number), 1)}
+	own := views.OwnReports{Number: pageNumber(r.URL.Query().Get("page"))}
 	// One report more than is shown tells whether there is a next page.
 	entries, err := db.OwnReports(r.Context(), callerOf(r).ID, (own.Number-1)*ownReportsPerPage, ownReportsPerPage+1)
 	own.Entries, own.More = entries[:min(len(entries), ownReportsPerPage)], len(entries) > ownReportsPerPage

@@ -27,20 +27,10 @@ func (h *buttonHandlers) rerun(w http.ResponseWriter, r *http.Request) error {
 		return err
 	case queued.Receipt != store.Receipt{}:
 		return h.cookies.showNewReport(w, r, queued.Receipt)
-	default:
-		return redirect(w, r, views.PinnedPath(queued.Runs[0]))
+	case queued.RunToken != "":
+		h.cookies.set(w, runsCookie, queued.RunToken, "/r/"+queued.Runs[0].ReportID, manageLifetime)
 	}
-}
-
-func (h *buttonHandlers) approve(w http.ResponseWriter, r *http.Request) error {
-	form, err := readForm(w, r)
-	if err != nil {
-		return err
-	}
-	if err := h.actions.Approve(r.Context(), callerOf(r), r.PathValue("report"), form.Get("hash")); err != nil {
-		return err
-	}
-	return redirect(w, r, "/r/"+r.PathValue("report"))
+	return redirect(w, r, views.PinnedPath(queued.Runs[0]))
 }
 
 func (h *buttonHandlers) watch(w http.ResponseWriter, r *http.Request) error {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -105,4 +106,10 @@ func readForm(w http.ResponseWriter, r *http.Request) (url.Values, error) {
 		err = refuse(http.StatusBadRequest, "the form did not arrive whole; go back and send it again")
 	}
 	return r.PostForm, err
+}
+
+// pageNumber reads the number of a list's page. Anything but one means the first.
+func pageNumber(text string) int {
+	number, _ := strconv.ParseInt(text, 10, 24)
+	return max(int(number), 1)
 }

@@ -28,6 +28,7 @@ func page(r *http.Request, title string) views.Page {
 	caller := callerOf(r)
 	viewer := views.Viewer{
 		Name: caller.Name, Member: caller.Is(actions.MemberRole), Admin: caller.Is(actions.AdminRole),
+		Reviews: reviewsWaiting(r),
 	}
 	return views.Page{Title: title, Viewer: viewer}
 }

@@ -32,6 +32,10 @@ var leastRoles = map[string]string{
 	"POST /r/{report}/runs/{run}/diagnose":  "member",
 	"GET /r/{report}/sweeps":                "member",
 	"POST /r/{report}/sweeps":               "member",
+	"POST /r/{report}/reject":               "member",
+	"POST /api/v1/reports/{report}/reject":  "member",
+	"GET /upload":                           "member",
+	"POST /upload":                          "member",
 	"GET /review":                           "member",
 	"POST /auth/{provider}/unlink":          "member",
 

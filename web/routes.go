@@ -25,7 +25,7 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	replies := h.replies
 	router := chi.NewRouter()
 	router.Use(s.quota.FindAddress, observe(s.metrics, s.config.Log), secure)
-	router.Use(middleware.StripSlashes, middleware.GetHead, compress)
+	router.Use(middleware.StripSlashes, middleware.GetHead, compress, countingReviews(s.store))
 	route := func(pattern string, least actions.Role, next handler) {
 		router.Handle(pattern, h.guard.forRole(least, next))
 	}
@@ -49,6 +49,7 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("GET /api/v1/reports/{report}/runs", visitor, s.loader.queued(h.api.runs))
 	route("POST /api/v1/reports/{report}/runs", visitor, creates(h.api.rerun))
 	route("POST /api/v1/reports/{report}/approve", member, h.api.approve)
+	route("POST /api/v1/reports/{report}/reject", member, h.api.reject)
 	route("POST /api/v1/reports/{report}/watch", member, h.api.watch)
 	route("GET /api/v1/reports/{report}/fork", visitor, h.api.fork)
 	route("POST /api/v1/reports/{report}/forks/{fork}/confirm", visitor, h.api.confirmFix)
@@ -82,6 +83,8 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 
 	route("GET /new", visitor, h.editor.page)
 	route("POST /new", visitor, s.loader.receiving(formReadFactor*limits.Bytes, h.editor.form))
+	route("GET /upload", member, uploadPage)
+	route("POST /upload", member, s.loader.receiving(maxUploadBody(limits), h.editor.upload))
 	route("GET /compare", visitor, h.reports.comparePage)
 
 	route("GET /r/{report}", visitor, h.reports.page)
@@ -101,7 +104,8 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("POST /r/{report}/runs", visitor, actsOnce(replies, h.buttons.rerun))
 	route("GET /r/{report}/pick", visitor, h.editor.pickPage)
 	route("POST /r/{report}/pick", visitor, h.editor.pick)
-	route("POST /r/{report}/approve", member, h.buttons.approve)
+	route("POST /r/{report}/approve", member, h.reviews.approve)
+	route("POST /r/{report}/reject", member, actsOnce(replies, h.reviews.reject))
 	route("POST /r/{report}/watch", member, h.buttons.watch)
 	route("POST /r/{report}/forks/{fork}/confirm", visitor, h.buttons.confirmFix)
 	route("POST /r/{report}/delete", visitor, thenRedirect("/", h.buttons.deleteReport))
@@ -113,7 +117,7 @@ func (s *Server) routes(running context.Context) *chi.Mux {
 	route("GET /r/{report}/sweeps/{sweep}", visitor, h.reports.sweepPage)
 	route("GET /r/{report}/sweeps/{sweep}/live", visitor, h.live.followSweep)
 	route("POST /r/{report}/sweeps/{sweep}/cancel", visitor, h.sweeps.cancel)
-	route("GET /review", member, h.browse.review)
+	route("GET /review", member, h.reviews.page)
 
 	route("GET /agents", visitor, h.agents.listPage)
 	route("POST /agents", contributor, actsOnce(replies, h.agents.register))

@@ -49,6 +49,7 @@ type Report struct {
 	Fork        *Fork  `json:"fork,omitempty"`
 	Draft       string `json:"draft,omitempty"` // the earlier version that it replaces in lists
 	Unlisted    bool   `json:"unlisted,omitempty"`
+	Repeated    bool   `json:"repeated,omitempty"` // it is the report of an earlier upload of the same result
 	ManageToken string `json:"manage_token,omitempty"`
 }
 
@@ -113,13 +114,12 @@ func ReportID(permalink string) (string, error) {
 }
 
 func fetchPart(ctx context.Context, permalink, part string, reply any) error {
-	id, err := ReportID(permalink)
+	link, err := ParseLink(permalink)
 	if err != nil {
 		return err
 	}
-	address, _ := url.Parse(permalink) // It has just been parsed.
-	server := Client{Server: address.Scheme + "://" + address.Host}
-	return server.call(ctx, http.MethodGet, "/api/v1/reports/"+url.PathEscape(id)+"/"+part, nil, reply)
+	server := Client{Server: link.Server}
+	return server.call(ctx, http.MethodGet, "/api/v1/reports/"+url.PathEscape(link.Report)+"/"+part, nil, reply)
 }
 
 func (c Client) call(ctx context.Context, method, path string, body, reply any) error {

@@ -19,6 +19,10 @@ type Caller struct {
 
 	// ManagedReport is the id of the report whose manage token the caller has shown, if any.
 	ManagedReport string
+	// RunToken is what a visitor got for running others' reports again, if they have shown that. ManagedRuns are
+	// then the ids of those runs.
+	RunToken    string
+	ManagedRuns []string
 
 	// ChargeVisitor counts one request for runs against the rate limit of the caller's address, and returns the
 	// name under which the queue knows a visitor there. Only members can queue runs without it.
@@ -29,7 +33,7 @@ type Caller struct {
 func (c Caller) SignedIn() bool { return c.ID != "" }
 
 // Anonymous reports whether the caller has neither an account nor a manage token.
-func (c Caller) Anonymous() bool { return !c.SignedIn() && c.ManagedReport == "" }
+func (c Caller) Anonymous() bool { return !c.SignedIn() && c.ManagedReport == "" && c.RunToken == "" }
 
 // Role is the caller's role.
 func (c Caller) Role() Role {

@@ -30,6 +30,16 @@ func (s *Service) Approve(ctx context.Context, c Caller, reportID, hash string) 
 	return s.Store.Approve(ctx, report.ID, cmp.Or(hash, report.Hash), c.ID)
 }
 
+// Reject refuses code that awaits a review. It stops no run that has begun.
+func (s *Service) Reject(ctx context.Context, c Caller, reportID string) error {
+	if !c.MayApprove() {
+		return c.notMember()
+	}
+	return s.Store.Reject(ctx, reportID, rejectedBy(c))
+}
+
+func rejectedBy(c Caller) string { return c.Name + " read the code and did not approve it." }
+
 // Watch turns on or off a report's runs on each configuration that has no verdict for it.
 func (s *Service) Watch(ctx context.Context, c Caller, reportID string, watched bool) error {
 	if !c.MayWatch() {

@@ -24,6 +24,8 @@ type Queued struct {
 	// Receipt is set if the report's preset has changed since. The runs then belong to a new report of
 	// today's preset, which links to the old one.
 	Receipt store.Receipt
+	// RunToken lets a visitor cancel the runs, if the report is another's.
+	RunToken string
 }
 
 // Rerun queues more runs of an approved report, or of the caller's own code on their machine.
@@ -46,6 +48,10 @@ func (s *Service) Rerun(ctx context.Context, c Caller, reportID string, target T
 	}
 	if outdated {
 		return s.submitCurrentPreset(ctx, c, report, preset, requests)
+	}
+	if !c.SignedIn() && !c.Wrote(report) {
+		runs, token, err := s.Store.EnqueueWithToken(ctx, report.ID, c.RunToken, requests...)
+		return Queued{Runs: runs, RunToken: token}, err
 	}
 	runs, err := s.Store.Enqueue(ctx, report.ID, requests...)
 	return Queued{Runs: runs}, err

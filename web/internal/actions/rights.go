@@ -1,6 +1,8 @@
 package actions
 
 import (
+	"slices"
+
 	"gpurepro/repro/presets"
 	"gpurepro/store"
 )
@@ -62,7 +64,8 @@ func (c Caller) MayCancel(report store.Report) bool { return c.Wrote(report) || 
 
 // MayCancelRun reports whether the caller may cancel one run, as they may any that they asked for.
 func (c Caller) MayCancelRun(report store.Report, run store.Run) bool {
-	return c.MayCancel(report) || run.AskedBy(c.ID)
+	return c.MayCancel(report) || run.AskedBy(c.ID) ||
+		slices.Contains(c.ManagedRuns, run.ID) || slices.Contains(c.ManagedRuns, run.RetryOf)
 }
 
 // MayList reports whether lists show the agent to the caller. Nobody has reviewed a contributor's names.

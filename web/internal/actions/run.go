@@ -8,8 +8,8 @@ import (
 	"gpurepro/store"
 )
 
-// Cancel ends a run that is waiting or under way, and returns it as it then stands. A member rejects
-// a visitor's code by cancelling the run that awaits approval.
+// Cancel ends a run that is waiting or under way, and returns it as it then stands. To cancel the
+// run that awaits approval is to withdraw or reject its code.
 func (s *Service) Cancel(ctx context.Context, c Caller, runID string) (store.Run, error) {
 	run, err := s.Store.Run(ctx, runID)
 	if err != nil {
@@ -20,7 +20,7 @@ func (s *Service) Cancel(ctx context.Context, c Caller, runID string) (store.Run
 		return store.Run{}, err
 	}
 	if !c.MayCancelRun(report, run) {
-		return store.Run{}, c.Forbid("only a member or the report's author may cancel a run")
+		return store.Run{}, c.Forbid("only a member, the report's author or whoever asked for a run may cancel it")
 	}
 	if err := s.Store.EndRun(ctx, run.ID, repro.Cancelled, cancelReason(c, report, run)); err != nil {
 		return store.Run{}, err
@@ -33,8 +33,10 @@ func cancelReason(c Caller, report store.Report, run store.Run) string {
 	switch {
 	case c.Wrote(report):
 		return "Its author cancelled it."
+	case !c.SignedIn():
+		return "The visitor who asked for it cancelled it."
 	case run.State == repro.AwaitingApproval:
-		return c.Name + " read the code and did not approve it."
+		return rejectedBy(c)
 	default:
 		return c.Name + " cancelled it."
 	}

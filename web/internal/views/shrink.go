@@ -53,6 +53,9 @@ func (p ReportPage) whyNoShrink() string {
 // smallest picks the smaller report to point to: the shortest that showed the bug, or else the latest.
 func (p ReportPage) smallest() (best store.Entry, found bool) {
 	for _, entry := range p.Shrinking.Smaller {
+		if entry.Report.Rejection != "" {
+			continue
+		}
 		better := !best.Run.Verdict.ShowedBug() || entry.Report.Shrunk.Lines < best.Report.Shrunk.Lines
 		if !found || entry.Run.Verdict.ShowedBug() && better {
 			best, found = entry, true
