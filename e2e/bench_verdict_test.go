@@ -99,7 +99,7 @@ func untracedAttempts(b testing.TB, server *testbed.Server, id string) (total, a
 	defer db.Close()
 	record, _, err := db.Record(b.Context(), check(db.Run(b.Context(), id)))
 	for _, step := range check(record, err).Steps {
-		if !step.Build && !step.Traced {
+		if !step.Build && step.Counts() {
 			total, after = total+step.Ended-step.Began, record.Time-step.Ended
 		}
 	}
