@@ -108,6 +108,26 @@ func (r *Repro) markOwn(s Stack) Stack {
 // FirstOwn is the index of the innermost frame that is Own, or -1.
 func (s Stack) FirstOwn() int { return slices.IndexFunc(s.Frames, func(f Frame) bool { return f.Own }) }
 
+// signalRaisers are the functions of the C and C++ libraries through which a program ends itself.
+var signalRaisers = []string{
+	"raise", "gsignal", "abort", "__assert_fail", "__libc_message", "__libc_message_impl", "malloc_printerr",
+	"std::terminate", "__cxa_throw",
+}
+
+// Origin is the index of the frame in which the trouble began. That is the innermost, unless the program raised
+// the signal itself. Then it is the one that gave up, since the frames inside it are the same for every abort.
+func (s Stack) Origin() (index int) {
+	for i, f := range s.Frames[:max(len(s.Frames)-1, 0)] {
+		if f.Own {
+			break
+		}
+		if s.Fault != "" && slices.Contains(signalRaisers, f.Function) {
+			index = i + 1
+		}
+	}
+	return index
+}
+
 // StacksOf gives a case's stacks, the most telling first: a thread with a fault, then a device's, and then one that
 // is in the repro's own code.
 func (r Result) StacksOf(caseName string) []Stack {
@@ -130,6 +150,7 @@ func (s Stack) Sentence() string { return cmp.Or(s.Fault, "It hangs") + " " + s.
 
 // Place says where a result's thread stood, as in "in memcpy (libc.so.6), called from copy at main.c:12".
 func (s Stack) Place() string {
+	s.Frames = s.Frames[s.Origin():]
 	own := s.FirstOwn()
 	named := slices.IndexFunc(s.Frames, func(f Frame) bool { return f.Function != "" })
 	if s.Fault == "" && own > 0 && s.Frames[own-1].Function != "" {

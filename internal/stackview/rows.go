@@ -38,6 +38,16 @@ func Whole(s repro.Stack) []Row {
 
 // Brief goes down to the repro's own line and its nearest callers, with the frames of libraries above it folded.
 func Brief(s repro.Stack) []Row {
+	origin := s.Origin()
+	if origin == 0 {
+		return briefFromOrigin(s)
+	}
+	raising := s.Frames[:origin]
+	s.Frames = s.Frames[origin:]
+	return append(foldAllBut(raising, func(i int) bool { return i == origin-1 }), briefFromOrigin(s)...)
+}
+
+func briefFromOrigin(s repro.Stack) []Row {
 	own := s.FirstOwn()
 	if own < 0 { // The outermost frames only start the thread.
 		telling := func(i int) bool { return i == 0 || i < maxInnermost && s.Frames[i].Function != "" }

@@ -2,6 +2,7 @@ package stackview
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,5 +62,24 @@ func TestFramesWithNoNamesAreFoldedAlsoWithNoLineOfTheReporters(t *testing.T) {
 	const want = "[strlen … 3 frames in libffi.so ffi_call … 2 frames in libffi.so]"
 	if got := fmt.Sprint(Brief(repro.Stack{Frames: frames})); got != want {
 		t.Error(got)
+	}
+}
+
+func TestAnAbortIsPlacedAtTheCodeThatGaveUp(t *testing.T) {
+	libc := func(function string) repro.Frame { return repro.Frame{Function: function, Library: "libc.so.6"} }
+	raising := []repro.Frame{libc("__pthread_kill_implementation"), libc("raise"), libc("abort"), libc("")}
+	main := repro.Frame{Function: "main", File: "main.c", Line: 7, Own: true}
+	for want, callers := range map[string][]repro.Frame{
+		"in main at main.c:7":                               {libc("__assert_fail"), main},
+		"in free (libc.so.6), called from main at main.c:7": {libc("free"), main},
+		"in launch (libpocl.so)":                            {libc("__assert_fail"), {Function: "launch", Library: "libpocl.so"}, libc("clone")},
+	} {
+		stack := repro.Stack{Fault: "SIGABRT", Frames: slices.Concat(raising, callers)}
+		if stack.Place() != want {
+			t.Errorf("%s, not %s", stack.Place(), want)
+		}
+		if rows := fmt.Sprint(Brief(stack)); !strings.HasPrefix(rows, "[… ") || strings.Contains(rows, "pthread_kill") {
+			t.Errorf("in brief: %s", rows)
+		}
 	}
 }

@@ -34,6 +34,7 @@ func PlaceOf(stacks []repro.Stack, program *reduce.Program) *Place {
 		return nil
 	}
 	stack := stacks[0]
+	stack.Frames = stack.Frames[stack.Origin():]
 	place := &Place{fault: stack.Fault, onDevice: stack.Kind == repro.DeviceStack}
 	own := slices.DeleteFunc(slices.Clone(stack.Frames), func(f repro.Frame) bool { return !f.Own })
 	inLoop := slices.IndexFunc(own, func(f repro.Frame) bool { return program.LoopAround(f.File, f.Line) > 0 })

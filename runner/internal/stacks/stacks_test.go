@@ -91,7 +91,8 @@ func TestANameLosesOnlyItsParameters(t *testing.T) {
 		"name[abi:cxx11](int) [clone .cold]":                                   "name",
 		"fill(int*)<<<(4,1,1),(32,1,1)>>>":                                     "fill",
 		"pthread_cond_wait@@GLIBC_2.3.2":                                       "pthread_cond_wait",
-		"??":                                                                   "",
+		"libcudart_static_" + strings.Repeat("4d8b", 10):                       "",
+		"??": "",
 	} {
 		if got := BareName(name); got != want {
 			t.Errorf("%s became %s", name, got)
