@@ -73,8 +73,8 @@ func (s *sameBug) behavesAlike(ctx context.Context, t *trial, bug *knownBug) (bo
 	if !bug.steady() {
 		wanted = confirmingShows
 		most = max(int(2*confirmingShows/bug.rate), attemptsToSee(1-bug.rate, missRisk))
-	} else if bug.signature.IsMeasured() {
-		wanted = steadyTries
+	} else if bug.signature.IsMeasured() || bug.quick {
+		wanted = steadyTries // A cut can turn a steady bug into a race.
 	}
 	mustVary := bug.signature.IsPrinted() && (!bug.steady() || bug.signature.Varies())
 	seen := signature.New(bug.Case, t.candidate.Values, bug.place)

@@ -16,6 +16,8 @@ const (
 	studiedShows = 4
 	// maxShrinkAttempts bounds those of one case of one candidate.
 	maxShrinkAttempts = 100
+	// quickAttempt is the most that an attempt may take, for every candidate's to be repeated.
+	quickAttempt = 500 * time.Millisecond
 
 	// A candidate has hung once it has taken this much longer than the original ever did.
 	slownessFactor, slownessMargin = 4, 2 * time.Second
@@ -26,6 +28,7 @@ type knownBug struct {
 	repro.Case
 	signature signature.Signature
 	rate      float64
+	quick     bool             // its attempts cost little to repeat
 	place     *signature.Place // nil if it has no stack
 }
 
@@ -112,7 +115,9 @@ func (s *sameBug) learnBug(ctx context.Context, t *trial, bug *knownBug, verdict
 		made, tally.Attempts = made+1, append(tally.Attempts, attempt)
 		if attempt.Outcome == repro.Symptomatic {
 			shown, tally.Shown = shown+1, tally.Shown+1
-			bug.signature.Learn(attempt, t.record.Step(attempt.Step), t.candidate)
+			step := t.record.Step(attempt.Step)
+			bug.signature.Learn(attempt, step, t.candidate)
+			bug.quick = step.Ended-step.Began <= quickAttempt
 		}
 		bug.rate = float64(tally.Shown) / float64(len(tally.Attempts))
 		if shown == studiedShows || bug.steady() && shown == 2 {

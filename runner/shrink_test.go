@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"gpurepro/repro"
@@ -98,6 +99,30 @@ func TestShrinkRefusesAFigureThatVariesWithNoControl(t *testing.T) {
 	got.wantVerdict(t, repro.Reproduced)
 	if p := got.Shrink; !p.Done || p.Best != nil || p.Tried > 0 || !strings.Contains(p.Reason, "add a control") {
 		t.Errorf("the search ended with %+v", p)
+	}
+}
+
+func TestShrinkKeepsASteadyBugSteady(t *testing.T) {
+	// A pipe stands for a race that every second attempt loses.
+	folder := t.TempDir()
+	race := filepath.Join(folder, "race")
+	if err := syscall.Mkfifo(race, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	pipe := must(os.OpenFile(race, os.O_RDWR, 0))
+	defer pipe.Close()
+	must(pipe.WriteString(strings.Repeat("1\n0\n", 1000)))
+	job := jobOf("run = 'sh main.sh'\nsymptom.output = 'wrong'", "main.sh", `echo noise
+bad=1
+# gpurepro:keep
+[ "$bad" ] || read -r bad <`+race+`
+[ $bad = 0 ] || echo wrong
+# gpurepro:end
+`)
+	left, got := shrunk(t, newRunner(t, Options{Expose: []string{folder}}), job)
+	wantKept(t, left, "bad=1")
+	if strings.Contains(got.Shrink.Reason, "failed a full run") {
+		t.Error(got.Shrink.Reason)
 	}
 }
 
