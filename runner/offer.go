@@ -83,7 +83,8 @@ func (r *Runner) testOwnGPU(ctx context.Context, api gpu.API, env *environment) 
 			return
 		}
 		if outcome.Untested {
-			if !slices.ContainsFunc(env.machine.Devices, repro.Device.IsGPU) { // else another API has shown that it works
+			// A GPU that is among the devices has already shown through another API that it works.
+			if !slices.ContainsFunc(env.machine.Devices, repro.Device.IsGPU) {
 				env.machine.Untested = with(env.machine.Untested, test.Proves, outcome.Cause)
 			}
 			return

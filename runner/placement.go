@@ -114,7 +114,8 @@ func (r *Runner) placeOn(ctx context.Context, s seat, job Job) (placement, error
 		}
 		env := r.bareEnvironment(r.gpusFor(job, s), s.toolkit, job.Repro)
 		env.offer, env.want = offer{machine: s.Machine, preferences: s.preferences}, job.packagesOf(c, toolkit)
-		env.cases = slices.DeleteFunc(slices.Clone(cases), func(o repro.Case) bool { return !o.Packages.Equal(c.Packages) })
+		hasOtherPackages := func(other repro.Case) bool { return !other.Packages.Equal(c.Packages) }
+		env.cases = slices.DeleteFunc(slices.Clone(cases), hasOtherPackages)
 		placed.environments[c.Name] = env
 		lacks, err := r.lacks(ctx, env, job)
 		if err != nil {

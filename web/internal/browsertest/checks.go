@@ -27,7 +27,8 @@ func watchConsole(ctx context.Context, t testing.TB) *console {
 			if err != nil {
 				return
 			}
-			if strings.HasSuffix(message.URL, "/version") { // Reports go on asking for it while a test stops its server.
+			// Reports go on asking for their version while a test stops its server.
+			if strings.HasSuffix(message.URL, "/version") {
 				continue
 			}
 			if (message.Type == "error" || message.Type == chromedp.ConsoleException) && !c.allows(message.Text) {
