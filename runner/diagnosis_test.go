@@ -14,6 +14,7 @@ import (
 func diagnose(t *testing.T, r *Runner, job Job) (repro.Result, map[string]string) {
 	job.Diagnose = true
 	result := record(t, r, job).Result()
+	t.Log(result.Reason)
 	found := map[string]string{}
 	for _, f := range result.Diagnosis {
 		found[f.Suspect] = fmt.Sprintf("%s %d/%d", f.Outcome, f.Shown, len(f.Attempts))

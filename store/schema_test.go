@@ -119,6 +119,9 @@ func TestEveryInsertSurvivesANewColumn(t *testing.T) {
 	}
 	code := must(s.Repro(ctx, must(s.Report(ctx, run.ReportID))))
 	uploaded := must(s.Upload(ctx, Submission{Repro: code, OwnerID: admin.ID}, events))
+	if _, _, err := s.EnqueueWithToken(ctx, uploaded.ReportID, "", Request{}); err != nil {
+		t.Fatal(err)
+	}
 	must(s.CreateSweep(ctx, uploaded.ReportID, admin.ID, sweep.Plan{}))
 	must(0, s.write(ctx, func(tx *change) error {
 		return tx.keepLock(Run{ReportID: uploaded.ReportID}, repro.Event{End: &repro.End{Lock: &repro.Lock{}}})
@@ -126,7 +129,8 @@ func TestEveryInsertSurvivesANewColumn(t *testing.T) {
 	must(0, s.RemoveReport(ctx, run.ReportID, "gone"))
 
 	for _, table := range tables {
-		if s.ask(t, `SELECT count(*) FROM `+table) == "0" {
+		// Only a migration fills unindexed_runs.
+		if s.ask(t, `SELECT count(*) FROM `+table) == "0" && table != "unindexed_runs" {
 			t.Errorf("this test inserts nothing into %s", table)
 		}
 	}

@@ -87,7 +87,8 @@ func TestAFullDiskIsNamedAndLeavesRoomForTheNext(t *testing.T) {
 	os.Mkdir(in.config.Folder, 0o700)
 	smallDisk := []string{"bwrap", "--dev-bind", "/", "/", "--size", "62000000", "--tmpfs", in.config.Folder}
 	output, err := otherProcess(t, in, smallDisk, "unpacks", "links", "writes", "small").CombinedOutput()
-	if strings.Count(string(output), headlines[DiskFull]) != 3 || !strings.Contains(string(output), "small gave <nil>") {
+	named := strings.Count(string(output), " gave "+headlines[DiskFull])
+	if named != 3 || !strings.Contains(string(output), "small gave <nil>") {
 		t.Errorf("%v\n%s", err, output)
 	}
 }
