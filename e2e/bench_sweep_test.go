@@ -21,13 +21,13 @@ func BenchmarkSweep(b *testing.B) {
 packages = ["pocl"]
 trace = false
 build = "`+build+`"
-run = "./main"
+run = "./main int"
 symptom.crash = true`)
 	loop := `set -e
 for version in ` + strings.ReplaceAll(versions, ",", " ") + `; do
   micromamba create -qy -p "$WORK/$version" -c conda-forge --override-channels "pocl=$version"
   ` + strings.Replace(build, "-o main", `-o "$WORK/main"`, 1) + `
-  OCL_ICD_VENDORS="$WORK/$version/etc/OpenCL/vendors" "$WORK/main"
+  OCL_ICD_VENDORS="$WORK/$version/etc/OpenCL/vendors" "$WORK/main" int
 done`
 	cold := func(cmd *exec.Cmd) time.Duration {
 		work := b.TempDir()

@@ -100,7 +100,7 @@ func BenchmarkTenTimesTheReports(b *testing.B) {
 	for name, path := range map[string]string{
 		"dashboard": "/", "search for a common word": "/search?q=boom",
 		"search for a rare word":  "/search?q=boom+serial5001",
-		"search for a near match": "/search?q=my+job%3A+boom+serial5001+at+0x7f3a",
+		"search for a near match": "/search?q=my+job%3A+it+goes+boom+at+0x7f3a",
 		"search with filters":     "/search?q=word7&verdict=reproduced&gpu=Test+GPU",
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -1,59 +1,80 @@
 package sample
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
+	"gpurepro/repro"
 	"gpurepro/runner/internal/proctree"
 )
 
 const (
-	// The wait between looks is a share of the time so far, within these bounds, since programs load the most early on.
-	firstLook, lastLook = 2 * time.Millisecond, 100 * time.Millisecond
+	// firstLook is the shortest wait between looks. Later it is a share of the time so far.
+	firstLook = 2 * time.Millisecond
 	// lookShare bounds the time that looking takes, where there are many processes or mappings.
 	lookShare = 10
 	// maxLoaded bounds the files of one step. The rest are left out.
 	maxLoaded = 2000
 )
 
-// WatchLoaded lists the shared libraries that a command's processes map, until stop is called. It only reads /proc,
-// so it misses one that is loaded for less than the time between two looks.
-func WatchLoaded(command Command) (stop func() []string) {
-	w := loadWatch{code: map[int]int64{}, known: map[string]bool{}}
-	stopping, done := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(done)
-		root, began := command.Supervisor(), time.Now()
-		for wait := firstLook; root != 0; {
-			select {
-			case <-stopping:
-				return
-			case <-time.After(wait):
-			}
-			spent := startMeter()
-			w.look(root)
-			wait = max(firstLook, min(time.Since(began)/5, lastLook), spent()*lookShare)
-		}
-	}()
-	return func() []string {
-		close(stopping)
-		<-done
-		return w.files
-	}
-}
+// A LoadWatch lists the shared libraries that a command's processes map. It only reads /proc, so it misses one that
+// is loaded for less than the time between two looks. Its methods are for the goroutine of its Sampler.
+type LoadWatch struct {
+	Command Command
+	Files   []string
 
-type loadWatch struct {
-	code  map[int]int64 // the size of each process's libraries, when its mappings were last read
+	began time.Time
+	code  map[int]repro.Size // the size of each process's libraries at the last look
 	known map[string]bool
-	files []string
 }
 
-func (w *loadWatch) look(root int) {
-	before := w.code
-	w.code = map[int]int64{}
+// FirstLook fires when Look is first due. It never does for a nil watch.
+func (w *LoadWatch) FirstLook() <-chan time.Time {
+	if w == nil {
+		return nil
+	}
+	w.began, w.known = time.Now(), map[string]bool{}
+	return time.After(firstLook)
+}
+
+// Look is for a program's start, when it loads the most. The result fires when the next look is due, or never once
+// the Sampler, which also passes on what it finds, comes by as often.
+func (w *LoadWatch) Look() <-chan time.Time {
+	root := w.Command.Supervisor()
+	if root == 0 {
+		return nil
+	}
+	spent, code := startMeter(), map[int]repro.Size{}
 	for id := range proctree.Descendants(root) {
-		w.code[id] = proctree.Figures(id)["VmLib"]
-		if w.code[id] == before[id] {
+		code[id] = repro.Size(proctree.Figures(id)["VmLib"])
+		if len(code) == maxLoaded {
+			break
+		}
+	}
+	w.readChanged(code)
+	took, share := spent(), time.Since(w.began)/5
+	if share > interval {
+		return nil
+	}
+	return time.After(max(firstLook, share, took*lookShare))
+}
+
+func (w *LoadWatch) noteSample(tree []status) {
+	if w == nil {
+		return
+	}
+	code := map[int]repro.Size{}
+	for _, process := range tree {
+		code[process.liveThread] = process.code
+	}
+	w.readChanged(code)
+}
+
+func (w *LoadWatch) readChanged(code map[int]repro.Size) {
+	for _, id := range slices.Sorted(maps.Keys(code)) {
+		if code[id] == w.code[id] {
 			continue
 		}
 		for line := range strings.Lines(read(id, "maps")) {
@@ -61,12 +82,10 @@ func (w *loadWatch) look(root int) {
 				continue
 			}
 			m := parseHeading(line)
-			if strings.Contains(m.rights, "x") && !w.known[m.name] && len(w.files) < maxLoaded {
-				w.known[m.name], w.files = true, append(w.files, m.name)
+			if strings.Contains(m.rights, "x") && !w.known[m.name] && len(w.Files) < maxLoaded {
+				w.known[m.name], w.Files = true, append(w.Files, m.name)
 			}
 		}
-		if len(w.code) == maxLoaded {
-			return
-		}
 	}
+	w.code = code
 }

@@ -42,6 +42,7 @@ type Sampler struct {
 	Now       func() time.Duration
 	Redact    func(string) string
 	Send      func([]repro.Snapshot)
+	Loads     *LoadWatch // may be nil
 
 	MaxTasks  int
 	MaxMemory repro.Size
@@ -94,6 +95,7 @@ func (s *Sampler) sample(hung bool) Excess {
 	tree, excess := s.readTree()
 	s.notePeaks(tree, started)
 	s.wait = max(min(2*s.Wait(), interval), min(spent()*timeShare, maxInterval))
+	s.Loads.noteSample(tree)
 	if !hung && excess == WithinLimits && !s.throttle.due(s.Budget) {
 		return excess
 	}

@@ -15,7 +15,6 @@ import (
 	"gpurepro/internal/match"
 	"gpurepro/repro"
 	"gpurepro/runner/internal/capture"
-	"gpurepro/runner/internal/sample"
 	"gpurepro/runner/internal/sandbox"
 	"gpurepro/runner/internal/supervisor"
 	"gpurepro/runner/internal/survey"
@@ -90,11 +89,6 @@ func (s Step) Run(ctx context.Context, box *sandbox.Box) (Result, error) {
 	log := capture.New(repro.Size(s.Limits.LogBytes), s.Redactor, s.Matcher, s.Now, s.OnOutput)
 	watcher := s.watch(ctx, process, log, box.Sandboxed())
 
-	loaded := func() []string { return nil }
-	if s.WatchLoaded {
-		loaded = sample.WatchLoaded(process)
-	}
-
 	var result Result
 	var collectErr error
 	end := &result.End
@@ -109,7 +103,10 @@ func (s Step) Run(ctx context.Context, box *sandbox.Box) (Result, error) {
 		}
 	})
 	watcher.close()
-	result.Loaded, result.Notes = loaded(), report.Notes
+	result.Notes = report.Notes
+	if s.WatchLoaded {
+		result.Loaded = watcher.sampler.Loads.Files
+	}
 	end.Libraries = watcher.sampler.Close()
 	end.Peaks = withFinalPeaks(watcher.sampler.Peaks(), report.Peaks)
 	result.LogBytes, result.Snapshots = int(log.Close(end)), s.Limits.Snapshots-watcher.sampler.Budget

@@ -39,6 +39,9 @@ func (s Step) watch(ctx context.Context, process *sandbox.Process, log *capture.
 		MaxTasks:  s.Limits.Processes,
 		MaxMemory: s.Limits.Memory,
 	}
+	if s.WatchLoaded {
+		w.sampler.Loads = &sample.LoadWatch{Command: process}
+	}
 	go func() {
 		defer close(w.done)
 		mustStop := w.sampleUntilOver(ctx)
@@ -59,7 +62,7 @@ func (w *watcher) sampleUntilOver(ctx context.Context) (mustStop bool) {
 	gpuMemory := w.step.GPUMemory.start(ctx)
 	deadline, began := newDeadline(w.step.Limits), awake.Now()
 	timeout := time.NewTimer(deadline.allowed)
-	nextSample := time.NewTimer(w.sampler.Wait())
+	nextSample, nextLook := time.NewTimer(w.sampler.Wait()), w.sampler.Loads.FirstLook()
 	for {
 		select {
 		case <-w.stop:
@@ -69,6 +72,8 @@ func (w *watcher) sampleUntilOver(ctx context.Context) (mustStop bool) {
 			return true
 		case figures := <-gpuMemory:
 			w.sampler.SetGPUMemory(figures)
+		case <-nextLook:
+			nextLook = w.sampler.Loads.Look()
 		case <-nextSample.C:
 			w.limit = w.limitName(w.sampler.Sample())
 			if w.limit != "" {
