@@ -40,11 +40,17 @@ var caughtSignal = regexp.MustCompile(`^AddressSanitizer: (SEGV|BUS|FPE|ILL|ABRT
 
 func (g Gathering) onlySawTheCrash() bool { return caughtSignal.MatchString(g.Found) }
 
+// couldNotCheck is for compute-sanitizer, which words a limit of its own as a warning about the program.
+func (g Gathering) couldNotCheck() bool {
+	return strings.HasSuffix(g.Found, "not supported by the selected tool")
+}
+
 // toolLeads gives the first finding that names a line of the repro, or else the first that does not.
 func toolLeads(gathered []Gathering) (placed, unplaced string) {
 	for _, g := range gathered {
 		found := words.Clip(g.Found, maxQuotedBytes)
 		switch {
+		case g.couldNotCheck():
 		case g.Found != "" && g.At != "":
 			return fmt.Sprintf("%s found “%s” at %s.", g.Suspect, found, g.At), ""
 		case g.Found != "" && unplaced == "":

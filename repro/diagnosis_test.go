@@ -57,6 +57,13 @@ func TestASanitizerThatOnlySawTheCrashIsALeadOnlyWithNoStack(t *testing.T) {
 	}
 }
 
+func TestAToolThatCouldNotCheckTheProgramIsNoLead(t *testing.T) {
+	message := "========= Warning: CUDA Dynamic Parallelism is not supported by the selected tool"
+	if placed, unplaced := toolLeads([]Gathering{{Found: bareFinding(message, "")}}); placed+unplaced != "" {
+		t.Error(placed, unplaced)
+	}
+}
+
 func TestAHangIsPlacedAtTheCallThatWaitsAndACrashAtItsFault(t *testing.T) {
 	frames := []Frame{{Function: "futex_wait"}, {Function: "pthread_join"}, {Function: "main", Own: true}}
 	for fault, want := range map[string]string{
