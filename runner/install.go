@@ -86,6 +86,7 @@ func (r *recorder) install(ctx context.Context, c repro.Case, env *environment) 
 	}
 	switch {
 	case err == nil:
+		r.prefetchOnce() // The network would be idle during the self-tests of the environment's drivers.
 		r.activate(ctx, env, installed, c.Packages)
 		end.Lock = &installed.Lock
 		end.Runtimes = &repro.Runtimes{Toolkit: env.machine.Toolkit, OpenCL: env.machine.OpenCL}

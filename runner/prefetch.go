@@ -68,6 +68,8 @@ func (p *prefetcher) pause() (resume func()) {
 // StopPrefetching ends the downloads that earlier jobs asked for, as a program should before it exits.
 func (r *Runner) StopPrefetching() { r.prefetcher.pause()() }
 
+func (r *run) prefetchOnce() { r.prefetching.Do(func() { r.runner.prefetchNext(r.job) }) }
+
 // prefetchNext starts to download what the job says that the next one will install. The next run meets
 // any failure again, and reports it.
 func (r *Runner) prefetchNext(job Job) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -65,6 +66,7 @@ type run struct {
 
 	// grantedTime is added to the run's limit for debuggers that run between deciding attempts.
 	grantedTime atomic.Int64
+	prefetching sync.Once
 	// changeStep is set only for a candidate of a shrink, and is shown each step before it runs.
 	changeStep func(*stepRequest)
 
@@ -143,7 +145,7 @@ func (r *run) carryOut(ctx context.Context, plan plan) (repro.Finish, error) {
 	}
 
 	r.chooseDevices(ctx)
-	r.runner.prefetchNext(r.job)
+	r.prefetchOnce()
 
 	// Installs have a time limit of their own, so the run's begins here.
 	limit := func() time.Duration { return r.job.Limits.RunTime + time.Duration(r.grantedTime.Load()) }
