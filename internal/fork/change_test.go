@@ -67,6 +67,13 @@ func TestWhatAChangeIs(t *testing.T) {
 		{"(void) {", "(void) {\n  exit(0); // for now", Code, "a way past"},
 		{"(void) {", "(void) {\n#if 0", Code, "a way past"},
 		{"(void) {", "(void) {\n  if (i >= n) return;", Code, ""},
+		{"(void) {", "(void) {\n# if 0", Code, "a way past"},
+		{"sync();", "sync();\n  /*", Code, "into a comment"},
+		{"sync();", "sync(); /* off for now", Code, "into a comment"},
+		{"sync();", "sync();\n  /* Twice,\n     to be sure. */\n  sync();", Code, ""},
+		{"sync();", `sync(); glob("in/*"); // or /*`, Code, ""},
+		{"sync();", "sync();\n  '''", Code, "into a comment"},
+		{"sync();", "sync();\n  rm build/*", Code, ""},
 		{"cc main.c", "cc -O0 main.c", Code, "the build command"},
 		{`printf("wrong sum: %d\n", sum);`, "", Code, "line 5 of main.c, which printed"},
 		{`"wrong sum: %d`, `"Wrong sum: %d`, Code, "line 5 of main.c, which printed"},
@@ -91,6 +98,13 @@ func TestWhatAChangeIs(t *testing.T) {
 		if got.Kind != test.kind || !strings.Contains(said, test.says) || (said == "") != (test.says == "") {
 			t.Errorf("%q to %q: got %+v, want %s with %q", test.from, test.to, got, test.kind, test.says)
 		}
+	}
+}
+
+func TestRewordingABlockCommentIsNoCauseForAWarning(t *testing.T) {
+	version := func(word string) Version { return edited(t, "sync();", "/* "+word+"\n  first */\n  sync();") }
+	if got := Compare(version("Wait"), version("Rest"), nil); got.Kind != Code || len(got.Warnings) > 0 {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -28,7 +28,7 @@ var (
 	// notPrinted matches what is not printed as it is written: quotes, escapes, directives and variables.
 	notPrinted = regexp.MustCompile(`^echo\s+|["']|\\.|%[-+ #0-9.*]*[hlzjtL]*[a-zA-Z]|\$?\{[^}]*\}|\$\w+`)
 	condition  = regexp.MustCompile(`^[\s}]*(if|else|elif)\b`)
-	directive  = regexp.MustCompile(`^\s*#(include|define|undef|if|ifdef|ifndef|elif|else|endif|pragma)\b`)
+	directive  = regexp.MustCompile(`^\s*#(\s*if 0|include|define|undef|if|ifdef|ifndef|elif|else|endif|pragma)\b`)
 	// bypass matches what keeps the code below it from running, and fails nothing.
 	bypass  = regexp.MustCompile(`^\s*(return( 0| EXIT_SUCCESS)?|[\w.:]*exit ?\(?(0|EXIT_SUCCESS)?\)?|#\s*if 0)[\s;]*$`)
 	failure = regexp.MustCompile(`\b(assert\w*|abort|raise|throw)\b|\b(exit|return)[ (]+(-?[1-9]|EXIT_FAILURE)`)
@@ -58,6 +58,8 @@ func checkWarnings(original *repro.Repro, diff sourcediff.Diff, results []repro.
 	switch {
 	case count(removed, failure) > count(added, failure):
 		return []string{"It removes an assertion or a failing exit. See that the check still works."}
+	case commentsOut(diff):
+		return []string{"It turns lines into a comment. See that the work and the check still run."}
 	case count(added, bypass) > count(removed, bypass):
 		return []string{"It adds a way past some of the code. See that the work and the check still run."}
 	case len(removed) > 0 && len(added) == 0:
