@@ -38,9 +38,22 @@ func Judge(change Change, runs Runs) (Result, []Step) {
 	result, steps := judge(change, runs)
 	result.Headline = result.headline()
 	if result.Outcome.Removes() {
-		result.Warnings = slices.Concat(change.Warnings, result.Warnings)
+		result.Warnings = slices.Concat(change.Warnings, uncountedSymptom(runs.Fork), result.Warnings)
 	}
 	return result, steps
+}
+
+// uncountedSymptom warns of a run that showed the symptom and yet disproves nothing, such as one that was cancelled.
+// Otherwise a fork could be run again until it is lucky.
+func uncountedSymptom(runs []Run) []string {
+	showed := func(c repro.CaseResult) bool { return c.Role == repro.Bug && c.Shown > 0 }
+	for _, run := range runs {
+		if slices.ContainsFunc(run.Cases, showed) {
+			return []string{"Its run " + run.ID + " showed the symptom. That run does not count, " +
+				"but the bug may still be there."}
+		}
+	}
+	return nil
 }
 
 func judge(change Change, runs Runs) (Result, []Step) {

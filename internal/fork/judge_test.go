@@ -204,3 +204,23 @@ func TestAFixSaysWhichCaseItWasNotTestedOn(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAFixOwnsUpToASymptomInARunThatDidNotCount(t *testing.T) {
+	cutShort := func(w *world) repro.Result {
+		result := shows(w)
+		result.State, result.Verdict = repro.Cancelled, ""
+		return result
+	}
+	for _, test := range []struct {
+		earlier  behaviour
+		warnings int
+	}{{cutShort, 1}, {ends(repro.Cancelled), 0}} {
+		w := newWorld(t, 5)
+		w.test(shows, test.earlier)
+		got := w.test(shows, clean)
+		named := strings.Contains(strings.Join(got.Warnings, ""), "Its run "+w.runs.Fork[0].ID+" showed the symptom")
+		if got.Outcome != Fix || len(got.Warnings) != test.warnings || named != (test.warnings > 0) {
+			t.Errorf("got %+v", got)
+		}
+	}
+}
