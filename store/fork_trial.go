@@ -105,6 +105,11 @@ func (tx *change) forkRuns(ctx context.Context, report Report) (runs fork.Runs, 
 		return runs, err
 	}
 	runs.Fork, runs.Original = asEvidence(own), asEvidence(original)
+	runs.OriginalRejected, err = one(ctx, tx, only[bool], nil,
+		`SELECT rejection <> '' FROM reports WHERE id = ?`, report.Original)
+	if err != nil {
+		return runs, err
+	}
 	showing, err := runsShowingBug(ctx, tx, report.Original)
 	runs.ShownIn = casesShowingBug(slices.Concat(showing, original))
 	return runs, err

@@ -19,12 +19,13 @@ func (s *Store) SmallerReports(ctx context.Context, reportID string) ([]Entry, e
 }
 
 // FixOfSmaller finds a listed fork that was proved to remove the bug of a report that was shrunk from this one, in
-// however many steps. A confirmed one comes first. Its ID is empty if there is none.
+// however many steps, and not rejected. A confirmed one comes first. Its ID is empty if there is none.
 func (s *Store) FixOfSmaller(ctx context.Context, reportID string) (Report, error) {
 	return one(ctx, s.reader, reportColumns, nil, `
 		WITH RECURSIVE smaller (id) AS (
-			SELECT id FROM reports WHERE shrunk_from = ?1 AND shrunk_from <> '' UNION
-			SELECT reports.id FROM smaller JOIN reports ON shrunk_from = smaller.id AND shrunk_from <> '')
+			SELECT id FROM reports WHERE shrunk_from = ?1 AND shrunk_from <> '' AND rejection = '' UNION
+			SELECT reports.id FROM smaller JOIN reports ON shrunk_from = smaller.id AND shrunk_from <> ''
+				AND rejection = '')
 		`+selectReports+`WHERE original IN smaller AND original <> '' AND fork_result ->> 'outcome' IN (?2, ?3)
 			AND `+listedUnder+`
 		ORDER BY confirmed_by = '', number DESC LIMIT 1`, reportID, fork.Fix, fork.Gone)

@@ -57,3 +57,25 @@ func TestAForkRunsNoUnapprovedSmallerReportOnAnotherMachine(t *testing.T) {
 	other.takeTurns()
 	s.wantFork(fix, fork.Fix, "“other”")
 }
+
+func TestARejectedSmallerReportIsNeitherRunNorBuiltOn(t *testing.T) {
+	s := newSite(t)
+	search, smaller, fix := s.forkSmaller(func(*search) {})
+	search.finish("fine")
+	search.takeTurns()
+	s.wantFork(fix, fork.Fix, "")
+	late := submitFork(s.API, smaller, oneLine, "fixed too\n").ID
+	s.Post("/api/v1/reports/"+smaller+"/reject", nil).Want(http.StatusOK)
+	s.wantWithout("/r/"+search.original, fix)
+
+	search.leave()
+	s.Post("/api/v1/runs/"+s.Report(late).Runs[0].ID+"/cancel", nil)
+	other := s.connectWith("other", repro.Features()...)
+	s.Post("/api/v1/reports/"+late+"/runs", nil).Want(http.StatusCreated)
+	other.finish("fine")
+	s.wantFork(late, fork.Untested, "A member rejected the original")
+
+	if after := submitFork(s.API, smaller, oneLine, "mended\n"); after.Parent != "" {
+		t.Errorf("a new report is tied to %s", after.Parent)
+	}
+}

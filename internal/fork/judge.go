@@ -25,6 +25,8 @@ type Runs struct {
 	Fork, Original []Run
 	// ShownIn names the original's cases that have shown its bug anywhere, in these runs or others.
 	ShownIn []string
+	// OriginalRejected says that a member has refused the original's code, which a smaller report's can be.
+	OriginalRejected bool
 }
 
 // A Step asks for one more run, on the machine and configuration of the run that began its trial.

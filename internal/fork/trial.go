@@ -28,14 +28,16 @@ type trial struct {
 	fork     []Run // the first, and those that followed it up
 	original []Run // those that followed it up, and any others there at the time
 
-	shownIn []string // as in Runs
+	// These are as in Runs.
+	shownIn          []string
+	originalRejected bool
 
 	tries      int  // how often in a row the original may be clean
 	worksThere bool // the original has run there without failing, at any time
 }
 
 func newTrial(change Change, first Run, runs Runs) trial {
-	t := trial{change: change, first: first, shownIn: runs.ShownIn, tries: 1}
+	t := trial{change: change, first: first, shownIn: runs.ShownIn, originalRejected: runs.OriginalRejected, tries: 1}
 	end := first.Ended
 	for _, run := range slices.Concat(runs.Fork, runs.Original) {
 		if run.Trial == first.ID && run.Ended.After(end) {
@@ -99,6 +101,10 @@ func (t trial) judge() (Result, *Step) {
 }
 
 func (t trial) ask(step Step) (Result, *Step) {
+	if step.Original && t.originalRejected {
+		return t.result(Untested, t.first, Run{},
+			"A member rejected the original, so it cannot be run beside this fork."), nil
+	}
 	step.Trial = t.first.ID
 	return t.testing(step.describe(t)), &step
 }

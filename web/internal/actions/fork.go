@@ -49,9 +49,11 @@ func (s *Service) link(ctx context.Context, c Caller, submission *store.Submissi
 	return nil
 }
 
-// mayLinkTo keeps a link from giving away an address. That of a smaller report is on its original's page already.
+// mayLinkTo keeps a link from giving away an address. That of a smaller report is on its original's page already,
+// unless a member has rejected it.
 func mayLinkTo(parent store.Report, from *store.Submission) bool {
-	return (parent.Approved || parent.ShrunkFrom != "") && (!parent.Unlisted || from.Unlisted)
+	shrunk := parent.ShrunkFrom != "" && parent.Rejection == ""
+	return (parent.Approved || shrunk) && (!parent.Unlisted || from.Unlisted)
 }
 
 // passesOnItsForks reports whether a fork has no bug of its own to fix: it shows none, or is a failed attempt at its
