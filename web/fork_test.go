@@ -252,3 +252,20 @@ func TestTheAttemptAfterAFailedOneIsListedUnderTheFirstReport(t *testing.T) {
 		t.Errorf("a fork of a shorter repro is judged against %s", got.Original)
 	}
 }
+
+func TestAForkOfACopyIsJudgedAgainstTheFirstReportOnceThatHasShownTheBug(t *testing.T) {
+	s := newSite(t)
+	p := s.connect("rig", plainMachine)
+	for _, firstPrints := range []string{"boom", "fine"} {
+		first := s.Submit(forkable, "main.c", "1\n")
+		p.finish(firstPrints)
+		copied := submitFork(s.API, first.ID, forkable, "1\n")
+		p.finish("boom")
+		fix := submitFork(s.API, copied.ID, forkable, "2\n")
+		p.finish("fine")
+		want := map[string]string{"boom": first.ID, "fine": copied.ID}[firstPrints]
+		if got := s.wantFork(fix.ID, fork.Fix, ""); got.Original != want {
+			t.Errorf("where the first printed %s, the fix is of %s, not %s", firstPrints, got.Original, want)
+		}
+	}
+}

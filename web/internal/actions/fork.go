@@ -56,8 +56,8 @@ func mayLinkTo(parent store.Report, from *store.Submission) bool {
 	return (parent.Approved || shrunk) && (!parent.Unlisted || from.Unlisted)
 }
 
-// passesOnItsForks reports whether a fork has no bug of its own to fix: it shows none, or is a failed attempt at its
-// original's. One that was cut to half its original is no such attempt, but a better repro.
+// passesOnItsForks reports whether a fork has no bug of its own to fix: it shows none, or shows its original's, as a
+// copy or a failed attempt does. One that was cut to half its original is no such attempt, but a better repro.
 func (s *Service) passesOnItsForks(
 	ctx context.Context, report store.Report, code *repro.Repro, leading store.Run,
 ) (bool, error) {
@@ -66,15 +66,19 @@ func (s *Service) passesOnItsForks(
 		return false, nil
 	case !leading.Verdict.ShowedBug():
 		return true, nil
-	case report.Change.Kind != fork.Code || report.Fork.Outcome != fork.NotAFix:
+	case report.Change.Kind != fork.Code && report.Change.Kind != fork.Nothing:
 		return false, nil
+	}
+	showing, err := s.Store.RunsShowingBug(ctx, report.Original)
+	if err != nil || len(showing) == 0 {
+		return false, err
 	}
 	original, err := s.Store.Report(ctx, report.Original)
 	if err != nil {
 		return false, err
 	}
 	longer, err := s.Store.Repro(ctx, original)
-	return err == nil && 2*code.Files.Lines() > longer.Files.Lines(), err
+	return err == nil && (report.Change.Kind == fork.Nothing || 2*code.Files.Lines() > longer.Files.Lines()), err
 }
 
 // isDraftOf reports whether the caller's next version replaces a report. Members may give anyone's a symptom.
