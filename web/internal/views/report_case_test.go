@@ -143,6 +143,14 @@ func TestTheFirstScreenPointsToWhatOtherRunsAdd(t *testing.T) {
 	p.Runs, p.Standings = append(p.Runs, diagnosis, store.Run{RetryOf: p.Run.ID}), []store.Run{fixed}
 	wantText(t, rendered(t, otherRuns(p)), "reproduced on 0 of 1 configuration",
 		"vanished with CUDA_MODULE_LOADING=EAGER", "another took its place")
+
+	for _, unwitnessed := range []store.Run{{Uploaded: true}, {Contributed: true}} {
+		unwitnessed.Result = diagnosis.Result
+		p.Runs, p.Standings = []store.Run{p.Run, unwitnessed}, nil
+		if notice := rendered(t, otherRuns(p)); notice != "" {
+			t.Errorf("a diagnosis that no member vouches for gives %s", notice)
+		}
+	}
 }
 
 func TestCodeThatAwaitsApprovalIsShownWholeWithNothingHidden(t *testing.T) {

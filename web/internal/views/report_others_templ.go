@@ -39,7 +39,7 @@ func otherRuns(p ReportPage) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		retry := slices.IndexFunc(p.Runs, func(run store.Run) bool { return run.RetryOf == p.Run.ID })
-		diagnosis := slices.IndexFunc(p.Runs, func(run store.Run) bool { return run.Conclusion != "" && !run.Uploaded && p.Run.Conclusion == "" })
+		diagnosis := slices.IndexFunc(p.Runs, func(run store.Run) bool { return run.Conclusion != "" && run.Witnessed() && p.Run.Conclusion == "" })
 		disputed := slices.ContainsFunc(p.Standings, func(run store.Run) bool { return run.Verdict != p.Run.Verdict })
 		showing := slices.IndexFunc(p.Standings, func(run store.Run) bool { return run.Verdict.ShowedBug() })
 		open := p.otherOpenRuns()
