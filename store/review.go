@@ -8,10 +8,10 @@ import (
 )
 
 // awaitsReview selects the reports that a member may still approve or reject. Submitted code waits as long as its
-// run does. A smaller report has no such run, since it runs at once on the machine that wrote it.
+// run does. A smaller report that an agent wrote has no such run, since it runs at once on that agent.
 const awaitsReview = `(reports.approved_hash <> reports.hash AND reports.rejection = ''
-	AND (reports.shrunk_from <> '' OR EXISTS
-		(SELECT 1 FROM runs waiting WHERE waiting.report_id = reports.id AND waiting.state = 'awaiting-approval')))`
+	AND EXISTS (SELECT 1 FROM runs own WHERE own.report_id = reports.id
+		AND (own.state = 'awaiting-approval' OR reports.shrunk_from <> '' AND own.want_agent <> '')))`
 
 // ReviewQueue lists some of the reports that await a review, oldest first.
 func (s *Store) ReviewQueue(ctx context.Context, offset, limit int) ([]Report, error) {

@@ -263,6 +263,11 @@ func TestAnUploadedSearchMakesASmallerReportThatAwaitsApproval(t *testing.T) {
 
 	waiting, _, err := s.db.OpenRuns(t.Context(), repro.AwaitingApproval, -1)
 	if err != nil || !slices.ContainsFunc(waiting, func(e store.Entry) bool { return e.Report.ShrunkFrom != "" }) {
-		t.Errorf("awaiting approval: %+v, %v", waiting, err)
+		t.Fatalf("awaiting approval: %+v, %v", waiting, err)
 	}
+	smaller := waiting[0]
+	s.Get("/review").Want(http.StatusOK, smaller.Report.ID)
+	s.Post("/api/v1/runs/"+smaller.Run.ID+"/cancel", nil).Want(http.StatusOK)
+	s.Post("/api/v1/reports/"+smaller.Report.ID+"/approve", nil).Want(http.StatusConflict, "Its author cancelled")
+	s.Get("/review").Want(http.StatusOK, "No code is waiting")
 }
