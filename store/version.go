@@ -7,20 +7,21 @@ import (
 	"strings"
 )
 
-// ReportVersion gives a word that changes whenever the state of a report changes, or that of its runs, sweeps, forks
-// or smaller reports. Evidence and a sweep's points are no part of it. A restart keeps it.
+// ReportVersion gives a word that changes whenever the state of a report changes, or that of its runs, sweeps,
+// forks, smaller reports or their forks. Evidence and a sweep's points are no part of it. A restart keeps it.
 func (s *Store) ReportVersion(ctx context.Context, reportID string) (string, error) {
 	if _, err := s.Report(ctx, reportID); err != nil {
 		return "", err
 	}
 	states, err := all(ctx, s.reader, only[string], `
-		SELECT json_array(id, approved_hash, watched, fork_result, confirmed_by,
+		WITH RECURSIVE family (id) AS (
+			SELECT ?1 UNION SELECT reports.id FROM family JOIN reports ON shrunk_from = family.id AND shrunk_from <> '')
+		SELECT json_array(id, approved_hash, rejection, watched, fork_result, confirmed_by,
 			(SELECT json_array(count(*), count(started), count(ended)) FROM runs WHERE report_id = reports.id),
 			(SELECT json_array(count(*), count(ended)) FROM sweeps WHERE report_id = reports.id))
 		FROM reports WHERE number IN (
-			SELECT number FROM reports WHERE id = ?1 UNION ALL
-			SELECT number FROM reports WHERE original = ?1 AND original <> '' UNION ALL
-			SELECT number FROM reports WHERE shrunk_from = ?1 AND shrunk_from <> '' UNION ALL
+			SELECT number FROM reports WHERE id IN family UNION ALL
+			SELECT number FROM reports WHERE original IN family AND original <> '' UNION ALL
 			SELECT number FROM reports WHERE draft = ?1 AND draft <> '')
 		ORDER BY number`, reportID)
 	sum := sha256.Sum256([]byte(strings.Join(states, "\n")))

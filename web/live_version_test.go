@@ -93,6 +93,34 @@ func TestAnOpenReportFollowsItsSweepItsShrinkAndItsFork(t *testing.T) {
 	b.WaitText("#answer", "Broke at n = 4")
 }
 
+func TestARejectionChangesTheVersionOfASmallerReportAndOfItsOriginal(t *testing.T) {
+	s := newSite(t)
+	search := s.startSearch()
+	smaller := search.win()
+	search.finish("boom")
+	own, originals := s.version(smaller), s.version(search.original)
+	s.Post("/api/v1/reports/"+smaller+"/reject", nil).Want(http.StatusOK)
+	if s.version(smaller) == own || s.version(search.original) == originals {
+		t.Error("an open page would go on as if the code awaited a review")
+	}
+}
+
+func TestAFixOfASmallerReportChangesTheVersionOfItsOriginal(t *testing.T) {
+	s := newSite(t)
+	search, smaller, fix := s.forkSmaller(func(*search) {})
+	search.finish("fine")
+	search.takeTurns()
+	before := s.version(search.original)
+	s.Post("/api/v1/reports/"+smaller+"/forks/"+fix+"/confirm", nil).Want(http.StatusOK)
+	if s.version(search.original) == before {
+		t.Error("an open page would go on saying that nobody has confirmed the fix")
+	}
+}
+
+func (s *site) version(reportID string) string {
+	return s.visitor.Get("/r/" + reportID + "/version").Want(http.StatusOK).Body
+}
+
 func TestRunEverywhereNamesTheAgentsThatItSkips(t *testing.T) {
 	s := newSite(t)
 	report := s.Submit(oneLine)
