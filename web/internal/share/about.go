@@ -47,6 +47,9 @@ func plainBlocks(source []byte) (blocks []string) {
 			return ast.WalkContinue, nil
 		}
 		raw := string(node.Lines().Value(source))
+		if block, isHTML := node.(*ast.HTMLBlock); isHTML && block.HasClosure() {
+			raw += string(block.ClosureLine.Value(source))
+		}
 		isTable := strings.HasPrefix(raw, "|")
 		if node.IsRaw() || isTable {
 			// A longer run of backticks would make an indented block, which after a list item is no code.

@@ -31,6 +31,13 @@ func TestAPostHasTheDescriptionAndTheTimeout(t *testing.T) {
 	}
 }
 
+func TestAPostKeepsTheLineThatClosesABlockOfHTML(t *testing.T) {
+	const want = "> ```text\n> <pre>\n> first\n> last</pre>\n> ```\n>\n> After"
+	if got := describedAs(t, "<pre>\nfirst\nlast</pre>\n\nAfter").postedAbout(); got != want {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
 func TestADescriptionStaysInItsQuote(t *testing.T) {
 	plain := parse(Post(describedAs(t, ""), GitHub))
 	for _, typed := range []string{
