@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"gpurepro/repro"
 	"gpurepro/store"
@@ -23,9 +22,8 @@ const (
 
 func (h *browseHandlers) search(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
-	number, _ := strconv.Atoi(query.Get("page"))
 	found := views.Results{
-		Text: query.Get("q"), Number: min(max(number, 1), maxResultPages),
+		Text: query.Get("q"), Number: min(pageNumber(query.Get("page")), maxResultPages),
 		Filter: store.Filter{
 			Verdict: repro.Verdict(query.Get("verdict")), GPU: query.Get("gpu"), Driver: query.Get("driver"),
 		},
