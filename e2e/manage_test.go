@@ -42,6 +42,20 @@ func TestTheTokenThatSubmitPrintsCancelsAndDeletes(t *testing.T) {
 	server.Do(http.MethodGet, path, nil).Want(http.StatusGone, "deleted by its author")
 }
 
+func TestTheEnvironmentsTokenGoesOnlyToItsOwnServer(t *testing.T) {
+	server := testbed.StartServer(t, "--local-agent=false")
+	report := server.Submit(printsBoom)
+	deleteWith := func(ownServer string) int {
+		cmd := command(t, testbed.Binary(t), "delete", report.URL)
+		cmd.Env = append(cmd.Env, "GPUREPRO_TOKEN="+server.Token, "GPUREPRO_SERVER="+ownServer)
+		return invoke(t, cmd).status
+	}
+	other, own := deleteWith("https://repro.example.org"), deleteWith(server.URL+"/")
+	if other != exitBadInput || own != 0 {
+		t.Errorf("it ended with %d for another server's token, and %d for its own", other, own)
+	}
+}
+
 func TestCancelEndsASweepWithItsReportsRuns(t *testing.T) {
 	server := testbed.StartServer(t, "--local-agent=false")
 	report := server.Submit("run = 'echo $n'\nsymptom.output = '3'\nparams.n = { default = 1, min = 1, max = 9 }")
