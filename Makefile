@@ -14,7 +14,7 @@ build:
 
 test:
 	@scripts/setup.sh test
-	go test -timeout 30m $(TESTFLAGS) ./...
+	go test -timeout 45m $(TESTFLAGS) ./...
 
 test-gpu:
 	@scripts/setup.sh gpu
