@@ -16,6 +16,8 @@ const (
 	firstInterval = 4 * time.Millisecond
 	interval      = 50 * time.Millisecond
 	maxInterval   = 250 * time.Millisecond
+	// After longStep the wait is doubled once more, since a longer chart has no room for more points.
+	longStep = 5 * time.Second
 	// Sampling, and taking details, may each use 1/timeShare of the step's time.
 	timeShare = 100
 	// detailAllowance is the time that details may take on top of that, so that a short program gets some.
@@ -94,7 +96,11 @@ func (s *Sampler) sample(hung bool) Excess {
 	spent := startMeter()
 	tree, excess := s.readTree()
 	s.notePeaks(tree, started)
-	s.wait = max(min(2*s.Wait(), interval), min(spent()*timeShare, maxInterval))
+	usual := interval
+	if started-s.began > longStep {
+		usual *= 2
+	}
+	s.wait = max(min(2*s.Wait(), usual), min(spent()*timeShare, maxInterval))
 	s.Loads.noteSample(tree)
 	if !hung && excess == WithinLimits && !s.throttle.due(s.Budget) {
 		return excess
