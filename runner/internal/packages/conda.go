@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -99,14 +100,18 @@ func (j *job) solve(ctx context.Context, specs []string) ([]condaPackage, error)
 	return answer.Actions.Link, repro.Lock{Conda: condaPins(answer.Actions.Link)}.Check()
 }
 
-// mamba runs micromamba on the host. That can read an index while another install is writing it, and is then run
-// again. A lock of our own would make every solve wait for other installs' downloads.
+// passingFault matches the failures that another try can cure or explain. micromamba can read an index while
+// another install is writing it, and a lock of our own would make every solve wait for other installs' downloads. It
+// also sometimes crashes without a word when a download fails.
+var passingFault = regexp.MustCompile(`json\.exception\.parse_error|^\s*$`)
+
+// mamba runs micromamba on the host.
 func (j *job) mamba(ctx context.Context, args ...[]string) (mambaAnswer, error) {
 	const maxTries = 3
 	for try := 1; ; try++ {
 		answer, err := j.mambaOnce(ctx, args...)
 		failure, explained := errors.AsType[*Error](err)
-		if try == maxTries || !explained || !strings.Contains(failure.Detail, "json.exception.parse_error") {
+		if try == maxTries || ctx.Err() != nil || !explained || !passingFault.MatchString(failure.Detail) {
 			return answer, err
 		}
 	}
