@@ -68,7 +68,8 @@ func (s *Service) requestsFor(
 		if err != nil {
 			return nil, err
 		}
-		configurations, skipped = s.Dispatcher.Setups(report), s.Dispatcher.Skipped(report, agents)
+		configurations = s.Dispatcher.Setups(report)
+		skipped = s.Dispatcher.Skipped(report, configurations, agents)
 		if len(configurations) == 0 {
 			return nil, noneFits(skipped)
 		}

@@ -12,8 +12,7 @@ const maxSkipped = 20
 
 // Skipped says which of the members' agents get no run of their own when a report runs on each of its Setups, and why.
 // Connected ones come first.
-func (d *Dispatcher) Skipped(report store.Report, agents []store.Agent) []store.SkippedAgent {
-	setups := d.Setups(report)
+func (d *Dispatcher) Skipped(report store.Report, setups []string, agents []store.Agent) []store.SkippedAgent {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	reasons, chosen := map[string]string{}, map[string]bool{} // by the agent's id
