@@ -16,7 +16,7 @@ const (
 	firstInterval = 4 * time.Millisecond
 	interval      = 50 * time.Millisecond
 	maxInterval   = 250 * time.Millisecond
-	// After longStep the wait is doubled once more, since a longer chart has no room for more points.
+	// After longStep the wait is doubled once more, which halves what a long attempt costs the machine.
 	longStep = 5 * time.Second
 	// Sampling, and taking details, may each use 1/timeShare of the step's time.
 	timeShare = 100

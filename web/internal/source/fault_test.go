@@ -11,7 +11,7 @@ import (
 func TestTheFirstFaultIsFoundInEachToolsWords(t *testing.T) {
 	code := reprotest.Load(t, "build = 'make'\nrun = 'x'", "src/k.c", "a\nb\n", "main.py", "a\nb\n",
 		"Makefile", "a\nb\n", "CMakeLists.txt", "a\nb\n", "one/same.c", "a\n", "two/same.c", "a\n")
-	const syntaxError = "  File \"/work/main.py\", line 2\n    b(\n     ^\nSyntaxError: '(' was never closed\n"
+	const syntaxError = "  File \"/w/main.py\", line 2\n    b(\n     ^\nSyntaxError: '(' was never closed\n"
 	for output, want := range map[string]string{
 		"src/k.c:1:1: warning: x\nsrc/k.c:2:1: error: y\nmake: *** [Makefile:2: k] Error 1": "src/k.c 2 error: y",
 		"CMake Error at CMakeLists.txt:2 (foo):\n  Unknown CMake command.\n":                "CMakeLists.txt 2 Unknown CMake command.",
