@@ -24,7 +24,8 @@ func watchConsole(ctx context.Context, t testing.TB) *console {
 	var reader sync.WaitGroup
 	reader.Go(func() {
 		for message, err := range messages {
-			if err != nil {
+			// Cleanups may stop a server under an open page, and the test's context ends before any of them runs.
+			if err != nil || t.Context().Err() != nil {
 				return
 			}
 			// Reports go on asking for their version while a test stops its server.
