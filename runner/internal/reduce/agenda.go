@@ -2,6 +2,7 @@ package reduce
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -12,12 +13,13 @@ type agenda struct {
 	needed  []bool  // by id; it is assumed that a cut which deletes one of these fails
 	offered []bool  // by id; it has been in the queue
 	refused []*unit // each failed when it was deleted alone
+	emptied []*unit // the files that have been offered again for being empty
 	queue   []cut
 }
 
 func (a agenda) clone() agenda {
 	a.needed, a.offered = slices.Clone(a.needed), slices.Clone(a.offered)
-	a.refused, a.queue = slices.Clone(a.refused), slices.Clone(a.queue)
+	a.refused, a.emptied, a.queue = slices.Clone(a.refused), slices.Clone(a.emptied), slices.Clone(a.queue)
 	return a
 }
 
@@ -100,6 +102,18 @@ func (a *agenda) offer() {
 	a.push(unused)
 	for _, key := range a.units {
 		a.push(siblings[key])
+	}
+	a.offerEmptiedFiles()
+}
+
+// offerEmptiedFiles puts first the files that were needed for what they no longer hold.
+func (a *agenda) offerEmptiedFiles() {
+	for _, f := range a.files {
+		empty := len(f.root.children) > 0 && !slices.ContainsFunc(f.root.children, a.state.has)
+		if empty && a.needed[f.root.id] && !slices.Contains(a.emptied, f.root) {
+			a.emptied = append(a.emptied, f.root)
+			a.queue = append(a.queue, cut{units: []*unit{f.root}, despiteNeed: true, weight: math.MaxInt32})
+		}
 	}
 }
 

@@ -66,3 +66,27 @@ func TestAFinishedSearchLeavesNothingForAnother(t *testing.T) {
 		}
 	}
 }
+
+// A search that its time limit ends must not leave empty files, so they cannot wait for the next round.
+func TestAFileGoesAsSoonAsItIsEmpty(t *testing.T) {
+	files := repro.Files{
+		"CMakeLists.txt": []byte("add_executable(main main.c steps.c)\n"),
+		"main.c":         []byte("int main() {\n  a();\n  b();\n  c();\n  check();\n  step();\n  bug();\n}\n"),
+		"steps.c":        []byte("void step() { work(); }\n"),
+	}
+	emptied := false
+	judge := textJudge{screens: func(c Candidate) bool {
+		steps, exists := c.Files["steps.c"]
+		if emptied && exists {
+			t.Errorf("the empty file is still in:\n%s", joined(c.Files))
+		}
+		has := func(text string) bool { return having(text)(c) }
+		passes := having("add_executable", " a();", " b();", " c();", "bug();")(c) &&
+			has("check();") == has("step();") && has("step();") == has("work();")
+		emptied = emptied || passes && len(steps) == 0
+		return passes
+	}}
+	if best := judge.search(t, files, Options{Batch: 1}); len(best.Files) != 2 {
+		t.Errorf("the best has %v", best.Files.Names())
+	}
+}
