@@ -271,3 +271,11 @@ func TestAnUploadedSearchMakesASmallerReportThatAwaitsApproval(t *testing.T) {
 	s.Post("/api/v1/reports/"+smaller.Report.ID+"/approve", nil).Want(http.StatusConflict, "Its author cancelled")
 	s.Get("/review").Want(http.StatusOK, "No code is waiting")
 }
+
+func TestASmallerReportRepeatsTheWarningOfItsSearch(t *testing.T) {
+	s := newSite(t)
+	search := s.startSearch()
+	search.progress(repro.ShrinkProgress{Tried: 9, Best: shortScript, Done: true, Reason: "See that <work> is there."})
+	search.add(repro.Event{Finish: &repro.Finish{State: repro.Finished}})
+	s.Get("/r/"+s.Await(search.run).Shrink.Report).Want(http.StatusOK, "See that &lt;work&gt; is there.")
+}

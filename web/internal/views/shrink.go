@@ -103,13 +103,16 @@ func (e evidence) searchStatus() string {
 	}
 	add(found.Tried > 0 || !ended, plural(found.Tried, "candidate")+" tried.")
 	add(otherCuts(*found) != "", otherCuts(*found))
-	add(found.Reason != "", safeTextUpTo(found.Reason, 2000))
+	add(found.Reason != "", searchReason(*found))
 	add(!ended && !found.Done, "Cancelling keeps the best so far.")
 	add(ended && !found.Done, "The search was cut short.")
 	add(found.Confirmed, "A full run confirmed the result.")
 	add(ended && found.Smaller && !found.Confirmed, "The result is unconfirmed, so see its report’s verdict.")
 	return strings.Join(sentences, " ")
 }
+
+// searchReason says why a search ended, with any warning about its result. An agent wrote it.
+func searchReason(found repro.ShrinkResult) string { return safeTextUpTo(found.Reason, 2000) }
 
 // otherCuts tells of all that was cut but lines.
 func otherCuts(found repro.ShrinkResult) string {
