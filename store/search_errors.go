@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"regexp"
 
+	"gpurepro/internal/pattern"
 	"gpurepro/internal/words"
 	"gpurepro/repro"
 )
@@ -17,10 +17,7 @@ const (
 	oldRunsPerCommit = 200
 )
 
-var (
-	colourCode    = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-	errPastWanted = errors.New("past the wanted steps")
-)
+var errPastWanted = errors.New("past the wanted steps")
 
 // errorLines gives what each deciding attempt that was not clean said last. Those are the lines that people search
 // for, whether or not the symptom names them. Output, if that is among the kinds, stands in for End.LastErrors.
@@ -71,7 +68,7 @@ func quotedLines(end *repro.End) (lines []string) {
 // lastLines adds a piece of output to the few lines that are kept.
 func lastLines(kept []string, output []byte) []string {
 	for line := range bytes.Lines(output) {
-		if text := bytes.TrimSpace(colourCode.ReplaceAll(line, nil)); len(text) > 0 {
+		if text := bytes.TrimSpace(pattern.Visible(line)); len(text) > 0 {
 			kept = append(kept, words.Clip(string(text), maxErrorBytes))
 		}
 	}
