@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"gpurepro/internal/packagetest"
@@ -180,6 +181,8 @@ func (r recording) builds() (made, cached int) {
 }
 
 func writeFile(name, content string) string {
+	syscall.ForkLock.RLock() // A script cannot be run while some new child still holds it open.
+	defer syscall.ForkLock.RUnlock()
 	os.MkdirAll(filepath.Dir(name), 0o755)
 	must(0, os.WriteFile(name, []byte(content), 0o755))
 	return name

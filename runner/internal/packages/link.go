@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"gpurepro/internal/pkgspec"
@@ -100,6 +101,9 @@ func restoreModuleTimes(unpacked, prefix string) {
 }
 
 func copyProgram(from, to string) error {
+	// A child that began meanwhile would hold the copy open for a moment, and it could not be run until then.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	source, err := os.Open(from)
 	if err != nil {
 		return err
