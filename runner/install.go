@@ -22,6 +22,9 @@ import (
 func (r *recorder) installAll(ctx context.Context, finish *repro.Finish) error {
 	ctx, cancel := withInstallLimit(ctx, r.job.Limits)
 	defer cancel()
+	if r.runner.prefetcher.busy() { // This run's own packages are on their way, so the next run's queue behind them.
+		r.prefetchOnce()
+	}
 	for _, c := range r.job.Repro.Cases {
 		env := r.environments[c.Name]
 		if env.want.IsZero() || env.installed != nil {

@@ -73,7 +73,7 @@ func (r *Runner) PackageVersions(ctx context.Context, source, name string) ([]st
 	return r.installer.Versions(ctx, pkgspec.Source(source), name)
 }
 
-// prefetch downloads what a run of the job would install, so that the run need not wait for it.
+// prefetch installs what a run of the job would, so that the run need not wait for it.
 func (r *Runner) prefetch(ctx context.Context, job Job) error {
 	if err := r.whyNoInstalls(job); err != nil {
 		return err

@@ -8,55 +8,61 @@ import (
 	"gpurepro/repro"
 )
 
-// A prefetcher downloads in the background. A download outlasts the run that asked for it, since it is for the next.
+// A prefetcher installs in the background. An install outlasts the run that asked for it, since it is for the next.
 type prefetcher struct {
 	lifetime context.Context // the runner's
 
-	mu        sync.Mutex // guards the rest
-	pauses    int
-	downloads []download
+	mu       sync.Mutex // guards the rest
+	pauses   int
+	installs []backgroundInstall
 }
 
-type download struct {
+type backgroundInstall struct {
 	cancel context.CancelFunc
 	done   chan struct{}
 }
 
-func (d download) ended() bool {
+func (i backgroundInstall) ended() bool {
 	select {
-	case <-d.done:
+	case <-i.done:
 		return true
 	default:
 		return false
 	}
 }
 
-// start does nothing during a pause, and no more than two downloads are ever under way.
-func (p *prefetcher) start(fetch func(context.Context)) {
+// start does nothing during a pause, and no more than two installs are ever under way.
+func (p *prefetcher) start(install func(context.Context)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.downloads = slices.DeleteFunc(p.downloads, download.ended)
-	if p.pauses > 0 || len(p.downloads) >= 2 {
+	p.installs = slices.DeleteFunc(p.installs, backgroundInstall.ended)
+	if p.pauses > 0 || len(p.installs) >= 2 {
 		return
 	}
 	ctx, cancel := context.WithCancel(p.lifetime)
-	started := download{cancel: cancel, done: make(chan struct{})}
-	p.downloads = append(p.downloads, started)
+	started := backgroundInstall{cancel: cancel, done: make(chan struct{})}
+	p.installs = append(p.installs, started)
 	go func() {
 		defer close(started.done)
 		defer cancel()
-		fetch(ctx)
+		install(ctx)
 	}()
 }
 
-// pause returns once no download is under way, and none starts until resume is called.
+func (p *prefetcher) busy() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.ContainsFunc(p.installs, func(i backgroundInstall) bool { return !i.ended() })
+}
+
+// pause returns once no install is under way, and none starts until resume is called.
 func (p *prefetcher) pause() (resume func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.pauses++
-	for _, d := range p.downloads {
-		d.cancel()
-		<-d.done
+	for _, i := range p.installs {
+		i.cancel()
+		<-i.done
 	}
 	return func() {
 		p.mu.Lock()
@@ -65,12 +71,12 @@ func (p *prefetcher) pause() (resume func()) {
 	}
 }
 
-// StopPrefetching ends the downloads that earlier jobs asked for, as a program should before it exits.
+// StopPrefetching ends the installs that earlier jobs asked for, as a program should before it exits.
 func (r *Runner) StopPrefetching() { r.prefetcher.pause()() }
 
 func (r *run) prefetchOnce() { r.prefetching.Do(func() { r.runner.prefetchNext(r.job) }) }
 
-// prefetchNext starts to download what the job says that the next one will install. The next run meets
+// prefetchNext starts to install what the job says that the next one will need. The next run meets
 // any failure again, and reports it.
 func (r *Runner) prefetchNext(job Job) {
 	if len(job.PrefetchPackages) == 0 && job.PrefetchToolkit == "" {

@@ -2,10 +2,15 @@ package runner
 
 import (
 	"context"
+	"strings"
 	"testing"
+
+	"gpurepro/internal/packagetest"
+	"gpurepro/internal/testbed"
+	"gpurepro/repro"
 )
 
-func TestNothingIsDownloadedDuringAPause(t *testing.T) {
+func TestNothingIsInstalledDuringAPause(t *testing.T) {
 	p := prefetcher{lifetime: t.Context()}
 	ended := false
 	p.start(func(ctx context.Context) {
@@ -14,11 +19,30 @@ func TestNothingIsDownloadedDuringAPause(t *testing.T) {
 	})
 	resume := p.pause()
 	if !ended {
-		t.Error("the pause began beside a download")
+		t.Error("the pause began beside an install")
 	}
-	p.start(func(context.Context) { t.Error("a download began during the pause") })
+	p.start(func(context.Context) { t.Error("an install began during the pause") })
 	resume()
 	started := make(chan struct{})
 	p.start(func(context.Context) { close(started) })
 	<-started
+}
+
+func TestEachPointInstallsTheNextAndStillRunsOnItsOwnVersion(t *testing.T) {
+	packagetest.NewMirror(t).Add(tool("1"), tool("2"), tool("3"))
+	r := sandboxed(t, installing(t))
+	defer r.StopPrefetching()
+	point := func(version, next string) recording {
+		job := jobOf("packages = ['tool=" + version + "']\nrun = 'tool'")
+		job.PrefetchPackages = []repro.Packages{{Conda: []string{"tool=" + next}}}
+		got := record(t, r, job)
+		got.wantOutput(t, version)
+		return got
+	}
+	point("1", "2")
+	point("2", "3") // It begins while its own packages are still on their way.
+	testbed.Eventually(t, "the last install", func() bool { return !r.prefetcher.busy() })
+	if got := point("3", "404").outline(); !strings.HasPrefix(got, "default install (cached)") {
+		t.Errorf("the steps are %s", got)
+	}
 }

@@ -37,7 +37,7 @@ type Job struct {
 	// Toolkit, if set, is the version of CUDA to use, such as 12.4: one of the machine's own that begins so, or
 	// else an installed one. The run's Machine names it.
 	Toolkit string
-	// PrefetchPackages and PrefetchToolkit are what the next run of a sweep will install. They are downloaded
+	// PrefetchPackages and PrefetchToolkit are what the next run of a sweep will install. They are installed
 	// meanwhile, but never beside an attempt whose symptom is a time.
 	PrefetchPackages []repro.Packages
 	PrefetchToolkit  string

@@ -22,7 +22,7 @@ type VersionList struct {
 	Problem  string   `json:"problem,omitempty"` // why there are none, as in "does not allow installs"
 }
 
-// A Prefetch is what the next run of a sweep will install. An agent may download it early, or ignore it.
+// A Prefetch is what the next run of a sweep will install. An agent may do that early, or ignore it.
 type Prefetch struct {
 	Packages []repro.Packages `json:"packages,omitempty"`
 	Toolkit  string           `json:"toolkit,omitempty"`

@@ -33,7 +33,7 @@ func (a *agent) makeJob(ctx context.Context, offer wire.Offer, serverFeatures []
 	if toolkits.IsVersion(offer.Prefetch.Toolkit) {
 		job.PrefetchToolkit = offer.Prefetch.Toolkit
 	}
-	if a.Accept == wire.AcceptApproved { // An agent that accepts only presets downloads only toolkits.
+	if a.Accept == wire.AcceptApproved { // An agent that accepts only presets installs only toolkits.
 		job.PrefetchPackages = offer.Prefetch.Packages[:min(len(offer.Prefetch.Packages), job.Limits.Cases)]
 	}
 	if !validRunID.MatchString(offer.Run) || a.seat(offer.Seat).ID != offer.Seat {

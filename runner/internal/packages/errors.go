@@ -54,8 +54,8 @@ func Is(err error, kind Kind) bool {
 // explain turns any failure into an *Error, or into the error of a ctx that our caller ended.
 func (in *Installer) explain(ctx context.Context, err error) error {
 	switch _, explained := errors.AsType[*Error](err); {
-	case err == nil, errors.Is(err, errOnlyFetched):
-		return err
+	case err == nil:
+		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case explained:

@@ -2,12 +2,17 @@ package packages
 
 import (
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"gpurepro/internal/packagetest"
 	"gpurepro/internal/pkgspec"
@@ -115,18 +120,38 @@ func TestTheOwnersOwnPackageCacheDoesNotGetInTheWay(t *testing.T) {
 	wantOutput(t, in, install(t, in, conda("app"), nil), "app", "1.10")
 }
 
-func TestPrefetchDownloadsAndRunsNothing(t *testing.T) {
-	mirror := packagetest.NewMirror(t)
+func TestAPrefetchLeavesAFinishedEnvironmentAndRunsNothingOnTheHost(t *testing.T) {
 	mark := filepath.Join(t.TempDir(), "ran")
-	mirror.Add(pkg{Name: "app", Version: "1", PostLink: "touch " + mark + " || true"})
+	packagetest.NewMirror(t).Add(pkg{Name: "app", Version: "1", PostLink: "touch " + mark + " || true"})
 	in := newInstaller(t, Config{})
-	if err := in.Prefetch(t.Context(), conda("app"), nil); err != nil || len(entries(in, "environments")) > 0 {
-		t.Fatalf("it gave %v and made %v", err, entries(in, "environments"))
+	if err := in.Prefetch(t.Context(), conda("app"), nil); err != nil {
+		t.Fatal(err)
 	}
-	os.Remove(mirror.Folder + "/conda-forge/noarch/app-1-0.conda")
+	t.Setenv("PATH", "")
 	wantLock(t, install(t, in, conda("app"), nil), "app=1")
 	if _, err := os.Stat(mark); err == nil {
 		t.Error("the script ran on the host")
+	}
+}
+
+func TestTwoPrefetchesDownloadWhatTheyShareOnce(t *testing.T) {
+	mirror := mirrorWithApp(t)
+	mirror.Serve()
+	var downloads atomic.Int64
+	mirror.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, "/lib-1.10-0.conda") {
+			downloads.Add(1)
+			time.Sleep(300 * time.Millisecond) // The other prefetch has time to ask too.
+		}
+		return false
+	})
+	in := newInstaller(t, Config{})
+	var both errgroup.Group
+	for _, want := range []repro.Packages{conda("app"), conda("lib", "extra")} {
+		both.Go(func() error { return in.Prefetch(t.Context(), want, nil) })
+	}
+	if err := both.Wait(); err != nil || downloads.Load() != 1 {
+		t.Errorf("they gave %v after %d downloads of the package", err, downloads.Load())
 	}
 }
 

@@ -8,11 +8,12 @@ package packages
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"path/filepath"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"gpurepro/repro"
 	"gpurepro/runner/internal/diskcache"
@@ -38,6 +39,8 @@ type Installer struct {
 	box     *sandbox.Box
 	cache   diskcache.Cache
 	machine func() string
+
+	prefetchTurns *semaphore.Weighted
 }
 
 // New touches nothing, and works without the tools. Package scripts run in the box.
@@ -50,6 +53,8 @@ func New(box *sandbox.Box, config Config) *Installer {
 		box:     box,
 		cache:   diskcache.Cache{Folder: config.Folder, MaxBytes: int64(config.MaxSize)},
 		machine: sync.OnceValue(machineStamp),
+
+		prefetchTurns: semaphore.NewWeighted(1),
 	}
 }
 
@@ -61,35 +66,27 @@ func (in *Installer) Install(
 	if env := in.Cached(want, constraints); env != nil {
 		return env, nil
 	}
-	return in.obtain(ctx, want, constraints, progress, (*job).install)
+	return in.obtain(ctx, want, constraints, progress, nil)
 }
 
 // EvictOldest removes the unused environment or download that was used longest ago, and reports whether there was one.
 func (in *Installer) EvictOldest() bool { return in.cache.EvictOldest() }
 
-// errOnlyFetched keeps the cache from taking a prefetch for an environment.
-var errOnlyFetched = errors.New("the packages were only downloaded")
-
-// Prefetch downloads what Install would, and links nothing. An Install of the same packages waits for it.
-func (in *Installer) Prefetch(ctx context.Context, want repro.Packages, constraints *repro.Lock) error {
-	if env := in.Cached(want, constraints); env != nil {
-		env.Close()
-		return nil
+// Prefetch installs for a later Install, which waits for it. Prefetches download one at a time, so that the earlier
+// ends first, and none fetches what another is about to have.
+func (in *Installer) Prefetch(ctx context.Context, want repro.Packages, constraints *repro.Lock) (err error) {
+	env := in.Cached(want, constraints)
+	if env == nil {
+		env, err = in.obtain(ctx, want, constraints, io.Discard, in.prefetchTurns)
 	}
-	env, err := in.obtain(ctx, want, constraints, io.Discard, func(j *job, ctx context.Context, _ string) error {
-		return cmp.Or(j.prefetch(ctx), errOnlyFetched)
-	})
 	env.Close()
-	if errors.Is(err, errOnlyFetched) {
-		return nil
-	}
 	return err
 }
 
 // obtain fills the folder of an environment under the constraints, or with none if those cannot be kept.
 func (in *Installer) obtain(
 	ctx context.Context, want repro.Packages, constraints *repro.Lock, progress io.Writer,
-	fill func(*job, context.Context, string) error,
+	downloadTurns *semaphore.Weighted,
 ) (*Environment, error) {
 	if err := checkRequest(want, constraints); err != nil {
 		return nil, err
@@ -102,8 +99,8 @@ func (in *Installer) obtain(
 		waiting := func() { log.say("Waiting for another install of the same packages") }
 		return in.cache.Obtain(ctx, in.entryName(want, pins), waiting, func(folder string) error {
 			return in.withJob(ctx, folder, func(ctx context.Context, j *job) error {
-				j.want, j.pins, j.log = want, pins, log
-				return fill(j, ctx, folder)
+				j.want, j.pins, j.log, j.downloadTurns = want, pins, log, downloadTurns
+				return j.install(ctx, folder)
 			})
 		})
 	}
