@@ -24,9 +24,10 @@ func TestANewcomerRunsAPresetAndItsLinkOutlivesARestart(t *testing.T) {
 	b.Click(`form[action="/presets/opencl-init"] button`)
 	b.WaitText("main", "None is connected")
 	permalink := b.URL()
-	// The page reloads when the run ends, so this sees only what arrived over the socket.
+	// The finished page has no live-run, so this sees only what arrived over the socket.
 	browsertest.Eval[bool](b, `new MutationObserver(() => {
-		if (document.querySelector("#steps").textContent.includes("before: VmPeak")) sessionStorage.live = "yes";
+		const logged = document.querySelector("#steps").textContent.includes("before: VmPeak");
+		if (logged && document.querySelector("live-run")) sessionStorage.live = "yes";
 	}).observe(document.body, {subtree: true, childList: true}), true`)
 	agent.Start()
 	b.WaitText("main", "The bug shows in one-call")
@@ -36,6 +37,7 @@ func TestANewcomerRunsAPresetAndItsLinkOutlivesARestart(t *testing.T) {
 
 	waiting := server.As("").SubmitPreset("device-memset")
 	server.WaitReason(waiting.Runs[0].ID, "“laptop” lacks CUDA")
+	b.Open("about:blank") // The report may still be loading its card.
 	server.Kill()
 	server.Start()
 
@@ -69,8 +71,8 @@ func TestAMachineJoinsWithThePastedCommand(t *testing.T) {
 
 	b.WaitText("h1", "Online")
 	b.WaitText("h1", "the <lab> box")
-	server.Do(http.MethodDelete, "/api/v1"+strings.TrimPrefix(b.URL(), server.URL), nil).Want(http.StatusNoContent)
 	b.AllowError("status of 404")
+	server.Do(http.MethodDelete, "/api/v1"+strings.TrimPrefix(b.URL(), server.URL), nil).Want(http.StatusNoContent)
 	shell.WaitOutput("revoked")
 	shell.Wait()
 }

@@ -58,6 +58,7 @@ func TestAnOpenPermalinkMovesOnToTheRunThatShowsTheBugAndThenToItsRemoval(t *tes
 	showing := p.finish("boom")
 	b.WaitText("#verdict", "Reproduced")
 	b.WaitFor(`img.preview[src*="` + showing + `"]`)
+	b.WaitUntil(`[...document.images].every((image) => (image.loading = "eager", image.complete))`)
 	s.Do(http.MethodDelete, "/api/v1/reports/"+report.ID, nil).Want(http.StatusNoContent)
 	b.WaitText("main", "deleted by its author")
 }

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
 
 	"gpurepro/repro"
 	"gpurepro/runner/internal/diskcache"
@@ -22,8 +21,6 @@ type job struct {
 	want repro.Packages
 	pins repro.Lock
 	log  *progressLog
-	// downloadTurns is nil for a job that somebody is waiting for, which downloads at once.
-	downloadTurns *semaphore.Weighted
 
 	scratch    string
 	micromamba string
@@ -48,7 +45,7 @@ func (in *Installer) withJob(ctx context.Context, folder string, work func(conte
 	ctx, stop := in.withSizeLimit(ctx, folder, scratch.Path, filepath.Join(in.config.Folder, uvCache))
 	defer stop()
 	err = work(ctx, j)
-	if err != nil && !Is(err, Unsolvable) && in.diskIsFull() {
+	if err != nil && err != errOnlyFetched && !Is(err, Unsolvable) && in.diskIsFull() {
 		return &Error{Kind: DiskFull, Detail: err.Error()}
 	}
 	return in.explain(ctx, err)
@@ -94,13 +91,15 @@ func (j *job) fetchConda(ctx context.Context) ([]condaPackage, error) {
 	if !keeps(condaPins(solution), j.pins.Conda) {
 		return nil, unsolvable("a package differs from the one that was locked")
 	}
-	if j.downloadTurns != nil {
-		if err := j.downloadTurns.Acquire(ctx, 1); err != nil {
-			return nil, err
-		}
-		defer j.downloadTurns.Release(1)
-	}
 	return solution, j.download(ctx, solution)
+}
+
+func (j *job) prefetch(ctx context.Context) error {
+	solution, err := j.fetchConda(ctx)
+	if err == nil {
+		_, err = j.fetchWheels(ctx, solution, MountPoint)
+	}
+	return err
 }
 
 // install makes an environment in the folder of its cache entry.

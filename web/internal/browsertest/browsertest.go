@@ -98,7 +98,12 @@ func (b *Browser) URL() string {
 func (b *Browser) Click(selector string) {
 	b.t.Helper()
 	b.WaitFor(selector)
-	Run(b, chromedp.Click(chromedp.CSS(selector)))
+	click := chromedp.Click(chromedp.CSS(selector))
+	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
+	defer cancel()
+	if _, err := chromedp.Run(ctx, click); err != nil {
+		Run(b, click) // A live page may have replaced the element just after it was found.
+	}
 }
 
 // Type waits for an element and sends it keys.
