@@ -22,9 +22,6 @@ import (
 func (r *recorder) installAll(ctx context.Context, finish *repro.Finish) error {
 	ctx, cancel := withInstallLimit(ctx, r.job.Limits)
 	defer cancel()
-	if r.runner.prefetcher.busy() { // This run's own packages are on their way, so the next run's queue behind them.
-		r.prefetchOnce()
-	}
 	for _, c := range r.job.Repro.Cases {
 		env := r.environments[c.Name]
 		if env.want.IsZero() || env.installed != nil {
@@ -89,7 +86,9 @@ func (r *recorder) install(ctx context.Context, c repro.Case, env *environment) 
 	}
 	switch {
 	case err == nil:
-		r.prefetchOnce() // The network would be idle during the self-tests of the environment's drivers.
+		if r.isLastToInstall(env) {
+			r.prefetchOnce() // The network would be idle during the self-tests of the environment's drivers.
+		}
 		r.activate(ctx, env, installed, c.Packages)
 		end.Lock = &installed.Lock
 		end.Runtimes = &repro.Runtimes{Toolkit: env.machine.Toolkit, OpenCL: env.machine.OpenCL}
@@ -106,6 +105,15 @@ func (r *recorder) install(ctx context.Context, c repro.Case, env *environment) 
 			"were solved afresh and may differ.", c.Name)
 	}
 	return err
+}
+
+func (r *run) isLastToInstall(env *environment) bool {
+	for _, other := range r.environments {
+		if other != env && !other.want.IsZero() && other.installed == nil {
+			return false
+		}
+	}
+	return true
 }
 
 // logInstall makes what an install writes the output of a step, as it comes.

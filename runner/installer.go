@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"time"
@@ -86,7 +87,9 @@ func (r *Runner) prefetch(ctx context.Context, job Job) error {
 	}
 	for _, c := range job.Repro.Cases {
 		if want := placed.environments[c.Name].want; !want.IsZero() {
-			err = errors.Join(err, r.installer.Prefetch(ctx, want, job.lockFor(c, want)))
+			installed, failure := r.installer.Install(ctx, want, job.lockFor(c, want), io.Discard)
+			installed.Close()
+			err = errors.Join(err, failure)
 		}
 	}
 	return err

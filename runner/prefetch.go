@@ -49,12 +49,6 @@ func (p *prefetcher) start(install func(context.Context)) {
 	}()
 }
 
-func (p *prefetcher) busy() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.ContainsFunc(p.installs, func(i backgroundInstall) bool { return !i.ended() })
-}
-
 // pause returns once no install is under way, and none starts until resume is called.
 func (p *prefetcher) pause() (resume func()) {
 	p.mu.Lock()
@@ -96,10 +90,10 @@ func (r *Runner) prefetchNext(job Job) {
 	r.prefetcher.start(func(ctx context.Context) { _ = r.prefetch(ctx, next) })
 }
 
-// isTimed reports whether other work on the machine could change the repro's verdict. Any metric may be a time.
-func isTimed(of *repro.Repro) bool {
+// needsQuiet reports whether other work on the machine could change what the repro measures.
+func needsQuiet(of *repro.Repro) bool {
+	measured := func(s repro.Symptom) bool { return s.Hang || len(s.Metrics) > 0 || s.Memory != nil }
 	return slices.ContainsFunc(of.Cases, func(c repro.Case) bool {
-		return c.StopAfter > 0 ||
-			slices.ContainsFunc(c.Conditions(), func(s repro.Symptom) bool { return s.Hang || len(s.Metrics) > 0 })
+		return c.StopAfter > 0 || slices.ContainsFunc(c.Conditions(), measured)
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"gpurepro/internal/packagetest"
-	"gpurepro/internal/testbed"
 	"gpurepro/repro"
 )
 
@@ -41,8 +40,21 @@ func TestEachPointInstallsTheNextAndStillRunsOnItsOwnVersion(t *testing.T) {
 	}
 	point("1", "2")
 	point("2", "3") // It begins while its own packages are still on their way.
-	testbed.Eventually(t, "the last install", func() bool { return !r.prefetcher.busy() })
+	for _, install := range r.prefetcher.installs {
+		<-install.done
+	}
 	if got := point("3", "404").outline(); !strings.HasPrefix(got, "default install (cached)") {
 		t.Errorf("the steps are %s", got)
+	}
+}
+
+func TestAFullDiskEndsTheInstallForTheNextRun(t *testing.T) {
+	r, ended := newRunner(t, Options{}), false
+	r.prefetcher.start(func(ctx context.Context) {
+		<-ctx.Done()
+		ended = true
+	})
+	if r.Evict(); !ended {
+		t.Error("the install went on taking room")
 	}
 }

@@ -62,7 +62,7 @@ func (r *recorder) execute(ctx context.Context, request stepRequest) (number int
 	if err := ctx.Err(); err != nil {
 		return 0, end, err
 	}
-	if !request.Build && isTimed(r.job.Repro) {
+	if !request.Build && needsQuiet(r.job.Repro) {
 		defer r.runner.prefetcher.pause()()
 	}
 	if r.changeStep != nil {

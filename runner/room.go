@@ -6,8 +6,11 @@ import (
 )
 
 // Evict removes the cached build that was used longest ago or, with none left, the installed packages that were.
-// It reports whether anything could go.
-func (r *Runner) Evict() bool { return r.cache.EvictOldest() || r.evictPackages() }
+// It reports whether anything could go. An install for a later run ends first, since it holds room and takes more.
+func (r *Runner) Evict() bool {
+	r.StopPrefetching()
+	return r.cache.EvictOldest() || r.evictPackages()
+}
 
 func (r *Runner) evictPackages() bool { return r.options.StateDir != "" && r.installer.EvictOldest() }
 

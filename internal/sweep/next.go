@@ -14,7 +14,7 @@ const maxSkippedNumbers = 6
 type Step struct {
 	Value string // Original for the repro unchanged
 	Rerun bool   // the value has been run before
-	// Then, if set, is the new value that follows whatever this step shows. Its packages can be fetched meanwhile.
+	// Then, if set, is the new value that follows whatever this step shows. Its packages can be installed meanwhile.
 	Then string
 }
 

@@ -79,6 +79,7 @@ func Run(ctx context.Context, r *runner.Runner, config Config) error {
 		return err
 	}
 	defer state.close()
+	defer r.StopPrefetching()
 	a := &agent{Config: config, runner: r, state: state, changed: make(chan struct{}, 1), gpus: gpusOf(r.Seats())}
 	a.installProblem = r.InstallProblem(ctx)
 	a.runs, err = state.recoverRuns()

@@ -4,18 +4,15 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"syscall"
 	"testing"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"gpurepro/internal/packagetest"
 	"gpurepro/internal/pkgspec"
+	"gpurepro/internal/testbed"
 	"gpurepro/repro"
 	"gpurepro/runner/internal/sandbox"
 )
@@ -120,38 +117,37 @@ func TestTheOwnersOwnPackageCacheDoesNotGetInTheWay(t *testing.T) {
 	wantOutput(t, in, install(t, in, conda("app"), nil), "app", "1.10")
 }
 
-func TestAPrefetchLeavesAFinishedEnvironmentAndRunsNothingOnTheHost(t *testing.T) {
-	mark := filepath.Join(t.TempDir(), "ran")
-	packagetest.NewMirror(t).Add(pkg{Name: "app", Version: "1", PostLink: "touch " + mark + " || true"})
-	in := newInstaller(t, Config{})
-	if err := in.Prefetch(t.Context(), conda("app"), nil); err != nil {
-		t.Fatal(err)
-	}
-	t.Setenv("PATH", "")
-	wantLock(t, install(t, in, conda("app"), nil), "app=1")
-	if _, err := os.Stat(mark); err == nil {
-		t.Error("the script ran on the host")
-	}
-}
-
-func TestTwoPrefetchesDownloadWhatTheyShareOnce(t *testing.T) {
+func TestAnInstallThatWaitsForAnotherShowsItsProgress(t *testing.T) {
 	mirror := mirrorWithApp(t)
 	mirror.Serve()
-	var downloads atomic.Int64
+	asked, answer := make(chan bool, 1), make(chan bool)
 	mirror.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
-		if strings.HasSuffix(r.URL.Path, "/lib-1.10-0.conda") {
-			downloads.Add(1)
-			time.Sleep(300 * time.Millisecond) // The other prefetch has time to ask too.
+		if strings.HasSuffix(r.URL.Path, "/app-1-0.conda") {
+			asked <- true
+			<-answer
 		}
 		return false
 	})
 	in := newInstaller(t, Config{})
-	var both errgroup.Group
-	for _, want := range []repro.Packages{conda("app"), conda("lib", "extra")} {
-		both.Go(func() error { return in.Prefetch(t.Context(), want, nil) })
+	var both sync.WaitGroup
+	var shown strings.Builder
+	start := func(progress io.Writer) {
+		both.Go(func() {
+			env, _ := in.Install(t.Context(), conda("app"), nil, progress)
+			env.Close()
+		})
 	}
-	if err := both.Wait(); err != nil || downloads.Load() != 1 {
-		t.Errorf("they gave %v after %d downloads of the package", err, downloads.Load())
+	start(io.Discard)
+	<-asked
+	start(&shown)
+	testbed.Eventually(t, "the second install to wait", func() bool {
+		_, waits := in.waiting.Load(in.entryName(conda("app"), repro.Lock{}))
+		return waits
+	})
+	close(answer)
+	both.Wait()
+	if got := shown.String(); !strings.HasPrefix(got, "Waiting") || strings.Count(got, "Installed 2 packages") != 1 {
+		t.Errorf("it showed:\n%s", got)
 	}
 }
 

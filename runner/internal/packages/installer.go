@@ -13,8 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"gpurepro/repro"
 	"gpurepro/runner/internal/diskcache"
 	"gpurepro/runner/internal/sandbox"
@@ -39,8 +37,7 @@ type Installer struct {
 	box     *sandbox.Box
 	cache   diskcache.Cache
 	machine func() string
-
-	prefetchTurns *semaphore.Weighted
+	waiting sync.Map // of an environment's name to the *progressLog of an install that waits for it
 }
 
 // New touches nothing, and works without the tools. Package scripts run in the box.
@@ -53,8 +50,6 @@ func New(box *sandbox.Box, config Config) *Installer {
 		box:     box,
 		cache:   diskcache.Cache{Folder: config.Folder, MaxBytes: int64(config.MaxSize)},
 		machine: sync.OnceValue(machineStamp),
-
-		prefetchTurns: semaphore.NewWeighted(1),
 	}
 }
 
@@ -66,49 +61,17 @@ func (in *Installer) Install(
 	if env := in.Cached(want, constraints); env != nil {
 		return env, nil
 	}
-	return in.obtain(ctx, want, constraints, progress, nil)
-}
-
-// EvictOldest removes the unused environment or download that was used longest ago, and reports whether there was one.
-func (in *Installer) EvictOldest() bool { return in.cache.EvictOldest() }
-
-// Prefetch installs for a later Install, which waits for it. Prefetches download one at a time, so that the earlier
-// ends first, and none fetches what another is about to have.
-func (in *Installer) Prefetch(ctx context.Context, want repro.Packages, constraints *repro.Lock) (err error) {
-	env := in.Cached(want, constraints)
-	if env == nil {
-		env, err = in.obtain(ctx, want, constraints, io.Discard, in.prefetchTurns)
-	}
-	env.Close()
-	return err
-}
-
-// obtain fills the folder of an environment under the constraints, or with none if those cannot be kept.
-func (in *Installer) obtain(
-	ctx context.Context, want repro.Packages, constraints *repro.Lock, progress io.Writer,
-	downloadTurns *semaphore.Weighted,
-) (*Environment, error) {
 	if err := checkRequest(want, constraints); err != nil {
 		return nil, err
 	}
 	ctx, cancel := in.withTimeLimit(ctx)
 	defer cancel()
 	defer in.cache.Evict()
-	log := &progressLog{to: progress}
-	attempt := func(pins repro.Lock) (*diskcache.Entry, error) {
-		waiting := func() { log.say("Waiting for another install of the same packages") }
-		return in.cache.Obtain(ctx, in.entryName(want, pins), waiting, func(folder string) error {
-			return in.withJob(ctx, folder, func(ctx context.Context, j *job) error {
-				j.want, j.pins, j.log, j.downloadTurns = want, pins, log, downloadTurns
-				return j.install(ctx, folder)
-			})
-		})
-	}
 	pins := pinsOf(constraints)
-	entry, err := attempt(pins)
+	entry, err := in.obtain(ctx, want, pins, progress)
 	if Is(err, Unsolvable) && hasPins(pins) {
-		log.say("The locked versions cannot be installed here, so solving afresh")
-		entry, err = attempt(repro.Lock{})
+		io.WriteString(progress, "The locked versions cannot be installed here, so solving afresh\n")
+		entry, err = in.obtain(ctx, want, repro.Lock{}, progress)
 		if err == nil {
 			rememberUnkept(entry, pins)
 		}
@@ -118,6 +81,35 @@ func (in *Installer) obtain(
 	}
 	env, err := in.open(entry, pins)
 	return env, in.explain(ctx, err)
+}
+
+// EvictOldest removes the unused environment or download that was used longest ago, and reports whether there was one.
+func (in *Installer) EvictOldest() bool { return in.cache.EvictOldest() }
+
+// obtain makes an environment, or waits for whoever is making it. If that is this Installer, their progress is shown.
+func (in *Installer) obtain(
+	ctx context.Context, want repro.Packages, pins repro.Lock, progress io.Writer,
+) (*diskcache.Entry, error) {
+	name := in.entryName(want, pins)
+	log := &progressLog{to: progress}
+	defer log.close()
+	defer in.waiting.CompareAndDelete(name, log)
+	wait := func() {
+		log.say("Waiting for another install of the same packages")
+		in.waiting.Store(name, log)
+	}
+	return in.cache.Obtain(ctx, name, wait, func(folder string) error {
+		in.waiting.CompareAndDelete(name, log) // The other install has failed, if there was one.
+		log.follower = func() *progressLog {
+			stored, _ := in.waiting.Load(name)
+			follower, _ := stored.(*progressLog)
+			return follower
+		}
+		return in.withJob(ctx, folder, func(ctx context.Context, j *job) error {
+			j.want, j.pins, j.log = want, pins, log
+			return j.install(ctx, folder)
+		})
+	})
 }
 
 func checkRequest(want repro.Packages, constraints *repro.Lock) error {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -45,7 +44,7 @@ func (in *Installer) withJob(ctx context.Context, folder string, work func(conte
 	ctx, stop := in.withSizeLimit(ctx, folder, scratch.Path, filepath.Join(in.config.Folder, uvCache))
 	defer stop()
 	err = work(ctx, j)
-	if err != nil && err != errOnlyFetched && !Is(err, Unsolvable) && in.diskIsFull() {
+	if err != nil && !Is(err, Unsolvable) && in.diskIsFull() {
 		return &Error{Kind: DiskFull, Detail: err.Error()}
 	}
 	return in.explain(ctx, err)
@@ -94,14 +93,6 @@ func (j *job) fetchConda(ctx context.Context) ([]condaPackage, error) {
 	return solution, j.download(ctx, solution)
 }
 
-func (j *job) prefetch(ctx context.Context) error {
-	solution, err := j.fetchConda(ctx)
-	if err == nil {
-		_, err = j.fetchWheels(ctx, solution, MountPoint)
-	}
-	return err
-}
-
 // install makes an environment in the folder of its cache entry.
 func (j *job) install(ctx context.Context, folder string) error {
 	solution, err := j.fetchConda(ctx)
@@ -143,18 +134,6 @@ func (j *job) install(ctx context.Context, folder string) error {
 	}
 	j.log.say("Installed %s (%s)", count(len(lock.Conda)+len(lock.Pip)), size)
 	return nil
-}
-
-// A progressLog passes on whole lines, one at a time.
-type progressLog struct {
-	mu sync.Mutex
-	to io.Writer
-}
-
-func (l *progressLog) say(format string, args ...any) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	fmt.Fprintf(l.to, format+"\n", args...)
 }
 
 func count(packages int) string {
