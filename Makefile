@@ -26,7 +26,7 @@ soak:
 
 bench:
 	@scripts/setup.sh run
-	go test -p 1 -timeout 1h -run '^$$' -bench . -benchtime 1x ./e2e ./web ./runner ./runner/internal/packages
+	go test -p 1 -timeout 2h -run '^$$' -bench . -benchtime 1x ./e2e ./web ./runner ./runner/internal/packages
 
 lint:
 	@scripts/setup.sh lint

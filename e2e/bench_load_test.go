@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/gorilla/websocket"
 	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 
 	"gpurepro/internal/testbed"
 	"gpurepro/repro"
@@ -130,8 +133,19 @@ func BenchmarkThousandAgentsAndTwoThousandViewers(b *testing.B) {
 	b.ReportMetric(float64(dropped.Load()+viewers-told.Load()), "dropped")
 }
 
+// readFromDiskAgain drops a file from the page cache. What the linker has just written lies there in large pieces,
+// and Linux counts all of a piece as resident once a program has touched any of it.
+func readFromDiskAgain(b *testing.B, path string) {
+	file := check(os.Open(path))
+	defer file.Close()
+	if err := errors.Join(file.Sync(), unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED)); err != nil {
+		b.Fatal(err)
+	}
+}
+
 func BenchmarkIdleMemory(b *testing.B) {
 	testbed.NeedOpenCL(b)
+	readFromDiskAgain(b, testbed.Binary(b))
 	server := testbed.StartServer(b, "--local-agent=false")
 	agent := server.StartAgent("box")
 	report := func(when string) {
