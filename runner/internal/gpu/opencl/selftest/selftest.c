@@ -7,7 +7,7 @@
 
 enum { PLATFORM_VERSION = 0x901, PLATFORM_NAME = 0x902, MAX_PLATFORMS = 8, VERSION_WORDS = 4 };
 enum { DEVICE_TYPE = 0x1000, DEVICE_NAME = 0x102b, DEVICE_VENDOR = 0x102c, DRIVER_VERSION = 0x102d };
-enum { PCI_BUS_INFO = 0x410f };
+enum { PCI_BUS_INFO = 0x410f, BUILD_LOG = 0x1183 };
 static const uint64_t CPU_DEVICE = 2, ANY_DEVICE = 0xffffffff, READ_WRITE = 1;
 
 static void *loader;
@@ -21,6 +21,18 @@ static int status;
 static void check(const char *doing) {
   if (status)
     FAIL("%s gave error %d on %s", doing, status, device_name);
+}
+
+// The status says only that a build failed. The log says why, such as a CPU that is newer than the driver's compiler.
+static void check_build(void *program, void *device) {
+  static char log[1 << 16];
+  if (status)
+    FUNCTION(int, clGetProgramBuildInfo, void *, void *, unsigned, size_t, void *, size_t *)(
+        program, device, BUILD_LOG, sizeof log, log, NULL);
+  const char *error = strstr(log, "error");
+  if (error)
+    FAIL("building a kernel on %s gave %.*s", device_name, (int)strcspn(error, "\n"), error);
+  check("building a kernel");
 }
 
 static void *first_device(void *platform) {
@@ -65,7 +77,7 @@ static void run_kernel(void *device, unsigned *results) {
   check("loading a kernel");
   status = FUNCTION(int, clBuildProgram, void *, unsigned, void **, const char *, void *, void *)(
       program, 1, &device, "", NULL, NULL);
-  check("building a kernel");
+  check_build(program, device);
   void *kernel = FUNCTION(void *, clCreateKernel, void *, const char *, int *)(program, "squares", &status);
   check("finding the kernel");
   status = FUNCTION(int, clSetKernelArg, void *, unsigned, size_t, void *)(kernel, 0, sizeof buffer, &buffer);

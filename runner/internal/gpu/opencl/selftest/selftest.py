@@ -1,12 +1,14 @@
 """Runs the kernel of selftest.c, on a machine with no C compiler."""
 import ctypes
 import os
+import re
 import sys
 from ctypes import byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
 
 THREADS = 64
 PLATFORM_NAME, DEVICE_TYPE, DEVICE_NAME, DEVICE_VENDOR, DRIVER_VERSION = 0x902, 0x1000, 0x102B, 0x102C, 0x102D
 PCI_BUS_INFO, CPU_DEVICE, ANY_DEVICE, READ_WRITE = 0x410F, 2, c_uint64(0xFFFFFFFF), c_uint64(1)
+BUILD_LOG = 0x1183
 SOURCE = b"kernel void squares(global uint *out) { uint i = get_global_id(0); out[i] = i * i; }"
 
 
@@ -49,6 +51,17 @@ def create(function, *arguments):
     return c_void_p(made)
 
 
+def build(program: c_void_p) -> None:
+    status = cl.clBuildProgram(program, 1, byref(device), b"", None, None)
+    log = ctypes.create_string_buffer(1 << 16)
+    if status:
+        cl.clGetProgramBuildInfo(program, device, BUILD_LOG, c_size_t(ctypes.sizeof(log)), log, None)
+    error = re.search("error.*", log.value.decode(errors="replace"))
+    if error:
+        sys.exit(f"building a kernel on {name} gave {error.group()}")
+    check(status, cl.clBuildProgram)
+
+
 cl, platform, device, count = load(), c_void_p(), c_void_p(), c_uint()
 if not cl or cl.clGetPlatformIDs(1, byref(platform), byref(count)) or not count.value:
     if "OCL_ICD_FILENAMES" not in os.environ:
@@ -65,7 +78,7 @@ context = create(cl.clCreateContext, None, 1, byref(device), None, None)
 queue = create(cl.clCreateCommandQueue, context, device, c_uint64(0))
 buffer = create(cl.clCreateBuffer, context, READ_WRITE, size, None)
 program = create(cl.clCreateProgramWithSource, context, 1, byref(c_char_p(SOURCE)), None)
-call(cl.clBuildProgram, program, 1, byref(device), b"", None, None)
+build(program)
 kernel = create(cl.clCreateKernel, program, b"squares")
 call(cl.clSetKernelArg, kernel, 0, c_size_t(ctypes.sizeof(buffer)), byref(buffer))
 call(cl.clEnqueueNDRangeKernel, queue, kernel, 1, None, byref(c_size_t(THREADS)), None, 0, None, None)
