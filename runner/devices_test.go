@@ -39,10 +39,7 @@ func firstDevice(t *testing.T, r *Runner, manifest string) repro.Result {
 
 // pretendOpenCLGPU registers PoCL, and after it a stand-in for a GPU's driver that lies outside the system's folders.
 func pretendOpenCLGPU(t *testing.T, wrongBy string) (vendors string) {
-	pocl, err := os.ReadFile("/etc/OpenCL/vendors/pocl.icd")
-	if err != nil {
-		t.Skip("PoCL is not installed")
-	}
+	pocl := must(os.ReadFile(testbed.NeedPoCL(t)))
 	pretendGPUs(t)
 	vendors = t.TempDir()
 	writeFile(vendors+"/a.icd", string(pocl))

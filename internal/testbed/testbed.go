@@ -3,6 +3,7 @@
 package testbed
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -47,4 +48,14 @@ func NeedOpenCL(t testing.TB) {
 	if vendors, _ := filepath.Glob("/etc/OpenCL/vendors/*.icd"); len(vendors) == 0 {
 		t.Skip("no OpenCL platform is installed")
 	}
+}
+
+// NeedPoCL skips the test where PoCL is not installed, and returns the file that registers it with the loader.
+func NeedPoCL(t testing.TB) string {
+	t.Helper()
+	const registration = "/etc/OpenCL/vendors/pocl.icd"
+	if _, err := os.Stat(registration); err != nil {
+		t.Skip("PoCL is not installed")
+	}
+	return registration
 }

@@ -11,10 +11,7 @@ import (
 )
 
 func TestASelfTestWhoseKernelDoesNotBuildQuotesTheCompiler(t *testing.T) {
-	const pocl = "/etc/OpenCL/vendors/pocl.icd"
-	if _, err := os.Stat(pocl); err != nil {
-		t.Skip("PoCL is not installed")
-	}
+	pocl := testbed.NeedPoCL(t)
 	selfTest, folder := API.SelfTests[0], t.TempDir()
 	for name, content := range selfTest.Files {
 		if err := os.WriteFile(filepath.Join(folder, name), content, 0o644); err != nil {

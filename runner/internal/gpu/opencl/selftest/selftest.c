@@ -25,10 +25,11 @@ static void check(const char *doing) {
 
 // The status says only that a build failed. The log says why, such as a CPU that is newer than the driver's compiler.
 static void check_build(void *program, void *device) {
+  if (!status)
+    return;
   static char log[1 << 16];
-  if (status)
-    FUNCTION(int, clGetProgramBuildInfo, void *, void *, unsigned, size_t, void *, size_t *)(
-        program, device, BUILD_LOG, sizeof log, log, NULL);
+  FUNCTION(int, clGetProgramBuildInfo, void *, void *, unsigned, size_t, void *, size_t *)(
+      program, device, BUILD_LOG, sizeof log, log, NULL);
   const char *error = strstr(log, "error");
   if (error)
     FAIL("building a kernel on %s gave %.*s", device_name, (int)strcspn(error, "\n"), error);

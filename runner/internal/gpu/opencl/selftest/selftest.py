@@ -53,9 +53,10 @@ def create(function, *arguments):
 
 def build(program: c_void_p) -> None:
     status = cl.clBuildProgram(program, 1, byref(device), b"", None, None)
+    if not status:
+        return
     log = ctypes.create_string_buffer(1 << 16)
-    if status:
-        cl.clGetProgramBuildInfo(program, device, BUILD_LOG, c_size_t(ctypes.sizeof(log)), log, None)
+    cl.clGetProgramBuildInfo(program, device, BUILD_LOG, c_size_t(ctypes.sizeof(log)), log, None)
     error = re.search("error.*", log.value.decode(errors="replace"))
     if error:
         sys.exit(f"building a kernel on {name} gave {error.group()}")
