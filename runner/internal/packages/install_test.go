@@ -117,7 +117,7 @@ func TestTheOwnersOwnPackageCacheDoesNotGetInTheWay(t *testing.T) {
 	wantOutput(t, in, install(t, in, conda("app"), nil), "app", "1.10")
 }
 
-func TestAnInstallThatWaitsForAnotherShowsItsProgress(t *testing.T) {
+func TestAnInstallThatWaitsForAnotherShowsItsProgressAndNeverHoldsItUp(t *testing.T) {
 	mirror := mirrorWithApp(t)
 	mirror.Serve()
 	asked, answer := make(chan bool, 1), make(chan bool)
@@ -129,26 +129,41 @@ func TestAnInstallThatWaitsForAnotherShowsItsProgress(t *testing.T) {
 		return false
 	})
 	in := newInstaller(t, Config{})
-	var both sync.WaitGroup
-	var shown strings.Builder
-	start := func(progress io.Writer) {
-		both.Go(func() {
+	start := func(progress io.Writer) *sync.WaitGroup {
+		var install sync.WaitGroup
+		install.Go(func() {
 			env, _ := in.Install(t.Context(), conda("app"), nil, progress)
 			env.Close()
 		})
+		return &install
 	}
-	start(io.Discard)
+	first := start(io.Discard)
 	<-asked
-	start(&shown)
+	shown := &fullDisk{until: first}
+	second := start(shown)
 	testbed.Eventually(t, "the second install to wait", func() bool {
 		_, waits := in.waiting.Load(in.entryName(conda("app"), repro.Lock{}))
 		return waits
 	})
 	close(answer)
-	both.Wait()
-	if got := shown.String(); !strings.HasPrefix(got, "Waiting") || strings.Count(got, "Installed 2 packages") != 1 {
+	second.Wait()
+	if got := shown.text; !strings.HasPrefix(got, "Waiting") || strings.Count(got, "Installed 2 packages") != 1 {
 		t.Errorf("it showed:\n%s", got)
 	}
+}
+
+// A fullDisk has room for one line. For more, it waits until an install has ended, as a run's log does.
+type fullDisk struct {
+	until *sync.WaitGroup
+	text  string
+}
+
+func (d *fullDisk) Write(line []byte) (int, error) {
+	if d.text != "" {
+		d.until.Wait()
+	}
+	d.text += string(line)
+	return len(line), nil
 }
 
 func TestWithNoSandboxAnEnvironmentIsUsedWhereItLies(t *testing.T) {

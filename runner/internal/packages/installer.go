@@ -37,7 +37,7 @@ type Installer struct {
 	box     *sandbox.Box
 	cache   diskcache.Cache
 	machine func() string
-	waiting sync.Map // of an environment's name to the *progressLog of an install that waits for it
+	waiting sync.Map // of an environment's name to the chan<- string of an install that waits for it
 }
 
 // New touches nothing, and works without the tools. Package scripts run in the box.
@@ -92,17 +92,18 @@ func (in *Installer) obtain(
 ) (*diskcache.Entry, error) {
 	name := in.entryName(want, pins)
 	log := &progressLog{to: progress}
-	defer log.close()
-	defer in.waiting.CompareAndDelete(name, log)
+	lines, stop := log.follow()
+	defer stop()
+	defer in.waiting.CompareAndDelete(name, lines)
 	wait := func() {
 		log.say("Waiting for another install of the same packages")
-		in.waiting.Store(name, log)
+		in.waiting.Store(name, lines)
 	}
 	return in.cache.Obtain(ctx, name, wait, func(folder string) error {
-		in.waiting.CompareAndDelete(name, log) // The other install has failed, if there was one.
-		log.follower = func() *progressLog {
+		in.waiting.CompareAndDelete(name, lines) // The other install has failed, if there was one.
+		log.follower = func() chan<- string {
 			stored, _ := in.waiting.Load(name)
-			follower, _ := stored.(*progressLog)
+			follower, _ := stored.(chan<- string)
 			return follower
 		}
 		return in.withJob(ctx, folder, func(ctx context.Context, j *job) error {

@@ -6,10 +6,13 @@ import (
 	"sync"
 )
 
+// maxUnreadLines is how far an install that waits for another may fall behind, before it misses lines.
+const maxUnreadLines = 64
+
 // A progressLog passes on whole lines, one at a time.
 type progressLog struct {
-	// follower, if set, returns the log of an install that is waiting for this one, or nil.
-	follower func() *progressLog
+	// follower, if set, returns where an install that is waiting for this one takes its lines, or nil.
+	follower func() chan<- string
 
 	mu sync.Mutex
 	to io.Writer // guarded by mu
@@ -18,10 +21,13 @@ type progressLog struct {
 func (l *progressLog) say(format string, args ...any) {
 	line := fmt.Sprintf(format+"\n", args...)
 	l.write(line)
-	if l.follower != nil {
-		if other := l.follower(); other != nil {
-			other.write(line)
-		}
+	if l.follower == nil {
+		return
+	}
+	// This must not wait: on a full disk, the follower's writer waits for this install to stop.
+	select {
+	case l.follower() <- line:
+	default:
 	}
 }
 
@@ -31,9 +37,18 @@ func (l *progressLog) write(line string) {
 	io.WriteString(l.to, line)
 }
 
-// close drops what another install may still say.
-func (l *progressLog) close() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.to = io.Discard
+// follow writes the lines that another install sends. Stop returns once those sent so far are written.
+func (l *progressLog) follow() (to chan<- string, stop func()) {
+	const end = "" // The channel is never closed, since the other install may still send.
+	lines := make(chan string, maxUnreadLines)
+	var writer sync.WaitGroup
+	writer.Go(func() {
+		for line := <-lines; line != end; line = <-lines {
+			l.write(line)
+		}
+	})
+	return lines, func() {
+		lines <- end
+		writer.Wait()
+	}
 }
