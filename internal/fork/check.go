@@ -71,14 +71,8 @@ func checkWarnings(original *repro.Repro, diff sourcediff.Diff, results []repro.
 // changedCode lists the lines that a change removes and adds, without their comments. Blank ones are left out.
 func changedCode(diff sourcediff.Diff) (removed, added []string) {
 	for _, file := range diff {
-		for _, line := range slices.Concat(file.Hunks...) {
-			switch code := withoutComment(line.Text); {
-			case strings.TrimSpace(code) == "":
-			case line.New == 0:
-				removed = append(removed, code)
-			case line.Old == 0:
-				added = append(added, code)
-			}
+		for _, hunk := range file.Hunks {
+			removed, added = append(removed, markedCode(hunk, "-")...), append(added, markedCode(hunk, "+")...)
 		}
 	}
 	return removed, added

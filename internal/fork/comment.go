@@ -39,6 +39,28 @@ func blocksLeftOpen(hunk sourcediff.Hunk, mark string) (blocks int) {
 	return blocks
 }
 
+// markedCode lists the lines with a mark, without the comments that begin in such lines. Blank ones are left out.
+func markedCode(hunk sourcediff.Hunk, mark string) (code []string) {
+	end := ""
+	for _, line := range hunk {
+		if line.Mark() == " " {
+			end = "" // A block that goes on from here is for commentsOut to find.
+		}
+		if line.Mark() != mark {
+			continue
+		}
+		text := line.Text
+		if end == "*/" {
+			_, text, _ = strings.Cut(text, end)
+		}
+		end = awaitedEnd(line.Text, end)
+		if text = withoutComment(text); strings.TrimSpace(text) != "" {
+			code = append(code, text)
+		}
+	}
+	return code
+}
+
 // awaitedEnd gives the text that ends the block which is open after a line, given that of the one open before it.
 // Both are empty for none.
 func awaitedEnd(line, end string) string {
