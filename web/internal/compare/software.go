@@ -11,6 +11,8 @@ import (
 // maxSoftwareRows bounds a comparison's table of software. What differs comes first.
 const maxSoftwareRows = 100
 
+const notInstalled = "not installed"
+
 // softwareFacts has the versions of each name among a run's software.
 func softwareFacts(cases []repro.CaseResult) []repro.Field {
 	var facts []repro.Field
@@ -42,14 +44,26 @@ func (r Row) Conflicts() bool { return r.A != "" && r.B != "" && r.Differs() }
 // software sets side by side what the cases ran on, and the other installed packages that differ.
 func software(a, b Side) []Row {
 	rows := align(softwareFacts(a.Run.Cases), softwareFacts(b.Run.Cases))
-	for _, row := range align(installedFacts(a.Record.Locks()), installedFacts(b.Record.Locks())) {
-		if row.Conflicts() && !slices.ContainsFunc(rows, func(r Row) bool { return r.Name == row.Name }) {
+	for _, row := range installed(a.Record.Locks(), b.Record.Locks()) {
+		if row.Differs() && !slices.ContainsFunc(rows, func(r Row) bool { return r.Name == row.Name }) {
 			rows = append(rows, row)
 		}
 	}
 	agreeing := slices.DeleteFunc(slices.Clone(rows), Row.Conflicts)
 	rows = append(slices.DeleteFunc(rows, func(r Row) bool { return !r.Conflicts() }), agreeing...)
 	return rows[:min(len(rows), maxSoftwareRows)]
+}
+
+// installed sets two runs' locks side by side. A run with no lock has the machine's software, which is not known.
+func installed(a, b []repro.Lock) []Row {
+	if len(a) == 0 || len(b) == 0 {
+		return nil
+	}
+	rows := align(installedFacts(a), installedFacts(b))
+	for i, row := range rows {
+		rows[i].A, rows[i].B = cmp.Or(row.A, notInstalled), cmp.Or(row.B, notInstalled)
+	}
+	return rows
 }
 
 // A LockChange is a package that a run installed otherwise than the report's lock has it.
@@ -66,9 +80,8 @@ func LockChanges(lock repro.Lock, ofReport []repro.Lock) []LockChange {
 		align(pinFacts(lock.Pip), pinFacts(ofReport[i].Pip))...)
 	for _, row := range rows {
 		if row.Differs() {
-			const absent = "not installed"
 			changes = append(changes,
-				LockChange{Name: row.Name, InRun: cmp.Or(row.A, absent), InReport: cmp.Or(row.B, absent)})
+				LockChange{Name: row.Name, InRun: cmp.Or(row.A, notInstalled), InReport: cmp.Or(row.B, notInstalled)})
 		}
 	}
 	return changes
