@@ -37,8 +37,9 @@ func (s *Store) Reject(ctx context.Context, reportID, reason string) error {
 		if _, err := tx.Exec(`UPDATE reports SET rejection = ? WHERE id = ?`, reason, reportID); err != nil {
 			return err
 		}
-		waiting, err := all(ctx, tx, runColumns, selectRuns+`WHERE report_id = ? AND state = ?`,
-			reportID, repro.AwaitingApproval)
+		// A smaller report's run is queued with no approval. What an author runs on their own machine is theirs.
+		waiting, err := all(ctx, tx, runColumns, selectRuns+`WHERE report_id = ? AND state IN (?, ?) AND want_owner = ''`,
+			reportID, repro.AwaitingApproval, repro.Queued)
 		if err != nil {
 			return err
 		}

@@ -79,3 +79,14 @@ func TestARejectedSmallerReportIsNeitherRunNorBuiltOn(t *testing.T) {
 		t.Errorf("a new report is tied to %s", after.Parent)
 	}
 }
+
+func TestRejectingASmallerReportCancelsItsQueuedRun(t *testing.T) {
+	s := newSite(t)
+	search := s.startSearch()
+	smaller := search.win()
+	search.leave()
+	s.Post("/api/v1/reports/"+smaller+"/reject", nil).Want(http.StatusOK)
+	if runs := s.Report(smaller).Runs; len(runs) != 1 || runs[0].State != repro.Cancelled {
+		t.Errorf("the runs are %+v", runs)
+	}
+}
