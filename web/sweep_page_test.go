@@ -91,7 +91,9 @@ func TestAnAnswerReachesTheCachedPageThePostAndTheCardAndKeepsItsPlace(t *testin
 	for range 2 {
 		s.Post(second+"/cancel", nil).Want(http.StatusSeeOther)
 	}
-	s.visitor.Get(second).Want(http.StatusOK, "Stopped before an answer", "cancelled it")
+	cancelled := s.visitor.Get(second)
+	cancelled.Want(http.StatusOK, "Stopped before an answer", "cancelled it", "0 of ")
+	lacks(t, cancelled, "Its sweep ended")
 	s.visitor.Get(page).Want(http.StatusOK, answer, "Stopped before an answer")
 
 	other := "/r/" + s.Submit(sweepable).ID

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"gpurepro/repro"
 )
@@ -183,5 +184,8 @@ func (p Plan) otherPackages(from, to map[string]string) (changes []PackageChange
 			changes = append(changes, PackageChange{Name: name, From: from[name], To: to[name]})
 		}
 	}
-	return changes
+	// The swept package's own parts, such as pocl-cpu, change with it as a matter of course, so they come last.
+	isPart := func(c PackageChange) bool { return strings.HasPrefix(c.Name, p.Name+"-") }
+	parts := slices.DeleteFunc(slices.Clone(changes), func(c PackageChange) bool { return !isPart(c) })
+	return append(slices.DeleteFunc(changes, isPart), parts...)
 }

@@ -238,9 +238,10 @@ func TestAChangeListsTheOtherPackagesAndTheInstalledPatch(t *testing.T) {
 	pin := func(name, version string) repro.Pin { return repro.Pin{Name: name, Version: version} }
 	got := plan.Result(repro.Running, []sweep.Run{
 		observe("3.1.2", clean, pin("pocl", "3.1.1"), pin("llvm", "15"), pin("zlib", "1")),
-		observe("5.0", showing, pin("pocl", "5.0"), pin("llvm", "16"), pin("zlib", "1"), pin("hwloc", "2")),
+		observe("5.0", showing, pin("pocl", "5.0"), pin("llvm", "16"), pin("zlib", "1"), pin("hwloc", "2"),
+			pin("pocl-cpu", "5.0"), pin("xz", "5")),
 	}).Unsettled[0]
-	if got.From != "3.1.1" || fmt.Sprint(got.Packages) != "[{hwloc  2} {llvm 15 16}]" {
+	if got.From != "3.1.1" || fmt.Sprint(got.Packages) != "[{hwloc  2} {llvm 15 16} {xz  5} {pocl-cpu  5.0}]" {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -101,6 +101,8 @@ func (s Sweep) Status(p sweep.Point) PointStatus {
 		return PointIntermittent
 	case p.Verdict == repro.NotReproduced:
 		return PointClean
+	case p.State == repro.Cancelled && s.State == repro.Cancelled: // The sweep's own reason says why.
+		return PointNotRun
 	case p.Skipped != "":
 		return PointSkipped
 	case s.State.Ended():

@@ -72,7 +72,7 @@ func sweepExtent(s summary.Sweep) string {
 	if s.Plan.Kind.IsParam() {
 		noun = "value"
 	}
-	tried := len(pointsWhere(s, func(p sweep.Point) bool { return p.Verdict != "" || p.Skipped != "" }))
+	tried := len(pointsWhere(s, func(p sweep.Point) bool { return p.Verdict != "" || isSkipped(s, p) }))
 	switch {
 	case len(s.Points) == 0:
 		return "A sweep over " + s.Varied()
@@ -97,8 +97,10 @@ func needsWidePoints(s summary.Sweep) bool {
 }
 
 func skippedPoints(s summary.Sweep) []sweep.Point {
-	return pointsWhere(s, func(p sweep.Point) bool { return p.Skipped != "" })
+	return pointsWhere(s, func(p sweep.Point) bool { return isSkipped(s, p) })
 }
+
+func isSkipped(s summary.Sweep, p sweep.Point) bool { return s.Status(p) == summary.PointSkipped }
 
 // A sweepChange is a change with the words that say how sure it is.
 type sweepChange struct {

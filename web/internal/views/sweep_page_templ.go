@@ -310,7 +310,7 @@ func pointTable(s summary.Sweep) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if point.Skipped != "" {
+				if isSkipped(s, point) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<p class=\"case-detail small muted\">")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
