@@ -48,7 +48,9 @@ func (r *recorder) installAll(ctx context.Context, finish *repro.Finish) error {
 			return cmp.Or(context.Cause(ctx), err)
 		}
 		if len(finish.Lacks) > 0 {
-			finish.Cause = env.machine.Cause(finish.Lacks, r.job.Repro.Needs)
+			if cause := env.machine.Cause(finish.Lacks, r.job.Repro.Needs); cause != "" {
+				finish.Cause = "with the repro's packages, " + cause
+			}
 			return nil
 		}
 	}

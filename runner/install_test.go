@@ -172,6 +172,15 @@ func TestARunIsLabelledWithItsEnvironmentsDriverAndKeepsItsConfiguration(t *test
 	}
 }
 
+func TestAnInstalledDriverThatFailsIsNotBlamedOnTheMachine(t *testing.T) {
+	testbed.NeedOpenCL(t)
+	packagetest.NewMirror(t).Add(packagetest.Package{
+		Name: "pocl-cpu", Version: "1.3", Files: map[string]string{"etc/OpenCL/vendors/pocl.icd": "libgone.so"},
+	})
+	record(t, sandboxed(t, installing(t)), jobOf("packages = ['pocl-cpu']\nneeds = ['opencl']\nrun = 'true'")).
+		wantEnd(t, repro.Finished, repro.Unsupported, "lacks an OpenCL platform: with the repro's packages, ")
+}
+
 func TestThePythonDistributionBehindANeedIsNamedAndBounded(t *testing.T) {
 	testbed.Need(t, "python3")
 	site := t.TempDir()
