@@ -38,20 +38,30 @@ func hiding(t *testing.T, cmd *exec.Cmd, files ...string) *exec.Cmd {
 	return cmd
 }
 
-// runStarter runs a starter with more needs, and with some files hidden.
-func runStarter(t *testing.T, name, moreNeeds string, hidden ...string) (result repro.Result) {
+// runHiding is gpurepro run, with some files hidden.
+func runHiding(t *testing.T, hidden []string, args ...string) (result repro.Result) {
 	t.Helper()
-	folder := t.TempDir()
-	orFail(t, os.CopyFS(folder, os.DirFS(testbed.Path(t, "web/internal/starter/"+name))))
-	manifest := filepath.Join(folder, repro.ManifestName)
-	text := strings.Replace(string(check(os.ReadFile(manifest))), "needs = [", "needs = ["+moreNeeds, 1)
-	orFail(t, os.WriteFile(manifest, []byte(text), 0o644))
-	got := invoke(t, hiding(t, command(t, testbed.Binary(t), "run", "--json", folder), hidden...))
+	got := invoke(t, hiding(t, command(t, testbed.Binary(t), append([]string{"run", "--json"}, args...)...), hidden...))
 	if err := json.Unmarshal([]byte(got.stdout), &result); err != nil || result.Machine == nil {
 		t.Fatal(got)
 	}
 	t.Logf("%s on %s: %s %q\n%s", result.Verdict, result.Machine, result.Reason, result.Notes, got.stderr)
 	return result
+}
+
+// editedStarter returns a copy of a starter, with one replacement in one of its files.
+func editedStarter(t *testing.T, name, file, old, new string) (folder string) {
+	folder = t.TempDir()
+	orFail(t, os.CopyFS(folder, os.DirFS(testbed.Path(t, "web/internal/starter/"+name))))
+	file = filepath.Join(folder, file)
+	orFail(t, os.WriteFile(file, []byte(strings.Replace(string(check(os.ReadFile(file))), old, new, 1)), 0o644))
+	return folder
+}
+
+// runStarter runs a starter with more needs, and with some files hidden.
+func runStarter(t *testing.T, name, moreNeeds string, hidden ...string) repro.Result {
+	t.Helper()
+	return runHiding(t, hidden, editedStarter(t, name, repro.ManifestName, "needs = [", "needs = ["+moreNeeds))
 }
 
 func TestADriverThatGoesAwayIsNoLongerOffered(t *testing.T) {
@@ -105,11 +115,8 @@ func TestDevicesOnAGPU(t *testing.T) {
 		nvcc := check(filepath.EvalSymlinks(check(exec.LookPath("nvcc"))))
 		for _, hidden := range [][]string{{nvcc}, {nvcc, check(filepath.EvalSymlinks(check(exec.LookPath("cc"))))}} {
 			folder := folderOf(t, repro.ManifestName, "needs = ['nvidia']\nrun = 'true'")
-			got := invoke(t, hiding(t, command(t, testbed.Binary(t), "run", "--json", folder), hidden...))
-			var result repro.Result
-			json.Unmarshal([]byte(got.stdout), &result)
-			if result.Machine == nil || len(result.Machine.Used) != 1 {
-				t.Errorf("without %v: %s", hidden, got)
+			if used := runHiding(t, hidden, folder).Machine.Used; len(used) != 1 {
+				t.Errorf("without %v, it used %+v", hidden, used)
 			}
 		}
 	})
@@ -118,11 +125,20 @@ func TestDevicesOnAGPU(t *testing.T) {
 		testbed.Need(t, "cc")
 		folder := folderOf(t, repro.ManifestName, "needs = ['opencl', 'gpu']\ntrace = false\nrun = 'true'")
 		cc := check(filepath.EvalSymlinks(check(exec.LookPath("cc"))))
-		got := invoke(t, hiding(t, command(t, testbed.Binary(t), "run", "--json", folder), cc))
-		var result repro.Result
-		json.Unmarshal([]byte(got.stdout), &result)
-		if result.Machine == nil || len(result.Machine.Used) != 1 {
-			t.Error(got)
+		if used := runHiding(t, []string{cc}, folder).Machine.Used; len(used) != 1 {
+			t.Errorf("it used %+v", used)
+		}
+	})
+
+	t.Run("the validation layer names a broken rule on the card", func(t *testing.T) {
+		const right, wrong = "VK_BUFFER_USAGE_STORAGE_BUFFER_BIT", "VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT"
+		got := runHiding(t, nil, "--diagnose", editedStarter(t, "vulkan", "main.c", right, wrong))
+		if strings.Contains(strings.Join(got.Notes, ""), "validation layer is not installed") {
+			t.Skip(got.Notes)
+		}
+		onCard := slices.ContainsFunc(got.Machine.Used, repro.Device.IsGPU)
+		if !onCard || !strings.Contains(got.Conclusion, "validation layer says “VUID-VkWriteDescriptorSet") {
+			t.Errorf("on %+v, the conclusion is %q, from %+v", got.Machine.Used, got.Conclusion, got.Gathered)
 		}
 	})
 

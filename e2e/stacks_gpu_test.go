@@ -4,10 +4,13 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"gpurepro/internal/packagetest"
 	"gpurepro/internal/testbed"
 	"gpurepro/repro"
 )
@@ -59,6 +62,28 @@ func TestStacksOnAGPU(t *testing.T) {
 			misplaced := want.where != "" && first.Block+first.Thread != want.where
 			if first.Kernel != want.kernel || misplaced || (first.Fault == "") != hangs {
 				t.Errorf("the first stack is %+v", first)
+			}
+		})
+	}
+}
+
+func TestInstalledToolsReadAKernelOnAGPU(t *testing.T) {
+	gpuAgentFlags(t) // which skips the test on a machine with no GPU
+	packagetest.NeedMicromamba(t)
+	var own []string
+	for _, tool := range []string{"cuda-gdb", "compute-sanitizer"} {
+		if path, err := exec.LookPath(tool); err == nil {
+			own = append(own, check(filepath.EvalSymlinks(path)))
+		}
+	}
+	for name, kernel := range map[string]string{"exception": "fill", "wild-store": "scribble", "spin": "spin"} {
+		t.Run(name, func(t *testing.T) {
+			folder := testbed.Path(t, "e2e/testdata/stacks/"+name)
+			result := runHiding(t, own, folder)
+			t.Logf("%+v", result.Stacks)
+			files := check(repro.DefaultLimits().ReadFolder(os.DirFS(folder)))
+			if len(result.Stacks) == 0 || result.Stacks[0].Kernel != kernel || !isAtMarkedLine(result.Stacks[0], files) {
+				t.Error("the first stack is not at the kernel's marked line")
 			}
 		})
 	}

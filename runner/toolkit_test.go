@@ -124,6 +124,9 @@ func wantTimelineOnInstalledToolkit(t *testing.T, got recording, version string)
 	if len(got.Locks()) != 1 || !strings.HasPrefix(result.Machine.Toolkit, version) {
 		t.Errorf("it ran on %s, with the locks %v", result.Machine, got.Locks())
 	}
+	if !slices.ContainsFunc(result.Machine.Used, repro.Device.IsGPU) || len(result.Machine.Untested) > 0 {
+		t.Errorf("the toolkit's self-test left %+v", *result.Machine)
+	}
 	for _, c := range result.Cases {
 		if c.Traced == nil || c.TracedDiffers || len(got.Step(c.Traced.Step).Spans) == 0 {
 			t.Errorf("%s has no timeline like its attempts: %+v", c.Name, c)
