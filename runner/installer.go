@@ -13,6 +13,7 @@ import (
 	"gpurepro/internal/awake"
 	"gpurepro/internal/pkgspec"
 	"gpurepro/repro"
+	"gpurepro/runner/internal/gpu/cuda"
 	"gpurepro/runner/internal/packages"
 	"gpurepro/runner/internal/sandbox"
 )
@@ -87,7 +88,12 @@ func (r *Runner) prefetch(ctx context.Context, job Job) error {
 	}
 	for _, c := range job.Repro.Cases {
 		if want := placed.environments[c.Name].want; !want.IsZero() {
-			installed, failure := r.installer.Install(ctx, want, job.lockFor(c, want), io.Discard)
+			constraints := job.lockFor(c, want)
+			installed, failure := r.installer.Install(ctx, want, constraints, io.Discard)
+			essential, hasExtras := cuda.WithoutExtras(want, c.Packages, job.Repro.Needs)
+			if hasExtras && packages.Is(failure, packages.Unsolvable) {
+				installed, failure = r.installer.Install(ctx, essential, constraints, io.Discard)
+			}
 			installed.Close()
 			err = errors.Join(err, failure)
 		}

@@ -79,8 +79,9 @@ func (r *Runner) prefetchNext(job Job) {
 	next := job
 	next.Toolkit, next.Locks = job.PrefetchToolkit, nil
 	if len(job.PrefetchPackages) > 0 && job.Repro.HasPackages() { // A preset's job may fetch only a toolkit.
-		// Only the needs and the packages decide what is installed.
-		next.Repro = &repro.Repro{Needs: job.Repro.Needs, Trace: job.Repro.Trace}
+		// The rest stays, since what the sources include decides which of a toolkit's libraries are installed.
+		next.Repro = new(*job.Repro)
+		next.Repro.Cases = nil
 		for i, packages := range job.PrefetchPackages {
 			c := job.Repro.Cases[min(i, len(job.Repro.Cases)-1)]
 			c.Packages = packages

@@ -48,6 +48,23 @@ func TestEachPointInstallsTheNextAndStillRunsOnItsOwnVersion(t *testing.T) {
 	}
 }
 
+func TestTheNextPointsToolkitIsInstalledAsItsRunWillAskForIt(t *testing.T) {
+	r := withToolkitsToInstall(t, installing(t), tool("1"), tool("2"),
+		packagetest.Package{Name: "libcublas-dev", Version: "1"})
+	defer r.StopPrefetching()
+	point := func(version string) Job {
+		return jobOf("needs = ['cuda==12.2']\ntrace = false\npackages = ['tool="+version+"']\nrun = 'true'",
+			"main.cu", "#include <cublas_v2.h>")
+	}
+	first, second := point("1"), point("2")
+	first.PrefetchPackages = []repro.Packages{second.Repro.Cases[0].Packages}
+	record(t, r, first)
+	<-r.prefetcher.installs[0].done
+	if got := record(t, r, second).outline(); !strings.HasPrefix(got, "default install (cached)") {
+		t.Errorf("the steps are %s", got)
+	}
+}
+
 func TestAFullDiskEndsTheInstallForTheNextRun(t *testing.T) {
 	r, ended := newRunner(t, Options{}), false
 	r.prefetcher.start(func(ctx context.Context) {

@@ -12,8 +12,10 @@ import (
 )
 
 // withToolkitsToInstall has a driver for CUDA 12.4 and before, and a toolkit of its own, 12.4.1.
-func withToolkitsToInstall(t *testing.T, options Options) *Runner {
-	packagetest.NewMirror(t).AddToolkits("12.1.105", "12.2.140", "12.4.131", "13.0.88")
+func withToolkitsToInstall(t *testing.T, options Options, more ...packagetest.Package) *Runner {
+	mirror := packagetest.NewMirror(t)
+	mirror.Add(more...)
+	mirror.AddToolkits("12.1.105", "12.2.140", "12.4.131", "13.0.88")
 	path := os.Getenv("PATH")
 	own := pretendGPUs(t)
 	writeFile(own+"/lib64/libcudart.so", "")
