@@ -38,7 +38,8 @@ func (s *Store) Reject(ctx context.Context, reportID, reason string) error {
 			return err
 		}
 		// A smaller report's run is queued with no approval. What an author runs on their own machine is theirs.
-		waiting, err := all(ctx, tx, runColumns, selectRuns+`WHERE report_id = ? AND state IN (?, ?) AND want_owner = ''`,
+		waiting, err := all(ctx, tx, runColumns,
+			selectRuns+`WHERE report_id = ? AND state IN (?, ?) AND want_owner = ''`,
 			reportID, repro.AwaitingApproval, repro.Queued)
 		if err != nil {
 			return err

@@ -54,7 +54,8 @@ func markedCode(hunk sourcediff.Hunk, mark string) (code []string) {
 			_, text, _ = strings.Cut(text, end)
 		}
 		end = awaitedEnd(line.Text, end)
-		if text = withoutComment(text); strings.TrimSpace(text) != "" {
+		text = withoutComment(text)
+		if strings.TrimSpace(text) != "" {
 			code = append(code, text)
 		}
 	}
